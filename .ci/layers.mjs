@@ -1,0 +1,35 @@
+// Fails when a source file imports against the direction in docs/architecture.md.
+import { readdirSync, readFileSync } from "node:fs";
+import { posix } from "node:path";
+
+const LAYERS = ["run", "system", "git", "store", "gates", "workflow", "verify", "app"];
+const FRONT_ENDS = ["setup", "hooks", "server", "mcp", "cli"];
+const ORDER = [...LAYERS, ...FRONT_ENDS, "canvas", "main.ts"];
+const IMPORT = /^(?:import|export) (type )?[^;]*?from "([^"]+)"|^import "([^"]+)"|\bimport\("([^"]+)"\)/gms;
+
+function fault(file, target, typeOnly) {
+  const from = file.split("/")[0];
+  if (!ORDER.includes(from)) return "is in no known layer";
+  if (!target.startsWith(".")) {
+    if (from === "run" && !target.startsWith("zod")) return "run/ is pure: it imports only zod";
+    if (from === "canvas" && target.startsWith("node:")) return "canvas/ runs in a browser";
+    return null;
+  }
+  const to = posix.join(posix.dirname(file), target).split("/")[0];
+  if (to === from) return null;
+  if (from === "canvas" && !typeOnly) return "canvas/ imports only types from other layers";
+  return ORDER.indexOf(to) > ORDER.indexOf(from) || !ORDER.includes(to) ? `${from}/ may not import ${to}/` : null;
+}
+
+const root = process.argv[2] ?? "src";
+const files = readdirSync(root, { recursive: true }).map((file) => file.replaceAll("\\", "/"));
+for (const file of files.filter((name) => /(?<!\.d)\.tsx?$/.test(name))) {
+  for (const [, typeOnly, ...targets] of readFileSync(`${root}/${file}`, "utf8").matchAll(IMPORT)) {
+    const target = targets.find(Boolean);
+    const reason = fault(file, target, Boolean(typeOnly));
+    if (reason) {
+      console.error(`${root}/${file}: import of ${target}: ${reason}`);
+      process.exitCode = 1;
+    }
+  }
+}

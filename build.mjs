@@ -1,0 +1,102 @@
+// Builds dist/ from src/, after installing the build tools if this is a fresh clone.
+import { execSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+// Each of these becomes a file of its own, so that only the commands that use it pay to read it.
+const LIBRARIES = [
+  "yaml",
+  "execa",
+  "simple-git",
+  "fast-xml-parser",
+  "tinyglobby",
+  "chokidar",
+  "jsonc-parser",
+  "smol-toml",
+];
+
+process.chdir(dirname(fileURLToPath(import.meta.url)));
+installBuildTools();
+const { build } = await import("esbuild");
+const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+
+const forNode = {
+  bundle: true,
+  platform: "node",
+  format: "cjs",
+  target: "node20.19",
+  mainFields: ["module", "main"],
+  minify: true,
+  legalComments: "none",
+  metafile: true,
+  write: false,
+  outdir: "dist",
+  outExtension: { ".js": ".cjs" },
+  // bin/tgp.js runs these as plain scripts, where import() has no loader.
+  supported: { "dynamic-import": false },
+  logLevel: "warning",
+};
+
+const results = await Promise.all([
+  build({
+    ...forNode,
+    entryPoints: { tgp: "src/main.ts" },
+    plugins: [librariesApart()],
+    define: { TGP_VERSION: JSON.stringify(version), TGP_BUILD: '"@build-id@"' },
+  }),
+  build({ ...forNode, entryPoints: Object.fromEntries(LIBRARIES.map((name) => [name, name])) }),
+]);
+writeDist(results);
+
+function installBuildTools() {
+  if (existsSync("node_modules/esbuild")) return;
+  if (process.env.npm_config_global === "true" || process.env.npm_config_location === "global") {
+    console.error(
+      "tgp cannot be installed globally straight from source: npm leaves out the build tools.\n" +
+        "Pack it first, then install the file:\n\n" +
+        `  npm pack <the same git URL or folder>\n  npm install -g ./tgp-*.tgz\n`,
+    );
+    process.exit(1);
+  }
+  execSync("npm ci --include=dev --ignore-scripts --no-audit --no-fund", { stdio: ["ignore", 2, 2] });
+}
+
+function librariesApart() {
+  const filter = new RegExp(`^(${LIBRARIES.join("|")})$`);
+  return {
+    name: "libraries-apart",
+    setup: (bundler) => bundler.onResolve({ filter }, ({ path }) => ({ path: `./${path}.cjs`, external: true })),
+  };
+}
+
+function writeDist(builds) {
+  const files = builds.flatMap((result) => result.outputFiles);
+  const hash = createHash("sha256");
+  for (const file of files) hash.update(file.contents);
+  const id = hash.digest("hex").slice(0, 16);
+  if (existsSync("dist/tgp.cjs") && readFileSync("dist/tgp.cjs", "utf8").startsWith(`//${id}`)) return;
+
+  rmSync("dist", { recursive: true, force: true });
+  for (const file of files) {
+    mkdirSync(dirname(file.path), { recursive: true });
+    // The first line names the build, and bin/tgp.js keys V8's code cache by it.
+    const stamped = () => `//${id}\n(function(module,exports,require,__dirname){${file.text}\n})`;
+    writeFileSync(file.path, file.path.endsWith(".cjs") ? stamped().replaceAll("@build-id@", id) : file.contents);
+  }
+  writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licences(builds));
+}
+
+function licences(builds) {
+  const inputs = builds.flatMap((result) => Object.keys(result.metafile.inputs));
+  const folders = new Set(inputs.map((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0]).filter(Boolean));
+  return [...folders]
+    .sort()
+    .map((folder) => {
+      const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+      const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+      return `${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), "utf8").trim() : ""}\n`;
+    })
+    .join(`\n${"-".repeat(80)}\n\n`);
+}

@@ -1,0 +1,82 @@
+import type { Entry } from "../run/events.ts";
+import { decodePath, GITLINK, objectSizes, records, toEntry } from "./objects.ts";
+import type { Repository } from "./repository.ts";
+
+export interface Difference {
+  path: string;
+  from: Entry;
+  to: Entry;
+}
+
+// Plumbing only: `git diff` rewrites the user's index and obeys their diff settings.
+const RAW = ["diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none"];
+
+/** Every path that differs between two trees or commits. */
+export function diffTrees(repo: Repository, from: string, to: string): Difference[] {
+  // With renames on, the old path would be hidden from the claims check.
+  return parseRawDiff(repo.bytes([...RAW, "--no-renames", from, to]));
+}
+
+export function parseRawDiff(output: Buffer): Difference[] {
+  const fields = records(output);
+  const differences: Difference[] = [];
+  for (let index = 0; index + 1 < fields.length; index += 2) {
+    const [fromMode = "", toMode = "", fromBlob = "", toBlob = ""] = (fields[index] ?? "").slice(1).split(" ");
+    const path = decodePath(fields[index + 1] ?? "");
+    differences.push({ path, from: toEntry(fromMode, fromBlob), to: toEntry(toMode, toBlob) });
+  }
+  return differences;
+}
+
+/** Old path to new, for the files renamed between two commits. */
+export function renamesBetween(repo: Repository, from: string, to: string): Map<string, string> {
+  const fields = records(repo.bytes([...RAW, "--find-renames", "--diff-filter=R", from, to])).map(decodePath);
+  const renames = new Map<string, string>();
+  for (let index = 0; index + 2 < fields.length; index += 3)
+    renames.set(fields[index + 1] ?? "", fields[index + 2] ?? "");
+  return renames;
+}
+
+export interface Patch {
+  /** Unified hunks, from the first `@@` on. Empty where the content is the same, or is a submodule. */
+  hunks: string;
+  /** Set in place of the hunks: a side's content is not in this clone, or is over `maxBytes`. */
+  unread?: "missing" | "large";
+}
+
+/**
+ * The line diff of each pair of entries, read as text whatever the file's attributes say.
+ * It writes two small trees, so `repo` should have a private object folder.
+ */
+export function patches(
+  repo: Repository,
+  pairs: readonly Pick<Difference, "from" | "to">[],
+  { context, maxBytes }: { context: number; maxBytes: number },
+): Patch[] {
+  const blobOf = (entry: Entry): string[] => (entry && entry.mode !== GITLINK ? [entry.blob] : []);
+  const sides = pairs.map(({ from, to }) => ({ from: blobOf(from), to: blobOf(to) }));
+  const sizes = objectSizes(
+    repo,
+    sides.flatMap(({ from, to }) => [...from, ...to]),
+  );
+  const result = sides.map(({ from, to }): Patch => {
+    const found = [...from, ...to].map((blob) => sizes.get(blob));
+    if (found.includes(undefined)) return { hunks: "", unread: "missing" };
+    return found.some((size = 0) => size > maxBytes) ? { hunks: "", unread: "large" } : { hunks: "" };
+  });
+  if (result.every((patch) => patch.unread)) return result;
+
+  const listing = (side: "from" | "to"): string =>
+    sides
+      .map((pair, index) => (pair[side][0] && !result[index]?.unread ? `100644 blob ${pair[side][0]}\t${index}\n` : ""))
+      .join("");
+  const trees = repo.text(["mktree", "--batch"], { input: `${listing("from")}\n${listing("to")}\n` }).split("\n");
+  const flags = ["-p", `-U${context}`, "--text", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-color"];
+  const output = `\n${repo.bytes(["diff-tree", ...flags, ...trees]).toString()}`;
+  // Every line of content has a one-character prefix, so none can pass for a header.
+  for (const file of output.split("\ndiff --git a/").slice(1)) {
+    const start = file.indexOf("\n@@ ");
+    if (start !== -1) result[Number.parseInt(file, 10)] = { hunks: file.slice(start + 1).replace(/\n$/, "") };
+  }
+  return result;
+}

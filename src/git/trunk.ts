@@ -1,0 +1,57 @@
+import type { Repository } from "./repository.ts";
+
+export interface Trunk {
+  /** The branch's name, such as main. */
+  name: string;
+  /** Its remote-tracking ref, or the local branch where it has none. */
+  ref: string;
+  remote: string | undefined;
+  checkedOut: boolean;
+}
+
+/** The configured trunk, else origin's HEAD, else main or master. Undefined where the repository has none of them. */
+export function findTrunk(repo: Repository, configured?: string): Trunk | undefined {
+  const candidates = configured ? [configured] : ["main", "master"];
+  const refs = listRefs(repo, ["refs/remotes/origin/HEAD", ...candidates.flatMap(patternsFor)]);
+  const pointed = refs
+    .find(({ ref }) => ref === "refs/remotes/origin/HEAD")
+    ?.target.slice("refs/remotes/origin/".length);
+  if (!configured && pointed) {
+    return trunkNamed(pointed, candidates.includes(pointed) ? refs : listRefs(repo, patternsFor(pointed)));
+  }
+  return candidates.map((name) => trunkNamed(name, refs)).find(Boolean);
+}
+
+function patternsFor(name: string): string[] {
+  return [`refs/heads/${name}`, `refs/remotes/*/${name}`];
+}
+
+function listRefs(repo: Repository, patterns: string[]) {
+  const output = repo.text(["for-each-ref", "--format=%(refname)%09%(symref)%09%(upstream)%09%(HEAD)", ...patterns]);
+  return output.split("\n").map((line) => {
+    const [ref = "", target = "", upstream = "", head] = line.split("\t");
+    return { ref, target, upstream, checkedOut: head === "*" };
+  });
+}
+
+function trunkNamed(name: string, refs: ReturnType<typeof listRefs>): Trunk | undefined {
+  const local = refs.find(({ ref }) => ref === `refs/heads/${name}`);
+  const tracking = refs.map(({ ref }) => ref).filter((ref) => ref === `refs/remotes/${ref.split("/")[2]}/${name}`);
+  const remoteRef = [local?.upstream, `refs/remotes/origin/${name}`, tracking[0]].find(
+    (ref) => ref && tracking.includes(ref),
+  );
+  const ref = remoteRef ?? local?.ref;
+  return ref ? { name, ref, remote: remoteRef?.split("/")[2], checkedOut: local?.checkedOut ?? false } : undefined;
+}
+
+export function resolveCommit(repo: Repository, revision: string): string | undefined {
+  return repo.maybe(["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`]);
+}
+
+/** HEAD and its merge base with `ref`. Either is null where there is none. */
+export function headAndMergeBase(repo: Repository, ref: string | null): { head: string | null; base: string | null } {
+  // One call prints the ref, HEAD, and each merge base behind a caret.
+  const [, head, base] = (ref && repo.maybe(["rev-parse", `HEAD...${ref}`, "--"])?.split("\n")) || [];
+  if (head) return { head, base: base?.startsWith("^") ? base.slice(1) : null };
+  return { head: resolveCommit(repo, "HEAD") ?? null, base: null };
+}

@@ -1,0 +1,172 @@
+// The one way in which a run changes: decide(state, command) gives events, or refuses.
+import { advance, failIfOutOfAttempts, sendBack } from "./advance.ts";
+import { Decision, type Inputs, stamp } from "./decision.ts";
+import { TgpError } from "./errors.ts";
+import type { EventBody, Mark, RunEvent, Signature } from "./events.ts";
+import { evolve } from "./evolve.ts";
+import { staleGates } from "./held.ts";
+import { claimWork, hasWork, heldTask, isAtHome, renew, takeOver, type Worker, workableTask } from "./leases.ts";
+import { decideInvalidReport, decideReport, type Judgement } from "./reports.ts";
+import { definitionOf, findTask, lastMark, markAt, type RunState, type TaskState } from "./state.ts";
+
+export type AgentCommand = { worker: Worker } & (
+  | { type: "next"; untracked: () => string[] }
+  | { type: "recheck"; untracked: () => string[] }
+  | { type: "report"; judgement: Judgement }
+  | { type: "invalid_report"; task: string; error: string }
+  | { type: "fail"; task: string; error: string }
+  | { type: "skip"; task: string; reason: string }
+  | { type: "heartbeat"; task: string }
+);
+
+export type PersonCommand =
+  | { type: "approve" | "reject"; task: string; note: string; asked?: string; signature?: Signature }
+  | { type: "override"; task: string; reason: string; sight?: Mark; signature?: Signature }
+  | { type: "retry"; task: string }
+  | { type: "abort"; reason: string }
+  | { type: "pause" | "resume" | "release" };
+
+export type Command = AgentCommand | PersonCommand;
+
+export function decideStart(
+  start: Extract<EventBody, { type: "run_started" }>,
+  worker: Worker | undefined,
+  inputs: Inputs,
+): RunEvent[] {
+  const first = stamp(start, 1, new Date(inputs.now).toISOString(), inputs);
+  const decision = new Decision(evolve(undefined, first), inputs);
+  advance(decision, () => undefined);
+  if (worker) claimWork(decision, worker);
+  return [first, ...decision.events];
+}
+
+export function decide(state: RunState, command: Command, inputs: Inputs): RunEvent[] {
+  const decision = new Decision(state, inputs);
+  if ("worker" in command) decideForAgent(decision, command);
+  else decideForPerson(decision, command);
+  return decision.events;
+}
+
+function decideForAgent(decision: Decision, command: AgentCommand): void {
+  const { worker } = command;
+  switch (command.type) {
+    case "next":
+      if (hasWork(decision.state)) takeOver(decision, command.untracked);
+      claimWork(decision, worker);
+      break;
+    case "recheck":
+      reopen(decision, command.untracked);
+      claimWork(decision, worker);
+      break;
+    case "report":
+      decideReport(decision, worker, command.judgement);
+      break;
+    case "invalid_report":
+      decideInvalidReport(decision, worker, command.task, command.error);
+      break;
+    case "fail":
+      heldTask(decision, command.task, worker);
+      decision.emit({ type: "task_failed", task: command.task, error: command.error });
+      break;
+    case "skip":
+      skip(decision, command.task, command.reason, worker);
+      break;
+    case "heartbeat":
+      renew(decision, heldTask(decision, command.task, worker));
+      break;
+  }
+}
+
+function skip(decision: Decision, id: string, reason: string, worker: Worker): void {
+  if (!definitionOf(decision.state, workableTask(decision, id, worker)).skippable) {
+    throw new TgpError("NOT_SKIPPABLE", `Task ${id} may not be skipped.`, "Do it, or if you cannot, say why: tgp fail");
+  }
+  if (!isAtHome(decision.state, decision.inputs.worktree)) heldTask(decision, id, worker);
+  decision.emit({ type: "task_skipped", task: id, how: "agent", reason });
+  advance(decision, decision.inputs.look);
+  claimWork(decision, worker);
+}
+
+function reopen(decision: Decision, untracked: () => string[]): void {
+  if (decision.state.status !== "done") {
+    decision.assertOpen();
+    throw new TgpError("BAD_RUN_STATE", "Only a finished run can be rechecked.", "Go on with it: tgp next");
+  }
+  // The look is taken as if the run were here already; if nothing has changed, the take-over is dropped.
+  const trial = new Decision(decision.state, decision.inputs);
+  takeOver(trial, untracked);
+  const sight = decision.inputs.look(trial.state);
+  const gates = staleGates(trial.state, sight, decision.inputs.match);
+  if (gates.length === 0 && (!sight || sight.tree === lastMark(decision.state).tree)) return;
+  takeOver(decision, () => trial.state.set_aside);
+  decision.emit({ type: "recheck_opened", gates });
+}
+
+function decideForPerson(decision: Decision, command: PersonCommand): void {
+  if (command.type !== "release" || decision.state.status === "open") decision.assertOpen();
+  const { state } = decision;
+  switch (command.type) {
+    case "approve":
+    case "reject":
+      rule(decision, command);
+      break;
+    case "override": {
+      const { task, reason, sight, signature } = command;
+      decision.task(task);
+      decision.emit({ type: "task_skipped", task, how: "override", reason, mark: sight, signature });
+      advance(decision, () => undefined);
+      break;
+    }
+    case "retry":
+      withStatus(decision, command.task, "failed");
+      decision.emit({ type: "retry", task: command.task });
+      break;
+    case "pause":
+      if (state.paused) throw new TgpError("BAD_RUN_STATE", "The run is paused already.", "To go on: tgp resume");
+      decision.emit({ type: "paused" });
+      break;
+    case "resume":
+      if (!state.paused) throw new TgpError("BAD_RUN_STATE", "The run is not paused.", "See where it is: tgp status");
+      decision.emit({ type: "resumed" });
+      break;
+    case "abort":
+      decision.emit({ type: "aborted", reason: command.reason });
+      break;
+    case "release":
+      if (state.status === "open" && state.worktree !== null) decision.emit({ type: "released" });
+      break;
+  }
+}
+
+function rule(decision: Decision, command: Extract<PersonCommand, { note: string }>): void {
+  const { note, signature } = command;
+  const task = withStatus(decision, command.task, "awaiting_approval");
+  if (command.asked !== undefined && command.asked !== task.turn) {
+    throw new TgpError(
+      "STALE_REPORT",
+      `Task ${task.id} was reported again after the change that you looked at.`,
+      "Look at the new change, then decide.",
+    );
+  }
+  const { tree } = markAt(decision.state.marks, task.mark ?? 0);
+  const ruling = { task: task.id, asked: task.turn, tree, note, signature };
+  if (command.type === "approve") {
+    decision.emit({ type: "approved", ...ruling });
+    decision.emit({ type: "task_completed", task: task.id });
+  } else {
+    decision.emit({ type: "rejected", ...ruling });
+    const rejected = decision.task(task.id);
+    if (!sendBack(decision, rejected, rejected.feedback ?? note)) {
+      failIfOutOfAttempts(decision, task.id, "A person rejected it");
+    }
+  }
+  advance(decision, decision.inputs.look);
+}
+
+function withStatus(decision: Decision, id: string, status: "failed" | "awaiting_approval"): TaskState {
+  const task = findTask(decision.state, id) ?? decision.task(id);
+  if (task.status === status) return task;
+  const code = status === "failed" ? "NOT_FAILED" : "NOT_AWAITING_APPROVAL";
+  const words = (name: string): string => name.replace("_", " ");
+  throw new TgpError(code, `Task ${id} is ${words(task.status)}, not ${words(status)}.`, "See the run: tgp status");
+}

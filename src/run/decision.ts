@@ -1,0 +1,64 @@
+import type { Matcher } from "./change.ts";
+import { TgpError } from "./errors.ts";
+import type { Actor, EventBody, Mark, RunEvent } from "./events.ts";
+import { evolve } from "./evolve.ts";
+import { findTask, isSettled, type RunState, type TaskState } from "./state.ts";
+
+/** Everything from the outside world that a decision may depend on. */
+export interface Inputs {
+  now: number;
+  newId: () => string;
+  actor: Actor;
+  worktree: string;
+  match: Matcher;
+  /**
+   * Looks at the caller's worktree. It is called only where the run may end without a report,
+   * and gives undefined where the run's files are not there to be seen.
+   */
+  look: (state: RunState) => Mark | undefined;
+}
+
+/** The events of one decision, and the state that they lead to. */
+export class Decision {
+  readonly events: RunEvent[] = [];
+  readonly inputs: Inputs;
+  readonly at: string;
+  state: RunState;
+
+  constructor(state: RunState, inputs: Inputs) {
+    this.state = state;
+    this.inputs = inputs;
+    // A clock that was set back does not reorder the record.
+    this.at = new Date(Math.max(inputs.now, Date.parse(state.updated_at))).toISOString();
+  }
+
+  emit(body: EventBody): void {
+    const event = stamp(body, this.state.seq + 1, this.at, this.inputs);
+    this.events.push(event);
+    this.state = evolve(this.state, event);
+  }
+
+  /** A task of the open stage that is not settled. A locked id and an unknown one get the same answer. */
+  task(id: string): TaskState {
+    const task = findTask(this.state, id);
+    if (!task) {
+      throw new TgpError("TASK_NOT_AVAILABLE", "This run has no open task by that id.", "See what is open: tgp next");
+    }
+    if (isSettled(task)) {
+      throw new TgpError("TASK_ALREADY_DONE", `Task ${id} is already ${task.status}.`, "See what is open: tgp next");
+    }
+    return task;
+  }
+
+  assertOpen(): void {
+    const { id, status } = this.state;
+    if (status === "done") {
+      throw new TgpError("RUN_DONE", `Run ${id} is finished.`, `If its files changed since: tgp recheck ${id}`);
+    }
+    if (status === "aborted") throw new TgpError("RUN_ABORTED", `Run ${id} was aborted.`, "Do no more work on it.");
+  }
+}
+
+export function stamp(body: EventBody, seq: number, at: string, inputs: Inputs): RunEvent {
+  return Object.assign({ seq, type: body.type, id: inputs.newId(), at, by: inputs.actor }, body);
+}

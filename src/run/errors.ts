@@ -1,0 +1,67 @@
+export type ErrorCode =
+  | "USAGE"
+  | "TEMPLATE_NOT_FOUND"
+  | "TEMPLATE_INVALID"
+  | "CONFIG_INVALID"
+  | "UNKNOWN_PARAM"
+  | "PARAM_REQUIRED"
+  | "BAD_PARAM"
+  | "RUN_NOT_FOUND"
+  | "RUN_DONE"
+  | "RUN_ABORTED"
+  | "RUN_PAUSED"
+  | "BAD_RUN_STATE"
+  | "TASK_NOT_AVAILABLE"
+  | "TASK_ALREADY_DONE"
+  | "TASK_FAILED"
+  | "AWAITING_APPROVAL"
+  | "NOT_AWAITING_APPROVAL"
+  | "NOT_FAILED"
+  | "NOT_LEASED"
+  | "LEASED_TO_OTHER"
+  | "NOT_SKIPPABLE"
+  | "RESULT_REQUIRED"
+  | "OUTPUT_REQUIRED"
+  | "ERROR_REQUIRED"
+  | "REASON_REQUIRED"
+  | "BAD_OUTPUT"
+  | "STALE_REPORT"
+  | "FILE_NOT_FOUND"
+  | "ARTIFACT_NOT_FOUND"
+  | "NOT_FOUND"
+  | "INTERNAL"
+  | "NOT_A_REPOSITORY"
+  | "REPOSITORY_READ_ONLY"
+  | "WRONG_WORKTREE"
+  | "WORKTREE_NOT_READY"
+  | "HUMAN_ONLY"
+  | "REPORT_INVALID"
+  | "RUN_CORRUPT"
+  | "FORMAT_TOO_NEW"
+  | "LIMIT_EXCEEDED"
+  | "GIT_UNUSABLE"
+  | "GIT_FAILED"
+  | "DISK_FULL"
+  | "INTERRUPTED";
+
+export interface Refusal {
+  code: ErrorCode;
+  message: string;
+  hint: string;
+}
+
+/** A failure that the caller can act on: a kind, a cause, and the next step. */
+export class TgpError extends Error {
+  readonly code: ErrorCode;
+  readonly hint: string;
+
+  constructor(code: ErrorCode, message: string, hint: string) {
+    super(message);
+    this.code = code;
+    this.hint = hint;
+  }
+
+  toJSON(): Refusal {
+    return { code: this.code, message: this.message, hint: this.hint };
+  }
+}

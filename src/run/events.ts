@@ -1,0 +1,142 @@
+// The stored format. docs/run-format.md describes it; a change here needs a new FORMAT and a migration.
+import * as z from "zod/mini";
+import { frozenConfigSchema, workflowSchema } from "./workflow.ts";
+
+const text = z.string();
+const strings = z.array(text);
+const time = z.iso.datetime();
+// Object ids from a ref reach git's command line, so nothing else may pass for one.
+const objectId = text.check(z.regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/));
+const maybeId = z.nullable(objectId);
+
+/** What a tree holds at a path; null where it holds nothing. */
+const entry = z.nullable(z.object({ mode: text.check(z.regex(/^[0-7]{6}$/)), blob: objectId }));
+const pathState = z.object({ path: text, to: entry, base: entry });
+const edit = z.object({ path: text, from: entry, to: entry, base: entry });
+
+/** One look at the worktree, written as the difference from the mark before it. */
+const mark = z.object({
+  tree: maybeId,
+  base: maybeId,
+  head: maybeId,
+  /** The run's own edits. `from` is the earlier entry, carried onto this base. */
+  diff: z.array(edit),
+  /** Entries that are not the run's doing: what it started from, and what a moved base changed. */
+  carried: z.array(z.extend(pathState, { was: z.optional(text) })),
+  /** The tree held edits that another lane answers for, which `diff` leaves out. */
+  partial: z.optional(z.literal(true)),
+  /** Files moved while the gates ran. */
+  moved: z.optional(z.literal(true)),
+});
+
+const check = z.object({ item: text, ok: z.boolean(), note: text });
+
+const gateResult = z.object({
+  type: text,
+  label: text,
+  /** Empty for a `manual` gate, and for a command that was not run. */
+  checks: z.array(check),
+  /** How many further checks were dropped. Failed ones are dropped last. */
+  more: z.optional(z.int()),
+  hint: z.optional(text),
+  log: z.optional(text.check(z.regex(/^[\w.-]+\.log$/))),
+  /** Passing tests, for `junit`. */
+  count: z.optional(z.int()),
+});
+
+const report = z.object({
+  result: text,
+  outputs: z.record(text, text),
+  artifacts: strings,
+  changed_files: strings,
+  approved: z.optional(z.boolean()),
+  blocking: z.optional(strings),
+  findings: z.optional(z.array(z.object({ requirement: text, met: z.boolean() }))),
+});
+
+/** A gate by its place in the workflow. */
+const gateRef = z.object({ task: text, index: z.int() });
+const actor = z.object({ kind: z.enum(["agent", "person"]), name: text });
+const signature = z.optional(z.object({ signer: text, armored: text }));
+const approvalReason = z.object({ kind: z.enum(["manual", "protected", "unjudged", "changed"]), text });
+
+function event<Type extends string, Shape extends z.core.$ZodLooseShape>(type: Type, shape: Shape) {
+  return z.object({ seq: z.int(), type: z.literal(type), id: text, at: time, by: actor, ...shape });
+}
+
+const judgement = {
+  task: text,
+  tree: maybeId,
+  results: z.array(gateResult),
+  /** For `recheck`: the gate behind each result. */
+  gates: z.optional(z.array(gateRef)),
+  /** Digests of the paths that a gate's command made. */
+  set_aside: z.optional(strings),
+};
+const ruling = { task: text, asked: text, tree: maybeId, note: text, signature };
+
+export const eventSchema = z.discriminatedUnion("type", [
+  event("run_started", {
+    format: z.int(),
+    run_id: text,
+    title: text,
+    params: z.record(text, text),
+    /** The workdir within the repository, "" for its root; null when it lies outside. */
+    scope: z.nullable(text),
+    worktree: text,
+    /** The ref whose merge base with HEAD is the base; null when the base stays where it started. */
+    trunk: z.nullable(text.check(z.startsWith("refs/"))),
+    mark,
+    /** For each path that differed from the base, the finished run that covered it. */
+    inherited: z.array(z.object({ path: text, run_id: z.nullable(text) })),
+    set_aside: strings,
+    config: frozenConfigSchema,
+    workflow: workflowSchema,
+  }),
+  event("stage_opened", { stage: z.int() }),
+  event("recheck_opened", { gates: z.array(gateRef) }),
+  event("worktree_claimed", { worktree: text, set_aside: strings }),
+  event("released", {}),
+  event("task_leased", { task: text, worker: text, until: time }),
+  event("lease_renewed", { task: text, until: time }),
+  event("lease_expired", { task: text }),
+  event("report_invalid", { task: text, error: text }),
+  event("task_reported", { task: text, report }),
+  event("gate_passed", { ...judgement, mark: z.optional(mark) }),
+  event("gate_failed", judgement),
+  event("awaiting_approval", { task: text, reasons: z.array(approvalReason) }),
+  event("approved", ruling),
+  event("rejected", ruling),
+  event("task_completed", { task: text }),
+  event("task_failed", { task: text, error: text }),
+  event("task_skipped", {
+    task: text,
+    how: z.enum(["agent", "when", "override"]),
+    reason: text,
+    mark: z.optional(mark),
+    signature,
+  }),
+  event("retry", { task: text }),
+  event("rework", { task: text, target: text, feedback: text }),
+  event("paused", {}),
+  event("resumed", {}),
+  event("aborted", { reason: text }),
+  event("run_completed", { tree: maybeId, base: maybeId, change: z.array(pathState) }),
+]);
+
+export type RunEvent = z.infer<typeof eventSchema>;
+export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
+type Unstamped<Event> = Event extends unknown ? Omit<Event, "seq" | "id" | "at" | "by"> : never;
+export type EventBody = Unstamped<RunEvent>;
+
+export type Entry = z.infer<typeof entry>;
+export type PathState = z.infer<typeof pathState>;
+export type Edit = z.infer<typeof edit>;
+export type Mark = z.infer<typeof mark>;
+export type Check = z.infer<typeof check>;
+export type GateResult = z.infer<typeof gateResult>;
+export type GateRef = z.infer<typeof gateRef>;
+export type Report = z.infer<typeof report>;
+export type Actor = z.infer<typeof actor>;
+export type Signature = NonNullable<z.infer<typeof signature>>;
+export type ApprovalReason = z.infer<typeof approvalReason>;

@@ -1,0 +1,187 @@
+import type { EventOf, RunEvent } from "./events.ts";
+import { gateKey } from "./held.ts";
+import { corrupt, gatesOf, ownerOf, passed, RECHECK, type RunState, type TaskState, unlockedTasks } from "./state.ts";
+
+/** Folds one event into a run. It trusts the event: `replay` checks that it was legal. */
+export function evolve(state: RunState | undefined, event: RunEvent): RunState {
+  if (event.type === "run_started") return begin(event);
+  if (!state) return corrupt("it does not begin with run_started");
+  return { ...state, ...changes(state, event), seq: event.seq, updated_at: event.at };
+}
+
+function begin(event: EventOf<"run_started">): RunState {
+  const { run_id, title, workflow, config, params, scope, trunk, worktree, set_aside, seq, at, mark } = event;
+  return {
+    ...{ id: run_id, title, workflow, config, params, scope, trunk, worktree, set_aside, seq },
+    status: "open",
+    paused: false,
+    created_at: at,
+    updated_at: at,
+    held_until: at,
+    stage: 0,
+    tasks: [],
+    settled: [],
+    marks: [mark],
+    openings: [],
+    accepted_mark: 0,
+    approved_mark: 0,
+    recheck: [],
+    rechecked: {},
+    reworks: {},
+    test_counts: {},
+  };
+}
+
+function changes(state: RunState, event: Exclude<RunEvent, { type: "run_started" }>): Partial<RunState> {
+  switch (event.type) {
+    case "stage_opened":
+      return openStage(state, event.stage, event.id, unlockedTasks(state));
+    case "recheck_opened": {
+      const stage = state.workflow.stages.length + 1;
+      const settled = unlockedTasks(state).filter((task) => task.id !== RECHECK);
+      const tasks = [freshTask(state, RECHECK, stage, 1, event.id)];
+      return { status: "open", stage, tasks, settled, recheck: event.gates };
+    }
+    case "rework": {
+      const { stage } = unlockedTasks(state).find((task) => task.id === event.target) ?? corrupt("a rework has no aim");
+      const earlier = state.settled.filter((task) => task.stage < stage);
+      const reopened = openStage(state, stage, event.id, earlier);
+      const tasks = reopened.tasks.map((task) => ({ ...task, feedback: event.feedback }));
+      return { ...reopened, tasks, reworks: { ...state.reworks, [event.task]: reworksOf(state, event.task) + 1 } };
+    }
+    case "worktree_claimed":
+      return { worktree: event.worktree, held_until: event.at, set_aside: event.set_aside };
+    case "released":
+      return { worktree: null, held_until: event.at, tasks: state.tasks.map(unleased) };
+    case "paused":
+    case "resumed":
+      return { paused: event.type === "paused" };
+    case "aborted":
+      return { status: "aborted", paused: false, abort_reason: event.reason };
+    case "run_completed":
+      return { status: "done", paused: false };
+    default: {
+      const before = state.tasks.find((task) => task.id === event.task) ?? corrupt(`${event.task} was not open`);
+      const tasks = state.tasks.map((task) => (task === before ? evolveTask(state, task, event) : task));
+      return { tasks, ...consequences(state, before, event) };
+    }
+  }
+}
+
+export function reworksOf(state: RunState, taskId: string): number {
+  return Object.hasOwn(state.reworks, taskId) ? (state.reworks[taskId] ?? 0) : 0;
+}
+
+type TaskEvent = Exclude<Extract<RunEvent, { task: string }>, { type: "rework" }>;
+
+function evolveTask(state: RunState, task: TaskState, event: TaskEvent): TaskState {
+  const turned = { ...task, turn: event.id };
+  switch (event.type) {
+    case "task_leased":
+      return { ...turned, status: "in_progress", lease: { worker: event.worker, until: event.until } };
+    case "lease_renewed":
+      return { ...task, lease: task.lease && { ...task.lease, until: event.until } };
+    case "lease_expired":
+      return unleased(turned);
+    case "report_invalid":
+      return { ...task, report_errors: (task.report_errors ?? 0) + 1 };
+    case "task_reported":
+      return { ...turned, report: event.report, report_errors: undefined, judged: undefined, approval: undefined };
+    case "gate_passed": {
+      const mark = state.marks.length - (event.mark ? 0 : 1);
+      return { ...turned, judged: { passed: true, results: event.results }, mark };
+    }
+    case "gate_failed":
+      return { ...turned, judged: { passed: false, results: event.results }, attempts: task.attempts + 1 };
+    case "awaiting_approval":
+      return { ...turned, status: "awaiting_approval", approval: { reasons: event.reasons } };
+    case "approved":
+      return { ...turned, approval: { reasons: task.approval?.reasons ?? [], by: event.by, note: event.note } };
+    case "rejected": {
+      const status = task.lease ? "in_progress" : "pending";
+      const feedback = event.note || "A person rejected this, and left no note.";
+      return { ...turned, status, attempts: task.attempts + 1, feedback, judged: undefined, approval: undefined };
+    }
+    case "task_completed":
+      return { ...turned, status: "completed", feedback: undefined };
+    case "task_failed":
+      return { ...turned, status: "failed", error: event.error };
+    case "task_skipped":
+      return { ...turned, status: "skipped", skipped: { how: event.how, reason: event.reason, by: event.by } };
+    case "retry":
+      return {
+        ...turned,
+        status: "pending",
+        attempts: 0,
+        report_errors: undefined,
+        lease: undefined,
+        error: undefined,
+      };
+  }
+}
+
+/** What a task's event changes in the run as a whole. */
+function consequences(state: RunState, task: TaskState, event: TaskEvent): Partial<RunState> {
+  switch (event.type) {
+    case "task_leased":
+    case "lease_renewed":
+      return { held_until: Date.parse(event.until) > Date.parse(state.held_until) ? event.until : state.held_until };
+    case "gate_passed":
+    case "gate_failed": {
+      const judged = { ...state, recheck: event.gates ?? state.recheck };
+      return {
+        recheck: judged.recheck,
+        set_aside: event.set_aside ? [...state.set_aside, ...event.set_aside] : state.set_aside,
+        marks: event.type === "gate_passed" && event.mark ? [...state.marks, event.mark] : state.marks,
+        test_counts: testCounts(judged, task, event),
+      };
+    }
+    case "approved":
+      return { approved_mark: Math.max(state.approved_mark, task.mark ?? 0) };
+    case "task_completed": {
+      const mark = task.mark ?? 0;
+      const accepted_mark = Math.max(state.accepted_mark, mark);
+      if (task.id !== RECHECK) return { accepted_mark };
+      const proved = gatesOf(state, task).map(({ ref, gate }) => [gateKey(gate, ownerOf(state, ref)), mark]);
+      return { accepted_mark, rechecked: { ...state.rechecked, ...Object.fromEntries(proved) } };
+    }
+    case "task_skipped": {
+      if (event.how !== "override") return {};
+      const marks = event.mark ? [...state.marks, event.mark] : state.marks;
+      const last = marks.length - 1;
+      // To override the recheck is to accept the finished change as it stands.
+      return { marks, accepted_mark: last, approved_mark: task.id === RECHECK ? last : state.approved_mark };
+    }
+    default:
+      return {};
+  }
+}
+
+function testCounts(state: RunState, task: TaskState, event: EventOf<"gate_passed" | "gate_failed">) {
+  if (event.results.every((result) => result.count === undefined)) return state.test_counts;
+  const counts = { ...state.test_counts };
+  gatesOf(state, task).forEach(({ gate }, index) => {
+    const result = event.results[index];
+    if (result?.count !== undefined && passed(result)) counts[String(gate.config.path)] = result.count;
+  });
+  return counts;
+}
+
+function openStage(state: RunState, stage: number, turn: string, settled: TaskState[]) {
+  const definition = state.workflow.stages[stage - 1] ?? corrupt(`it has no stage ${stage}`);
+  const tasks = definition.tasks.map((task, index) => freshTask(state, task.id, stage, index + 1, turn));
+  const openings = stage > state.openings.length ? [...state.openings, state.accepted_mark] : state.openings;
+  return { stage, tasks, settled, openings };
+}
+
+function freshTask(state: RunState, id: string, stage: number, lane: number, turn: string): TaskState {
+  // A stage that is sent back starts from the work that was turned down; any other, from the last work accepted.
+  const sentBack = stage <= state.stage && id !== RECHECK;
+  const opened = sentBack ? state.marks.length - 1 : state.accepted_mark;
+  return { id, stage, lane, status: "pending", attempts: 0, turn, opened };
+}
+
+function unleased(task: TaskState): TaskState {
+  if (task.status === "awaiting_approval") return { ...task, lease: undefined };
+  return task.status === "in_progress" ? { ...task, status: "pending", lease: undefined } : task;
+}

@@ -1,0 +1,133 @@
+// What stands between a run and its end: passes that went stale, and changes that need a person.
+import { editsSince, fromWorkdir, type Matcher, runChange } from "./change.ts";
+import type { ApprovalReason, GateRef, GateResult, Mark } from "./events.ts";
+import {
+  definitionOf,
+  gatesOf,
+  markAt,
+  passed,
+  RECHECK,
+  type RunState,
+  type TaskState,
+  unlockedTasks,
+} from "./state.ts";
+import { listed } from "./text.ts";
+import type { Gate, When } from "./workflow.ts";
+
+/** An approval or a verdict is about the run's own change, where other gates are about the tree. */
+export function isOpinion(gate: Gate): boolean {
+  return gate.type === "manual" || gate.type === "verdict_consistent";
+}
+
+/** Equal for gates that would give the same answer on the same tree, so that one pass serves them all. */
+export function gateKey(gate: Gate, owner: TaskState): string {
+  const config = JSON.stringify(Object.entries(gate.config).sort(([a], [b]) => (a < b ? -1 : 1)));
+  const ownReport = /^(result_matches|artifacts_exist|files_non_empty|json_parses)$/.test(gate.type);
+  const personal = isOpinion(gate) || ownReport || /TGP_(RESULT|TASK_ID)/.test(config);
+  return `${gate.type} ${config} ${personal ? owner.id : ""} ${gate.reads_diff ? owner.stage : ""}`;
+}
+
+export function whenHolds(state: RunState, when: When, match: Matcher, marks = state.marks): boolean {
+  if ("param" in when) return state.params[when.param] === when.equals;
+  if ("output" in when) {
+    const dot = when.output.indexOf(".");
+    const source = state.settled.find((task) => task.id === when.output.slice(0, dot));
+    return source?.status === "completed" && source.report?.outputs[when.output.slice(dot + 1)] === when.equals;
+  }
+  const matches = match(when.changed);
+  return editsSince(marks, 0).some(({ path }) => matches(fromWorkdir(state.scope, path)));
+}
+
+/**
+ * The gates that a recheck must run, identical ones once.
+ * `sight` is a look at the worktree that no gate has judged; without one, the last mark stands for it.
+ */
+export function staleGates(state: RunState, sight: Mark | undefined, match: Matcher): GateRef[] {
+  if (state.scope === null) return [];
+  const marks = sight ? [...state.marks, sight] : state.marks;
+  const proofs = new Map(Object.entries(state.rechecked));
+  const due: { ref: GateRef; gate: Gate; key: string }[] = [];
+
+  for (const task of unlockedTasks(state)) {
+    if (task.id === RECHECK) continue;
+    const { when } = definitionOf(state, task);
+    const woken = task.skipped?.how === "when" && when && "changed" in when && whenHolds(state, when, match, marks);
+    if (task.status !== "completed" && !woken) continue;
+    for (const { ref, gate } of gatesOf(state, task)) {
+      const key = gateKey(gate, task);
+      // A gate that does not hold saw only its stage's last round, which proves less than a held one must.
+      const proves = task.status === "completed" && (gate.hold || !gate.reads_diff);
+      if (proves && task.mark !== undefined) proofs.set(key, Math.max(task.mark, proofs.get(key) ?? 0));
+      if (gate.hold || woken) due.push({ ref, gate, key });
+    }
+  }
+
+  const unjudged = sight ? sight.diff.length > 0 : marks.at(-1)?.partial === true;
+  const stale = new Map<string, GateRef>();
+  for (const { ref, gate, key } of due) {
+    const proof = proofs.get(key);
+    if (stale.has(key)) continue;
+    if (proof === undefined || (gate.hold && isStale(gate, proof))) stale.set(key, ref);
+  }
+  return [...stale.values()];
+
+  function isStale(gate: Gate, proof: number): boolean {
+    const [then, now] = [markAt(marks, proof), markAt(marks, marks.length - 1)];
+    const edited = (): boolean => {
+      const matches = typeof gate.hold === "boolean" ? () => true : match(gate.hold);
+      return editsSince(marks, proof).some(({ path }) => matches(fromWorkdir(state.scope, path)));
+    };
+    if (isOpinion(gate)) return edited();
+    if (then.moved || now.moved || (then.partial && gate.reads_diff)) return true;
+    if (gate.hold === true) return then.tree !== now.tree || unjudged;
+    return edited() || (then.tree !== now.tree && (then.base !== now.base || then.partial === true));
+  }
+}
+
+/** The protected paths whose present content no person has approved. */
+export function unapprovedPaths(state: RunState, marks: readonly Mark[], match: Matcher): string[] {
+  const asked = state.tasks.filter((task) => task.status === "awaiting_approval").map((task) => task.mark ?? 0);
+  const edits = editsSince(marks, Math.max(state.approved_mark, ...asked));
+  if (edits.length === 0) return [];
+  const isProtected = match(state.config.protect);
+  const paths = edits.map((edit) => edit.path).filter((path) => isProtected(path));
+  if (paths.length === 0) return [];
+  const changed = new Set(runChange(marks).map(({ path }) => path));
+  return paths.filter((path) => changed.has(path));
+}
+
+/** Whether this result lets the task go on, though it may then need a person. */
+export function admits(result: GateResult, taskId: string): boolean {
+  if (result.type === "manual") return true;
+  return passed(result) === true || (taskId === RECHECK && result.type === "unchanged_since");
+}
+
+/** Why a task whose report has just passed must wait for a person. */
+export function approvalReasons(state: RunState, task: TaskState, match: Matcher): ApprovalReason[] {
+  const reasons: ApprovalReason[] = gatesOf(state, task)
+    .filter(({ gate }) => gate.type === "manual")
+    .map(({ gate }) => ({ kind: "manual", text: String(gate.config.prompt ?? gate.label) }));
+  const add = (kind: ApprovalReason["kind"], lead: string, paths: string[]): void => {
+    if (paths.length > 0) reasons.push({ kind, text: `${lead}: ${listed(paths)}` });
+  };
+
+  add("protected", "Protected paths changed", unapprovedPaths(state, state.marks, match));
+  if (task.id !== RECHECK) return reasons;
+
+  // A path that the trunk renamed is still the path that was judged.
+  const known = new Set(runChange(state.marks.slice(0, state.accepted_mark + 1)).map(({ path }) => path));
+  for (const { path, was } of state.marks.flatMap((mark) => mark.carried)) if (was && known.has(was)) known.add(path);
+  const paths = runChange(state.marks).map(({ path }) => path);
+  add(
+    "unjudged",
+    "No task of the run judged",
+    paths.filter((path) => !known.has(path)),
+  );
+  const failed = (task.judged?.results ?? []).flatMap((result) => result.checks.filter((check) => !check.ok));
+  add(
+    "changed",
+    "Changed after the task that settled them",
+    failed.map((check) => check.item),
+  );
+  return reasons;
+}

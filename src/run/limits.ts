@@ -1,0 +1,28 @@
+import { TgpError } from "./errors.ts";
+
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** Every limit on input. docs/limits.md states each one. */
+export const LIMITS = {
+  workflowBytes: 8 * MIB,
+  workflowDepth: 50,
+  workflowAliases: 1000,
+  tasks: 20_000,
+  textBytes: 64 * KIB,
+  outputs: 100,
+  outputBytes: 16 * KIB,
+  reportBytes: 4 * MIB,
+  changedPaths: 100_000,
+  gateFileBytes: 64 * MIB,
+  snapshotFileBytes: 512 * MIB,
+  logBytes: 64 * MIB,
+  regexMs: 2000,
+  storedChecks: 500,
+} as const;
+
+export function assertWithin(limit: keyof typeof LIMITS, size: number, what: string, hint: string): void {
+  if (size <= LIMITS[limit]) return;
+  const unit = limit.endsWith("Bytes") ? " bytes" : "";
+  throw new TgpError("LIMIT_EXCEEDED", `${what}: ${size}${unit}, over the limit of ${LIMITS[limit]}.`, hint);
+}

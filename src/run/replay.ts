@@ -1,0 +1,143 @@
+// Rebuilds a run from stored events, refusing any history that the engine could not have written.
+import { wasOverridden } from "./advance.ts";
+import { type Matcher, runChange, sameEntry } from "./change.ts";
+import type { EventOf, RunEvent } from "./events.ts";
+import { evolve, reworksOf } from "./evolve.ts";
+import { admits, approvalReasons, staleGates, unapprovedPaths, whenHolds } from "./held.ts";
+import { disapproves } from "./reports.ts";
+import {
+  corrupt,
+  definitionOf,
+  gatesOf,
+  isSettled,
+  lastMark,
+  RECHECK,
+  type RunState,
+  type TaskState,
+} from "./state.ts";
+
+/** `visit` sees each event with the state before it. */
+export function replay(
+  start: RunState | undefined,
+  events: readonly RunEvent[],
+  match: Matcher,
+  visit?: (before: RunState | undefined, event: RunEvent) => void,
+): RunState {
+  let state = start;
+  let previous: RunEvent | undefined;
+  for (const event of events) {
+    if (event.seq !== (state?.seq ?? 0) + 1) corrupt(`event ${event.seq} is out of order`);
+    if (!isLegal(state, event, previous, match)) corrupt(`event ${event.seq} (${event.type}) is not a legal step`);
+    visit?.(state, event);
+    state = evolve(state, event);
+    previous = event;
+  }
+  return state ?? corrupt("it has no events");
+}
+
+function isLegal(
+  state: RunState | undefined,
+  event: RunEvent,
+  previous: RunEvent | undefined,
+  match: Matcher,
+): boolean {
+  if (!state || event.type === "run_started") return !state && event.type === "run_started";
+  if (state.status === "aborted") return false;
+  if (state.status === "done" && event.type !== "recheck_opened" && event.type !== "worktree_claimed") return false;
+  const stagesLeft = state.workflow.stages.length - state.stage;
+  switch (event.type) {
+    case "stage_opened":
+      return state.tasks.every(isSettled) && event.stage === state.stage + 1 && stagesLeft > 0;
+    case "recheck_opened":
+      return state.tasks.every(isSettled) && stagesLeft <= 0;
+    case "run_completed":
+      return state.tasks.every(isSettled) && stagesLeft <= 0 && mayComplete(state, event, match);
+    case "worktree_claimed":
+      return true;
+    case "paused":
+    case "resumed":
+      return event.by.kind === "person" && state.paused === (event.type === "resumed");
+    case "released":
+    case "aborted":
+      return event.by.kind === "person";
+    default: {
+      const task = state.tasks.find(({ id }) => id === event.task);
+      if (!task || isSettled(task)) return false;
+      const after = previous && "task" in previous && previous.task === task.id ? previous.type : undefined;
+      return isLegalForTask(state, task, event, after, match);
+    }
+  }
+}
+
+/** `after` is the type of the event just before, where that concerned the same task. */
+function isLegalForTask(
+  state: RunState,
+  task: TaskState,
+  event: Extract<RunEvent, { task: string }>,
+  after: RunEvent["type"] | undefined,
+  match: Matcher,
+): boolean {
+  const definition = definitionOf(state, task);
+  switch (event.type) {
+    case "task_leased":
+      return task.status === "pending";
+    case "lease_renewed":
+    case "lease_expired":
+    case "report_invalid":
+    case "task_failed":
+      return task.status === "in_progress" || (event.type === "task_failed" && after === "rejected");
+    case "task_reported":
+      return task.status === "in_progress" && !state.paused && task.attempts < definition.max_attempts;
+    case "gate_failed":
+      return after === "task_reported";
+    case "gate_passed":
+      return after === "task_reported" && passesEveryGate(state, task, event);
+    case "awaiting_approval":
+      return after === "gate_passed" && !disapproves(state, task);
+    case "approved":
+    case "rejected":
+      return task.status === "awaiting_approval" && event.asked === task.turn && event.by.kind === "person";
+    case "task_completed":
+      if (after !== "gate_passed") return after === "approved";
+      return !disapproves(state, task) && approvalReasons(state, task, match).length === 0;
+    case "task_skipped":
+      if (event.how === "override") return event.by.kind === "person";
+      if (event.mark) return false;
+      if (event.how === "agent") return definition.skippable && task.status !== "failed";
+      return definition.when !== undefined && !whenHolds(state, definition.when, match);
+    case "retry":
+      return task.status === "failed" && event.by.kind === "person";
+    case "rework":
+      return (
+        (after === "rejected" || after === "gate_passed") &&
+        definition.rework?.task === event.target &&
+        reworksOf(state, task.id) < definition.rework.max
+      );
+  }
+}
+
+function passesEveryGate(state: RunState, task: TaskState, event: EventOf<"gate_passed">): boolean {
+  if ((task.id === RECHECK) !== (event.gates !== undefined)) return false;
+  if (event.mark ? event.mark.tree !== event.tree : state.scope !== null) return false;
+  const gates = gatesOf({ ...state, recheck: event.gates ?? [] }, task);
+  return (
+    gates.length === event.results.length &&
+    event.results.every((result, index) => result.type === gates[index]?.gate.type && admits(result, task.id))
+  );
+}
+
+function mayComplete(state: RunState, event: EventOf<"run_completed">, match: Matcher): boolean {
+  const change = runChange(state.marks);
+  const recordsItsChange =
+    event.tree === lastMark(state).tree &&
+    event.base === lastMark(state).base &&
+    change.length === event.change.length &&
+    change.every(({ path, to, base }, index) => {
+      const recorded = event.change[index];
+      return recorded?.path === path && sameEntry(recorded.to, to) && sameEntry(recorded.base, base);
+    });
+  if (!recordsItsChange || wasOverridden(state)) return recordsItsChange;
+  // A look that found no edit may have cleared a partial mark, and leaves no event; so that alone is no fault.
+  const settled = { ...lastMark(state), diff: [], carried: [], partial: undefined };
+  return staleGates(state, settled, match).length === 0 && unapprovedPaths(state, state.marks, match).length === 0;
+}

@@ -1,0 +1,154 @@
+import { TgpError } from "./errors.ts";
+import type { Actor, ApprovalReason, GateRef, GateResult, Mark, Report } from "./events.ts";
+import type { FrozenConfig, Gate, Task, Workflow } from "./workflow.ts";
+
+export const FORMAT = 1;
+export const RECHECK = "recheck";
+
+export type TaskStatus = "pending" | "in_progress" | "awaiting_approval" | "completed" | "failed" | "skipped";
+
+export interface TaskState {
+  id: string;
+  /** From 1. The recheck's stage is the one after the last. */
+  stage: number;
+  lane: number;
+  status: TaskStatus;
+  attempts: number;
+  /** The event that last changed its standing. A report or a ruling that began before it is out of date. */
+  turn: string;
+  report_errors?: number;
+  lease?: { worker: string; until: string };
+  report?: Report;
+  /** How the last report fared. */
+  judged?: { passed: boolean; results: GateResult[] };
+  /** The mark at which its stage opened this time, and the mark of its accepted report. */
+  opened: number;
+  mark?: number;
+  approval?: { reasons: ApprovalReason[]; by?: Actor; note?: string };
+  /** What a person or a reviewer sent it back with. */
+  feedback?: string;
+  error?: string;
+  skipped?: { how: "agent" | "when" | "override"; reason: string; by: Actor };
+}
+
+export interface RunState {
+  id: string;
+  title: string;
+  workflow: Workflow;
+  config: FrozenConfig;
+  params: Record<string, string>;
+  scope: string | null;
+  trunk: string | null;
+  status: "open" | "done" | "aborted";
+  paused: boolean;
+  abort_reason?: string;
+  seq: number;
+  created_at: string;
+  updated_at: string;
+  worktree: string | null;
+  /** When the last lease given to that worktree runs out. */
+  held_until: string;
+  set_aside: string[];
+  stage: number;
+  /** The tasks of the open stage. Only these ever change. */
+  tasks: TaskState[];
+  /** The tasks of the stages before it. */
+  settled: TaskState[];
+  marks: Mark[];
+  /** For each stage, the mark at which it first opened. */
+  openings: number[];
+  /** The marks of the last completed task and of the last approval. */
+  accepted_mark: number;
+  approved_mark: number;
+  /** The gates of the open recheck, and by gate key the mark at which a recheck last proved each. */
+  recheck: GateRef[];
+  rechecked: Record<string, number>;
+  reworks: Record<string, number>;
+  /** Passing tests in the last good JUnit report, by the report's path. */
+  test_counts: Record<string, number>;
+}
+
+export function isSettled(task: TaskState): boolean {
+  return task.status === "completed" || task.status === "skipped";
+}
+
+export function isWorkable(task: TaskState): boolean {
+  return task.status === "pending" || task.status === "in_progress";
+}
+
+export function isBlocked({ tasks, workflow }: RunState): boolean {
+  if (!tasks.some((task) => task.status === "failed")) return false;
+  return workflow.settings.stop_on_fail || tasks.every((task) => task.status === "failed" || isSettled(task));
+}
+
+/** Whether a report for this task answers for everything that the other lanes did not claim. */
+export function closesStage(state: RunState, taskId: string): boolean {
+  return state.tasks.every((task) => task.id === taskId || isSettled(task) || task.status === "awaiting_approval");
+}
+
+/** The tasks that have been unlocked, in order. */
+export function unlockedTasks(state: RunState): TaskState[] {
+  return [...state.settled, ...state.tasks];
+}
+
+export function findTask(state: RunState, id: string): TaskState | undefined {
+  return state.tasks.find((task) => task.id === id) ?? state.settled.find((task) => task.id === id);
+}
+
+export function lastMark(state: RunState): Mark {
+  return markAt(state.marks, state.marks.length - 1);
+}
+
+export function markAt(marks: readonly Mark[], index: number): Mark {
+  return marks[index] ?? corrupt(`it has no mark ${index}`);
+}
+
+export function definitionOf(state: RunState, task: TaskState): Task {
+  if (task.id === RECHECK) return recheckTask(state);
+  return state.workflow.stages[task.stage - 1]?.tasks[task.lane - 1] ?? corrupt(`it does not define ${task.id}`);
+}
+
+/** A task's gates, less those that use a command which the project set to null. */
+export function gatesOf(state: RunState, task: TaskState): { ref: GateRef; gate: Gate }[] {
+  if (task.id === RECHECK) return state.recheck.map((ref) => ({ ref, gate: gateAt(state, ref) }));
+  return definitionOf(state, task)
+    .gates.map((gate, index) => ({ ref: { task: task.id, index }, gate }))
+    .filter(({ gate }) => !gate.commands?.some((name) => state.config.commands[name] === null));
+}
+
+/** The task that a gate was written for. */
+export function ownerOf(state: RunState, ref: GateRef): TaskState {
+  return (ref.task !== RECHECK && findTask(state, ref.task)) || corrupt(`it has no task ${ref.task}`);
+}
+
+export function gateAt(state: RunState, ref: GateRef): Gate {
+  return definitionOf(state, ownerOf(state, ref)).gates[ref.index] ?? corrupt(`${ref.task} has no gate ${ref.index}`);
+}
+
+function recheckTask(state: RunState): Task {
+  const gates = state.recheck.map((ref) => gateAt(state, ref));
+  return {
+    id: RECHECK,
+    title: "Recheck the finished work",
+    description: "Files changed after these gates passed, so they must pass again. Mend what fails, and nothing else.",
+    done_when: "The gates pass on the final files.",
+    skippable: false,
+    max_attempts: 3,
+    outputs: [],
+    gates,
+    allow: gates.some(({ type }) => type === "git_clean" || type === "commit_message") ? ["commit"] : [],
+  };
+}
+
+/** null when nothing was examined: a waiting `manual`, or a command that was not run. */
+export function passed({ checks }: Pick<GateResult, "checks">): boolean | null {
+  return checks.length === 0 ? null : checks.every((check) => check.ok);
+}
+
+export function corrupt(reason: string): never {
+  throw new TgpError(
+    "RUN_CORRUPT",
+    `The run's record cannot be trusted: ${reason}.`,
+    "Restore its ref from another clone or from the remote, or start a new run.",
+  );
+}

@@ -1,0 +1,35 @@
+// Callers' text, made safe for a terminal or a commit message.
+
+// Control characters, and the marks that reorder text on screen.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
+const UNPRINTABLE = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+
+/** Keeps line breaks and tabs, and spells out every other control character. */
+export function printable(text: string): string {
+  return text
+    .replaceAll("\r\n", "\n")
+    .replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function oneLine(text: string, most = Number.POSITIVE_INFINITY): string {
+  return shortened(printable(text).replace(/\s+/g, " ").trim(), most);
+}
+
+export function shortened(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
+}
+
+export function indented(text: string, indent: string): string {
+  return printable(text)
+    .trimEnd()
+    .replace(/^(?=.)/gm, indent);
+}
+
+export function listed(names: readonly string[], most = 10): string {
+  const rest = names.length - most;
+  return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

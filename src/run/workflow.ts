@@ -1,0 +1,71 @@
+// A workflow as a run stores it: one form for each thing, defaults filled in, placeholders unexpanded.
+import * as z from "zod/mini";
+
+const strings = z.array(z.string());
+
+const gateSchema = z.object({
+  type: z.string(),
+  label: z.string(),
+  hint: z.optional(z.string()),
+  /** Whether the gate must still be true of the finished work; with globs, only while those paths change. */
+  hold: z.union([z.boolean(), strings]),
+  /** The gate's own keys, as written. */
+  config: z.record(z.string(), z.unknown()),
+  /** The `{{commands.x}}` that it uses. If the config sets one to null, the gate is left out. */
+  commands: z.optional(strings),
+  /** Set when its answer depends on where its stage began. */
+  reads_diff: z.optional(z.literal(true)),
+});
+
+const whenSchema = z.union([
+  z.object({ changed: strings }),
+  z.object({ param: z.string(), equals: z.string() }),
+  z.object({ output: z.string(), equals: z.string() }),
+]);
+
+const taskSchema = z.object({
+  id: z.string(),
+  title: z.string(),
+  description: z.string(),
+  done_when: z.string(),
+  skippable: z.boolean(),
+  max_attempts: z.int(),
+  outputs: strings,
+  gates: z.array(gateSchema),
+  when: z.optional(whenSchema),
+  rework: z.optional(z.object({ task: z.string(), max: z.int() })),
+  /** Holds "commit" also where a gate implies it. */
+  allow: z.array(z.enum(["commit", "push"])),
+});
+
+const paramSchema = z.object({
+  required: z.boolean(),
+  default: z.optional(z.string()),
+  description: z.optional(z.string()),
+  choices: z.optional(strings),
+  pattern: z.optional(z.string()),
+});
+
+export const workflowSchema = z.object({
+  id: z.string(),
+  title: z.string(),
+  description: z.string(),
+  params: z.record(z.string(), paramSchema),
+  settings: z.object({ stop_on_fail: z.boolean(), lease_s: z.number(), max_report_errors: z.int() }),
+  stages: z.array(z.object({ title: z.string(), tasks: z.array(taskSchema).check(z.minLength(1)) })),
+});
+
+/** The parts of the project config that gates use. */
+export const frozenConfigSchema = z.object({
+  commands: z.record(z.string(), z.nullable(z.string())),
+  protect: strings,
+  test_files: strings,
+  share_logs: z.boolean(),
+});
+
+export type Gate = z.infer<typeof gateSchema>;
+export type When = z.infer<typeof whenSchema>;
+export type Task = z.infer<typeof taskSchema>;
+export type Param = z.infer<typeof paramSchema>;
+export type Workflow = z.infer<typeof workflowSchema>;
+export type FrozenConfig = z.infer<typeof frozenConfigSchema>;

@@ -1,0 +1,39 @@
+import { delimiter, join } from "node:path";
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+const AGENT_MARKERS = [
+  "CLAUDE_CODE_CHILD_SESSION",
+  "CODEX_THREAD_ID",
+  "CURSOR_AGENT",
+  "GEMINI_CLI",
+  "COPILOT_CLI",
+  "AI_AGENT",
+];
+
+/** The variable that marks this as an agent's shell, if any. It stops accidents, and is no proof. */
+export function agentMarker(env: Env): string | undefined {
+  return AGENT_MARKERS.find((name) => env[name]);
+}
+
+export function tgpHome(env: Env): string {
+  return env.TGP_HOME || join(homeFolder(env), ".tgp");
+}
+
+export function homeFolder(env: Env): string {
+  return env[process.platform === "win32" ? "USERPROFILE" : "HOME"] || process.getBuiltinModule("node:os").homedir();
+}
+
+export function tempFolder(): string {
+  return process.getBuiltinModule("node:os").tmpdir();
+}
+
+export function pathList(value: string | undefined): string[] {
+  return (value ?? "").split(delimiter).filter(Boolean);
+}
+
+export function without(env: Env, names: readonly string[]): Record<string, string | undefined> {
+  const kept = { ...env };
+  for (const name of names) delete kept[name];
+  return kept;
+}

@@ -1,0 +1,10 @@
+const ALPHABET = "abcdefghijklmnopqrstuvwxyz0123456789";
+
+/** Unique, not secret: Math.random is seeded by the system, and node:crypto is slow to load. */
+export function randomId(length: number): string {
+  return Array.from({ length }, () => ALPHABET[Math.floor(Math.random() * ALPHABET.length)]).join("");
+}
+
+export function sha256(text: string | Uint8Array): string {
+  return process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest("hex");
+}
