@@ -1,0 +1,245 @@
+// What an agent is told. Nothing here reads a stage that is still locked.
+import type { Refusal } from "./errors.ts";
+import type { Check, GateResult } from "./events.ts";
+import { instruction, type Voice } from "./instructions.ts";
+import { isHeldBy, type Worker } from "./leases.ts";
+import {
+  definitionOf,
+  gatesOf,
+  isSettled,
+  passed,
+  type RunState,
+  type TaskState,
+  type TaskStatus,
+  unlockedTasks,
+} from "./state.ts";
+import { type Progress, progressOf, type Standing, standing } from "./summary.ts";
+import { shortened } from "./text.ts";
+
+export type EnvelopeState = Standing | "wait" | "checking" | "gate_failed" | "rejected";
+
+export interface GateResultView {
+  type: string;
+  label: string;
+  passed: boolean | null;
+  checks: Check[];
+  /** How many checks the list leaves out. */
+  more_checks?: number;
+  detail: string;
+  hint?: string;
+  output?: string;
+}
+
+export interface TaskView {
+  task_id: string;
+  title: string;
+  description: string;
+  done_when: string;
+  status: TaskStatus;
+  stage: number;
+  lane: number;
+  attempts: number;
+  max_attempts: number;
+  gates: string[];
+  outputs_required: string[];
+  skippable?: true;
+  worker?: string;
+  lease_expires_at?: string;
+  report_with?: string;
+  feedback?: string;
+  error?: string;
+  awaiting?: string[];
+  last_gate?: GateResultView[];
+}
+
+export interface ReportView {
+  task_id: string;
+  status: TaskStatus;
+  accepted: boolean;
+  gate_failed: boolean;
+  gate_results: GateResultView[];
+  /** Set by `check`: nothing was recorded. */
+  dry_run?: true;
+}
+
+/** A gate that is running now. */
+export interface Checking {
+  task_id: string;
+  gate: string;
+  elapsed_s: number;
+}
+
+export interface HistoryEntry {
+  task_id: string;
+  title: string;
+  stage: number;
+  status: TaskStatus;
+  attempts: number;
+  result?: string;
+  outputs?: Record<string, string>;
+  skipped?: { how: string; reason: string };
+}
+
+export interface Envelope {
+  tgp: 1;
+  run_id: string;
+  title: string;
+  template: string;
+  state: EnvelopeState;
+  error?: Refusal;
+  report?: ReportView;
+  /** The recheck that followed the report, where it did not fail. */
+  recheck?: ReportView;
+  checking?: Checking;
+  tasks: TaskView[];
+  progress: Progress;
+  instruction: string;
+  retry_after_s?: number;
+  workdir: string;
+  worker: string;
+  canvas_url: string;
+  warnings?: string[];
+  history?: HistoryEntry[];
+}
+
+export interface Viewer {
+  worker: Worker;
+  voice: Voice;
+  workdir: string;
+  canvasUrl: string;
+  /** Expands the placeholders in a workflow's text. */
+  fill: (text: string) => string;
+  /** The local output that explains a result. */
+  outputOf: (result: GateResult) => string | undefined;
+}
+
+/** What the call that is being answered adds to the run's state. */
+export interface Occasion {
+  error?: Refusal;
+  report?: ReportView;
+  recheck?: ReportView;
+  checking?: Checking;
+  warnings?: string[];
+  /** List every open task, whoever holds it, and the history. */
+  overview?: boolean;
+}
+
+const MOST_CHECKS = 20;
+const RETRY_AFTER_S: Partial<Record<EnvelopeState, number>> = {
+  checking: 1,
+  wait: 10,
+  awaiting_approval: 15,
+  paused: 30,
+  blocked: 30,
+};
+
+export function agentView(state: RunState, viewer: Viewer, occasion: Occasion = {}): Envelope {
+  const { error, report, recheck, checking, overview } = occasion;
+  const open = state.status === "open" ? state.tasks.filter((task) => !isSettled(task)) : [];
+  const held = open.filter((task) => isHeldBy(task, viewer.worker));
+  const position = positionOf(state, viewer.worker, held);
+  const shown = overview ? open : open.filter((task) => isShown(task, viewer.worker, held));
+  const tasks = shown.map((task) => taskView(state, task, viewer, report));
+  const failed = report?.gate_failed && position === "work";
+  const name = error ? "rejected" : checking ? "checking" : failed ? "gate_failed" : position;
+  return {
+    tgp: 1,
+    run_id: state.id,
+    title: state.title,
+    template: state.workflow.id,
+    state: name,
+    ...{ error, report, recheck, checking, tasks },
+    progress: progressOf(state),
+    instruction: instruction({ state, position, held, tasks, occasion, voice: viewer.voice }),
+    retry_after_s: RETRY_AFTER_S[name],
+    workdir: viewer.workdir,
+    worker: viewer.worker.id,
+    canvas_url: viewer.canvasUrl,
+    warnings: occasion.warnings?.length ? occasion.warnings : undefined,
+    history: overview ? unlockedTasks(state).map((task) => historyEntry(state, task, viewer)) : undefined,
+  };
+}
+
+/** The run's standing for this worker. */
+function positionOf(state: RunState, worker: Worker, held: TaskState[]): Standing | "wait" {
+  const overall = standing(state);
+  if (overall !== "work" || held.length > 0 || state.tasks.some((task) => task.status === "pending")) return overall;
+  const awaited = state.tasks.some((task) => task.status === "awaiting_approval" && task.lease?.worker === worker.id);
+  return awaited ? "awaiting_approval" : "wait";
+}
+
+function isShown(task: TaskState, worker: Worker, held: TaskState[]): boolean {
+  if (task.status === "in_progress") return held.includes(task);
+  return held.length === 0 || task.lease?.worker === worker.id;
+}
+
+function taskView(state: RunState, task: TaskState, viewer: Viewer, report: ReportView | undefined): TaskView {
+  const definition = definitionOf(state, task);
+  const gates = gatesOf(state, task).map(({ gate }) => gate);
+  const isMine = isHeldBy(task, viewer.worker);
+  const failures =
+    task.judged?.passed === false ? task.judged.results.filter((result) => passed(result) === false) : [];
+  // The reply to the failed report has the output in `report`, so it is not sent twice.
+  const source = report?.task_id === task.id ? { ...viewer, outputOf: () => undefined } : viewer;
+  return {
+    task_id: task.id,
+    title: viewer.fill(definition.title),
+    description: viewer.fill(definition.description),
+    done_when: viewer.fill(definition.done_when),
+    status: task.status,
+    stage: task.stage,
+    lane: task.lane,
+    attempts: task.attempts,
+    max_attempts: definition.max_attempts,
+    gates: gates.map((gate) => viewer.fill(gate.label)),
+    outputs_required: definition.outputs,
+    skippable: definition.skippable || undefined,
+    worker: task.status === "in_progress" && !isMine ? task.lease?.worker : undefined,
+    lease_expires_at: task.status === "in_progress" ? task.lease?.until : undefined,
+    report_with: isMine ? viewer.voice.report(state.id, { ...definition, gates }) : undefined,
+    feedback: task.feedback,
+    error: task.error,
+    awaiting:
+      task.status === "awaiting_approval" ? task.approval?.reasons.map(({ text }) => viewer.fill(text)) : undefined,
+    last_gate: failures.length > 0 ? failures.map((result) => resultView(result, source)) : undefined,
+  };
+}
+
+export function resultView(result: GateResult, viewer: Pick<Viewer, "fill" | "outputOf">): GateResultView {
+  const outcome = passed(result);
+  const ordered =
+    result.checks.length > MOST_CHECKS ? result.checks.toSorted((a, b) => Number(a.ok) - Number(b.ok)) : result.checks;
+  const checks = ordered.slice(0, MOST_CHECKS);
+  return {
+    type: result.type,
+    label: viewer.fill(result.label),
+    passed: outcome,
+    checks,
+    more_checks: result.checks.length - checks.length + (result.more ?? 0) || undefined,
+    detail: detailOf(result),
+    hint: outcome === false && result.hint ? viewer.fill(result.hint) : undefined,
+    output: outcome === false ? viewer.outputOf(result) : undefined,
+  };
+}
+
+function detailOf({ type, checks }: GateResult): string {
+  if (checks.length === 0) return type === "manual" ? "a person decides" : "not run: an earlier gate failed";
+  const failed = checks.filter((check) => !check.ok);
+  const telling = failed.length > 0 ? failed : checks;
+  const notes = telling.slice(0, 3).map(({ item, note }) => `${item}: ${note}`);
+  return shortened(notes.join("; "), 600) + (telling.length > 3 ? ` (and ${telling.length - 3} more)` : "");
+}
+
+function historyEntry(state: RunState, task: TaskState, viewer: Viewer): HistoryEntry {
+  const report = task.status === "completed" ? task.report : undefined;
+  return {
+    task_id: task.id,
+    title: viewer.fill(definitionOf(state, task).title),
+    stage: task.stage,
+    status: task.status,
+    attempts: task.attempts,
+    result: report && shortened(report.result, 500),
+    outputs: report && Object.keys(report.outputs).length > 0 ? report.outputs : undefined,
+    skipped: task.skipped && { how: task.skipped.how, reason: task.skipped.reason },
+  };
+}

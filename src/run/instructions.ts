@@ -1,0 +1,122 @@
+// The one next action, in words that an agent with no other context can follow.
+import type { Occasion, ReportView, TaskView } from "./agent-view.ts";
+import type { Worker } from "./leases.ts";
+import type { RunState, TaskState } from "./state.ts";
+import type { Standing } from "./summary.ts";
+import { counted, listed, oneLine } from "./text.ts";
+import type { Task } from "./workflow.ts";
+
+/** How a front end names the calls that an agent may make. */
+export interface Voice {
+  next: (runId: string) => string;
+  wait: (runId: string) => string;
+  fail: (runId: string) => string;
+  report: (runId: string, task: Task) => string;
+  /** Puts an error's hint, which names shell commands, into this voice. */
+  hint: (hint: string) => string;
+}
+
+/** What a task's gates need from its report, beyond the result. */
+export function reportNeeds({ gates }: Task): { changed: boolean; artifacts: boolean; verdict: boolean } {
+  const has = (...types: string[]): boolean => gates.some((gate) => types.includes(gate.type));
+  return {
+    changed: has("diff_matches_claims"),
+    artifacts: has("artifacts_exist", "files_non_empty", "json_parses"),
+    verdict: has("verdict_consistent"),
+  };
+}
+
+export function shellVoice(worker: Worker): Voice {
+  const as = worker.named ? ` --worker ${worker.id}` : "";
+  return {
+    next: (run) => `tgp next ${run}${as}`,
+    wait: (run) => `tgp next ${run}${as} --wait 100`,
+    fail: (run) => `tgp fail ${run} <task>${as} --error "<why>"`,
+    hint: (hint) => hint,
+    report(run, task) {
+      const needs = reportNeeds(task);
+      const verdict =
+        '{"approved":true|false,"blocking":["<problem>"],"findings":[{"requirement":"<text>","met":true|false}]}';
+      return [
+        `tgp done ${run} ${task.id}${as} --result "<evidence>"`,
+        ...task.outputs.map((key) => `--output ${key}=<value>`),
+        ...(needs.changed ? ["--changed <path> (once for each file changed)"] : []),
+        ...(needs.artifacts ? ["--artifact <path>"] : []),
+        ...(needs.verdict ? [`--report-file - (with this JSON on stdin: ${verdict})`] : []),
+      ].join(" ");
+    },
+  };
+}
+
+interface Situation {
+  state: RunState;
+  position: Standing | "wait";
+  held: TaskState[];
+  tasks: TaskView[];
+  occasion: Occasion;
+  voice: Voice;
+}
+
+export function instruction(situation: Situation): string {
+  const { error, checking, report } = situation.occasion;
+  if (error) return `Refused: ${error.message} ${error.hint}`;
+  if (checking) {
+    return `The gates of ${checking.task_id} are still running. Change no file. To wait for them: ${situation.voice.wait(situation.state.id)}`;
+  }
+  if (report?.dry_run && !report.gate_failed) {
+    return `The gates of ${report.task_id} pass, but nothing was recorded. Now report it with its report_with.`;
+  }
+  return report?.gate_failed ? `${correction(report)}\n${afterFailure(situation, report)}` : nextAction(situation);
+}
+
+function correction(report: ReportView): string {
+  const lines = report.gate_results
+    .filter((result) => result.passed === false)
+    .flatMap((result) => {
+      const failed = result.checks.filter((check) => !check.ok);
+      return [
+        ...failed
+          .slice(0, 5)
+          .map(({ item, note }) => `- ${result.type} / ${oneLine(item, 200)}: ${oneLine(note, 300)}`),
+        ...(failed.length > 5 ? ["  (more in report.gate_results)"] : []),
+        ...(result.output ? ["  (its output is in report.gate_results)"] : []),
+        ...(result.hint ? [`  Hint: ${oneLine(result.hint)}`] : []),
+      ];
+    });
+  return [`${report.task_id} ${report.dry_run ? "would fail" : "failed"} its gates:`, ...lines].join("\n");
+}
+
+function afterFailure(situation: Situation, report: ReportView): string {
+  const task = situation.tasks.find(({ task_id }) => task_id === report.task_id);
+  if (situation.position !== "work" || task?.status !== "in_progress") return nextAction(situation);
+  const left = counted(task.max_attempts - task.attempts, "attempt");
+  return `Mend this, then report again with its report_with (${left} left). If it cannot be done: ${situation.voice.fail(situation.state.id)}`;
+}
+
+function nextAction({ state, position, held, voice }: Situation): string {
+  const named = (status: TaskState["status"]): string =>
+    listed(state.tasks.filter((task) => task.status === status).map((task) => task.id));
+  const stop = `Change no file. Tell the user, then stop, or wait with: ${voice.wait(state.id)}`;
+  switch (position) {
+    case "work": {
+      if (held.length === 0) return `Work is open. Claim it: ${voice.next(state.id)}`;
+      const feedback = held.some((task) => task.feedback) ? " The work was sent back: act on the feedback." : "";
+      const failed = held.some((task) => task.judged?.passed === false)
+        ? " The last report failed: see last_gate."
+        : "";
+      return `Do ONLY these task(s) now: ${listed(held.map((task) => task.id))}.${feedback}${failed} Then report with report_with.`;
+    }
+    case "wait":
+      return `Other workers hold the open tasks. Change no file. Wait with: ${voice.wait(state.id)}`;
+    case "awaiting_approval":
+      return `A person must approve ${named("awaiting_approval")}; you may not. ${stop}`;
+    case "paused":
+      return `A person paused the run. ${stop}`;
+    case "blocked":
+      return `${named("failed")} failed, and only a person can retry or skip it. ${stop}`;
+    case "done":
+      return "The run is finished. Change nothing more: a later edit has passed no gate. Tell the user what was done.";
+    case "aborted":
+      return `A person aborted the run${state.abort_reason ? ` (${oneLine(state.abort_reason, 300)})` : ""}. Do no more work on it.`;
+  }
+}

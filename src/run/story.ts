@@ -1,0 +1,197 @@
+// A run in words, for commit messages, `tgp log` and the canvas. An event names only tasks that were open.
+import type { EventOf, GateResult, Report, RunEvent } from "./events.ts";
+import { definitionOf, findTask, passed, type RunState } from "./state.ts";
+import { counted, indented, listed, oneLine, shortened } from "./text.ts";
+
+export interface Telling {
+  /** One line, without the task's id. */
+  headline: string;
+  /** Lines of evidence. A caller's text is always indented, so that it cannot pass for a trailer. */
+  details: string[];
+}
+
+/** The event that gives a commit its subject is the first of these that it holds. */
+const WEIGHT: RunEvent["type"][] = [
+  "run_started",
+  "approved",
+  "rejected",
+  "gate_failed",
+  "gate_passed",
+  "report_invalid",
+  "task_failed",
+  "task_skipped",
+  "recheck_opened",
+  "worktree_claimed",
+  "task_leased",
+];
+const MOST_CHECKS = 20;
+
+/** `state` is the run after these events. */
+export function commitMessage(events: readonly RunEvent[], state: RunState): string {
+  const lead = WEIGHT.map((type) => events.find((event) => event.type === type)).find(Boolean) ?? events[0];
+  const sequel = events.map((event) => (event === lead ? "" : consequence(event))).filter(Boolean);
+  const subject = lead ? [titled(lead, tell(lead, state).headline), ...new Set(sequel)].join("; ") : "";
+  const body = events.flatMap((event) => {
+    const { headline, details } = tell(event, state);
+    return event === lead && events.length === 1 ? details : [titled(event, headline), ...details];
+  });
+  return `${oneLine(subject, 100)}\n\n${body.join("\n")}`.trimEnd().concat("\n");
+}
+
+function titled(event: RunEvent, headline: string): string {
+  return "task" in event ? `${event.task}: ${headline}` : headline;
+}
+
+function consequence(event: RunEvent): string {
+  if (event.type === "awaiting_approval") return "waits for a person";
+  if (event.type === "task_failed") return "task failed";
+  if (event.type === "rework") return `back to ${event.target}`;
+  if (event.type === "recheck_opened") return "recheck needed";
+  return event.type === "run_completed" ? "run complete" : "";
+}
+
+/** `state` is the run at any moment from just after this event to the end of its commit. */
+export function tell(event: RunEvent, state: RunState): Telling {
+  const by = oneLine(event.by.name);
+  const signed = "signature" in event && event.signature ? " (signed)" : "";
+  switch (event.type) {
+    case "run_started":
+      return said(`start ${event.workflow.id}: ${oneLine(event.title)}`, opening(event));
+    case "stage_opened":
+      return said(`stage ${event.stage} of ${state.workflow.stages.length} opened`);
+    case "recheck_opened":
+      return said(`recheck opened: ${counted(event.gates.length, "gate")} to prove again`);
+    case "worktree_claimed":
+      return said("taken over by another worktree");
+    case "released":
+      return said(`released from its worktree by ${by}`);
+    case "task_leased":
+      return said(`claimed by ${oneLine(event.worker)}`);
+    case "lease_renewed":
+      return said(`lease renewed until ${event.until}`);
+    case "lease_expired":
+      return said("lease ran out");
+    case "report_invalid":
+      return said("malformed report", quoted(event.error));
+    case "task_reported":
+      return said(`reported by ${by}`, reported(event.report));
+    case "gate_passed":
+    case "gate_failed":
+      return said(verdict(event, state), judged(event));
+    case "awaiting_approval":
+      return said(
+        "waits for a person",
+        event.reasons.flatMap(({ text }) => quoted(text)),
+      );
+    case "approved":
+    case "rejected":
+      return said(`${event.type} by ${by}${signed}`, quoted(event.note));
+    case "task_completed":
+      return said("completed");
+    case "task_failed":
+      return said("failed", quoted(event.error));
+    case "task_skipped": {
+      const how = {
+        agent: `skipped by ${by}`,
+        when: "skipped by its condition",
+        override: `OVERRIDDEN by ${by}${signed}`,
+      };
+      return said(how[event.how], quoted(event.reason));
+    }
+    case "retry":
+      return said(`reset for another try by ${by}`);
+    case "rework":
+      return said(`sent the work back to ${event.target}`, quoted(event.feedback));
+    case "paused":
+    case "resumed":
+      return said(`${event.type} by ${by}`);
+    case "aborted":
+      return said(`aborted by ${by}`, quoted(event.reason));
+    case "run_completed":
+      return event.tree === null
+        ? said("run complete")
+        : said(`run complete: ${counted(event.change.length, "path")} changed`, paths(event.change));
+  }
+}
+
+function said(headline: string, details: string[] = []): Telling {
+  return { headline, details };
+}
+
+function quoted(text: string): string[] {
+  return text.trim() === "" ? [] : indented(shortened(text, 4000), "    ").split("\n");
+}
+
+function field(name: string, values: readonly string[]): string[] {
+  return values.length === 0 ? [] : [`  ${name}: ${oneLine(listed(values, MOST_CHECKS), 2000)}`];
+}
+
+function pairs(record: Record<string, string>): string[] {
+  return Object.entries(record).flatMap(([key, value]) => (value === "" ? [] : `${key}=${shortened(value, 200)}`));
+}
+
+function paths(change: readonly { path: string }[]): string[] {
+  return field(
+    "paths",
+    change.map(({ path }) => path),
+  );
+}
+
+function opening(event: EventOf<"run_started">): string[] {
+  const used = new Set(
+    event.workflow.stages.flatMap(({ tasks }) =>
+      tasks.flatMap(({ gates }) => gates.flatMap((gate) => gate.commands ?? [])),
+    ),
+  );
+  const uncovered = event.inherited.filter(({ run_id }) => run_id === null).map(({ path }) => path);
+  return [
+    `  run: ${event.run_id}`,
+    ...field("params", pairs(event.params)),
+    ...field("base", event.mark.base ? [event.mark.base.slice(0, 12)] : []),
+    ...field("changed before the run, and covered by none", uncovered),
+    ...field(
+      "gates left out, as the config sets their command to null",
+      [...used].filter((name) => event.config.commands[name] === null),
+    ),
+  ];
+}
+
+function reported(report: Report): string[] {
+  return [
+    ...quoted(report.result),
+    ...field("outputs", pairs(report.outputs)),
+    ...field("changed", report.changed_files),
+    ...field("artifacts", report.artifacts),
+    ...field("verdict", report.approved === undefined ? [] : [report.approved ? "approves" : "disapproves"]),
+    ...(report.blocking ?? []).map((text) => `  blocking: ${oneLine(text, 500)}`),
+    ...(report.findings ?? []).map(
+      ({ requirement, met }) => `  ${met ? "met" : "not met"}: ${oneLine(requirement, 500)}`,
+    ),
+  ];
+}
+
+function verdict(event: EventOf<"gate_passed" | "gate_failed">, state: RunState): string {
+  const automatic = event.results.filter(({ type }) => type !== "manual");
+  const failed = automatic.filter((result) => passed(result) === false).length;
+  if (automatic.length === 0) return "reported";
+  if (failed === 0) return `passed ${counted(automatic.length, "gate")}`;
+  const task = event.type === "gate_failed" ? findTask(state, event.task) : undefined;
+  const attempt = task ? `, attempt ${task.attempts}/${definitionOf(state, task).max_attempts}` : "";
+  return `failed ${failed} of ${counted(automatic.length, "gate")}${attempt}`;
+}
+
+function judged(event: EventOf<"gate_passed" | "gate_failed">): string[] {
+  const gates = event.results.filter(({ type }) => type !== "manual").flatMap(evidence);
+  return event.tree ? [...gates, `  on tree ${event.tree.slice(0, 12)}`] : gates;
+}
+
+function evidence(result: GateResult): string[] {
+  const outcome = passed(result);
+  const checks = result.checks.toSorted((a, b) => Number(a.ok) - Number(b.ok)).slice(0, MOST_CHECKS);
+  const rest = result.checks.length - checks.length + (result.more ?? 0);
+  return [
+    `  ${outcome === null ? "-" : outcome ? "✓" : "✗"} ${oneLine(result.label, 200)}${outcome === null ? " (not run)" : ""}`,
+    ...checks.map(({ item, ok, note }) => `      ${ok ? "ok  " : "FAIL"} ${oneLine(item, 200)}: ${oneLine(note, 300)}`),
+    ...(rest > 0 ? [`      and ${counted(rest, "more check")}`] : []),
+  ];
+}

@@ -1,0 +1,63 @@
+import { isBlocked, isSettled, isWorkable, RECHECK, type RunState, unlockedTasks } from "./state.ts";
+
+export type Standing = "work" | "awaiting_approval" | "paused" | "blocked" | "done" | "aborted";
+
+export interface Progress {
+  /** Counts skipped tasks too. */
+  completed: number;
+  skipped: number;
+  failed: number;
+  total: number;
+  stage: number;
+  stages_total: number;
+  percent: number;
+}
+
+export interface RunSummary {
+  run_id: string;
+  title: string;
+  template: string;
+  state: Standing;
+  progress: Progress;
+  created_at: string;
+  updated_at: string;
+  /** Set while some task waits for a person or has failed, even if other lanes are at work. */
+  needs_person?: true;
+}
+
+export function standing(state: RunState): Standing {
+  if (state.status !== "open") return state.status;
+  if (state.paused) return "paused";
+  if (isBlocked(state)) return "blocked";
+  return state.tasks.some(isWorkable) ? "work" : "awaiting_approval";
+}
+
+export function progressOf(state: RunState): Progress {
+  const { stages } = state.workflow;
+  const tasks = unlockedTasks(state).filter((task) => task.id !== RECHECK);
+  const total = stages.reduce((sum, stage) => sum + stage.tasks.length, 0);
+  const completed = tasks.filter(isSettled).length;
+  return {
+    completed,
+    skipped: tasks.filter((task) => task.status === "skipped").length,
+    failed: tasks.filter((task) => task.status === "failed").length,
+    total,
+    stage: Math.min(state.stage, stages.length),
+    stages_total: stages.length,
+    percent: Math.floor((100 * completed) / total),
+  };
+}
+
+export function summarize(state: RunState): RunSummary {
+  const waits = state.tasks.some(({ status }) => status === "awaiting_approval" || status === "failed");
+  return {
+    run_id: state.id,
+    title: state.title,
+    template: state.workflow.id,
+    state: standing(state),
+    progress: progressOf(state),
+    created_at: state.created_at,
+    updated_at: state.updated_at,
+    needs_person: (state.status === "open" && waits) || undefined,
+  };
+}
