@@ -65,3 +65,13 @@ export class TgpError extends Error {
     return { code: this.code, message: this.message, hint: this.hint };
   }
 }
+
+/** Gives a refusal as a value, for callers that go on to other work. */
+export function orError<Value>(action: () => Value): Value | TgpError {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof TgpError) return error;
+    throw error;
+  }
+}

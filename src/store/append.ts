@@ -1,0 +1,101 @@
+import { rmSync, type Stats, statSync } from "node:fs";
+import { join } from "node:path";
+import { gitFailure, type Repository } from "../git/repository.ts";
+import { TgpError } from "../run/errors.ts";
+import type { RunEvent } from "../run/events.ts";
+import { oneLine } from "../run/text.ts";
+import { elapsed, sleep } from "../system/clock.ts";
+import { assertWritable } from "./local.ts";
+import { eventPath, readTip, runRef } from "./refs.ts";
+
+export interface Addition {
+  id: string;
+  /** The tip that the decision saw; undefined for a new run. */
+  parent: string | undefined;
+  events: readonly RunEvent[];
+  files: Record<string, string>;
+  message: string;
+}
+
+// Git syncs nothing to disk unless it is told to.
+export const DURABLE = ["-c", "core.fsync=loose-object,pack,pack-metadata,reference"];
+// Git holds a ref's lock for milliseconds, so one that stays this long was left by a killed writer.
+const STALE_LOCK_MS = 3000;
+
+/** Commits on top of `parent`, durably. Gives the new tip, or undefined if another writer got there first. */
+export async function append(repo: Repository, addition: Addition): Promise<string | undefined> {
+  const args = [...DURABLE, "fast-import", "--quiet", "--done"];
+  const input = stream(addition);
+  for (let tries = 1; ; tries++) {
+    // Only a fast-forward is accepted, and git checks that under the ref's lock.
+    const result = repo.attempt(args, { input });
+    const commit = result.stdout.toString().trim();
+    if (result.status === 0) return commit;
+
+    removeCrashReport(repo, result.stderr);
+    const tip = readTip(repo, addition.id);
+    if (commit !== "" && tip === commit) return commit;
+    if (tip !== addition.parent) return undefined;
+    assertWritable(repo);
+    const waited = await outwaitLock(repo, addition.id);
+    if (tries >= (waited ? 20 : 3)) throw gitFailure(args, result);
+  }
+}
+
+function stream({ id, parent, events, files, message }: Addition): string {
+  const [first] = events;
+  const when = `${Math.floor(Date.parse(first?.at ?? "") / 1000)} +0000`;
+  const [, name = "", email = "tgp@invalid"] = /^([^<]*)(?:<([^<>]*)>)?/.exec(oneLine(first?.by.name ?? "")) ?? [];
+  const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}\n`;
+  const added = [
+    ...Object.entries(files),
+    ...events.map((event) => [eventPath(event), `${JSON.stringify(event, null, 2)}\n`]),
+  ];
+  return [
+    `commit ${runRef(id)}\nmark :1\n`,
+    `author ${name.replaceAll(">", "").trim() || "tgp"} <${email}> ${when}\ncommitter tgp <tgp@invalid> ${when}\n`,
+    data(message),
+    parent ? `from ${parent}\n` : "",
+    ...added.map(([path, text = ""]) => `M 100644 inline ${path}\n${data(text)}`),
+    "\nget-mark :1\ndone\n",
+  ].join("");
+}
+
+function removeCrashReport(repo: Repository, stderr: string): void {
+  const name = /fast_import_crash_\d+/.exec(stderr)?.[0];
+  if (name) rmSync(join(repo.gitDir, name), { force: true });
+}
+
+/** Waits while a lock blocks the ref, and clears one that was left behind. False if there was none. */
+async function outwaitLock(repo: Repository, id: string): Promise<boolean> {
+  const ownLock = join(repo.commonDir, `${runRef(id)}.lock`);
+  const sharedLock = join(repo.commonDir, "reftable", "tables.list.lock");
+  const path = [ownLock, sharedLock].find(lockAt);
+  const seen = path && lockAt(path);
+  if (!path || !seen) return false;
+
+  const deadline = elapsed() + STALE_LOCK_MS - Math.max(0, Date.now() - seen.mtimeMs);
+  for (;;) {
+    const now = lockAt(path);
+    if (now?.ino !== seen.ino || now.mtimeMs !== seen.mtimeMs) return true;
+    if (elapsed() >= deadline) break;
+    await sleep(20);
+  }
+  if (path === sharedLock) {
+    throw new TgpError(
+      "GIT_FAILED",
+      `${sharedLock} blocks every ref of this repository.`,
+      "It is not tgp's to remove. If no git process is running, delete it, then call again.",
+    );
+  }
+  rmSync(path, { force: true });
+  return true;
+}
+
+function lockAt(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,79 @@
+// One line about every run, kept in a disposable index so that listing thousands reads one file.
+import { localFolder, type Repository } from "../git/repository.ts";
+import { runChange } from "../run/change.ts";
+import { orError, type Refusal, TgpError } from "../run/errors.ts";
+import type { RunState } from "../run/state.ts";
+import { type RunSummary, summarize } from "../run/summary.ts";
+import { BUILD } from "../system/build.ts";
+import { readDisposable, writeDisposable } from "../system/files.ts";
+import { readCache } from "./cache.ts";
+import { listTips } from "./refs.ts";
+
+export interface CatalogEntry {
+  tip: string;
+  summary: RunSummary;
+  /** The worktree that holds it, or last held it. */
+  worktree: string | null;
+  /** `pathKey` of each path that a finished run changed, joined. A match only makes it worth loading. */
+  paths: string;
+}
+
+export interface Catalog {
+  /** Newest first. */
+  runs: CatalogEntry[];
+  unreadable: { run_id: string; error: Refusal }[];
+}
+
+// Bounds the memory of a cold read.
+const BATCH = 500;
+
+export async function readCatalog(repo: Repository): Promise<Catalog> {
+  const file = localFolder(repo, "catalog.json");
+  const stored = readDisposable<{ build: string; runs: CatalogEntry[] }>(file);
+  const indexed = stored?.build === BUILD && Array.isArray(stored.runs) ? stored.runs : [];
+  const tips = listTips(repo);
+  const runs = indexed.filter((entry) => entry?.tip && tips.get(entry.summary?.run_id) === entry.tip);
+  const unreadable: Catalog["unreadable"] = [];
+  if (runs.length === tips.size && runs.length === indexed.length) return { runs, unreadable };
+
+  for (const { summary } of runs) tips.delete(summary.run_id);
+  const cold = [...tips].filter(([id, tip]) => {
+    const cached = readCache(repo, id);
+    if (cached?.tip === tip) runs.push(entryFor(tip, cached.state));
+    return cached?.tip !== tip;
+  });
+  for (let start = 0; start < cold.length; start += BATCH) {
+    const { readHistories, replayHistory } = await import("./history.ts");
+    const batch = cold.slice(start, start + BATCH);
+    const histories = readHistories(
+      repo,
+      batch.map(([, tip]) => tip),
+    );
+    for (const [id, tip] of batch) {
+      const history = histories.get(tip) ?? [];
+      const state = history instanceof TgpError ? history : orError(() => replayHistory(id, history));
+      if (state instanceof TgpError) unreadable.push({ run_id: id, error: state.toJSON() });
+      else runs.push(entryFor(tip, state));
+    }
+  }
+  runs.sort(({ summary: a }, { summary: b }) => Date.parse(b.created_at) - Date.parse(a.created_at));
+  writeDisposable(file, JSON.stringify({ build: BUILD, runs }));
+  return { runs, unreadable };
+}
+
+function entryFor(tip: string, state: RunState): CatalogEntry {
+  const change = state.status === "done" ? runChange(state.marks) : [];
+  return {
+    tip,
+    summary: summarize(state),
+    worktree: state.worktree,
+    paths: change.map(({ path }) => pathKey(path)).join(""),
+  };
+}
+
+/** FNV-1a. */
+export function pathKey(path: string): string {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < path.length; index++) hash = Math.imul(hash ^ path.charCodeAt(index), 0x01000193);
+  return `${(hash >>> 0).toString(36)} `;
+}

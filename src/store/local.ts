@@ -1,0 +1,80 @@
+// What is local to a clone or a worktree. All of it can be deleted without losing or stranding a run.
+import { accessSync, constants, statSync } from "node:fs";
+import { join } from "node:path";
+import { type Location, localFolder } from "../git/repository.ts";
+import { TgpError } from "../run/errors.ts";
+import { errorCode, readDisposable, writeDisposable } from "../system/files.ts";
+import { isRunId } from "./refs.ts";
+
+export function runFolder(repo: Location, id: string, ...parts: string[]): string {
+  return localFolder(repo, "runs", id, ...parts);
+}
+
+export function logFile(repo: Location, id: string, name: string): string {
+  return runFolder(repo, id, "logs", name);
+}
+
+/** Beside a gate's log: the part of its output that explains a failure. */
+export function excerptFile(repo: Location, id: string, name: string): string {
+  return `${logFile(repo, id, name)}.why`;
+}
+
+/** A name for this worktree that says nothing of the machine, and survives a move of the repository. */
+export function worktreeId(repo: Location): string {
+  const file = join(repo.gitDir, "tgp", "worktree.json");
+  const known = readDisposable<unknown>(file);
+  if (typeof known === "string") return known;
+  // Derived, not random, so that it comes back the same after the local folder is deleted.
+  const { ino, birthtimeNs } = statSync(repo.gitDir, { bigint: true });
+  const id = (((ino << 64n) + birthtimeNs) % 3656158440062971n).toString(36);
+  writeDisposable(file, JSON.stringify(id));
+  return id;
+}
+
+function worktreeRunsFile(repo: Location): string {
+  return join(repo.gitDir, "tgp", "runs.json");
+}
+
+/**
+ * The runs worked in this worktree, the current one first: the open ones, and the last few that ended.
+ * Undefined where it keeps no list: it never had a run, or its local folder was deleted.
+ */
+export function worktreeRuns(repo: Location): string[] | undefined {
+  const ids = readDisposable<unknown>(worktreeRunsFile(repo));
+  return Array.isArray(ids) ? ids.filter((id) => typeof id === "string" && isRunId(id)) : undefined;
+}
+
+export function setWorktreeRuns(repo: Location, ids: readonly string[]): void {
+  writeDisposable(worktreeRunsFile(repo), JSON.stringify(ids));
+}
+
+function lastCallFile(repo: Location, id: string): string {
+  return runFolder(repo, id, "last-call.json");
+}
+
+export function noteAgentCall(repo: Location, id: string): void {
+  writeDisposable(lastCallFile(repo, id), String(Date.now()));
+}
+
+/** When an agent last called about this run in this clone, in milliseconds since 1970. */
+export function lastAgentCall(repo: Location, id: string): number | undefined {
+  const time = readDisposable<unknown>(lastCallFile(repo, id));
+  return typeof time === "number" ? time : undefined;
+}
+
+export function assertWritable(repo: Location): void {
+  try {
+    for (const folder of [repo.gitDir, repo.objectsDir, join(repo.commonDir, "refs")])
+      accessSync(folder, constants.W_OK);
+  } catch (error) {
+    if (errorCode(error) !== "ENOENT") throw readOnly(repo);
+  }
+}
+
+export function readOnly(repo: Location): TgpError {
+  return new TgpError(
+    "REPOSITORY_READ_ONLY",
+    `tgp records runs in the git folder, and cannot write to ${repo.commonDir}.`,
+    "Give this user write access to it. In an agent's sandbox that protects .git, use tgp's MCP server instead.",
+  );
+}

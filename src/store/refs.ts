@@ -1,0 +1,34 @@
+import type { Repository } from "../git/repository.ts";
+
+export const RUNS = "refs/tgp/runs/";
+export const WORKFLOW_PATH = "workflow.yaml";
+
+/** An id is safe as a ref, a file name and a shell word. */
+export function isRunId(text: string): boolean {
+  return /^\w[\w-]{0,119}$/.test(text);
+}
+
+export function runRef(id: string): string {
+  return `${RUNS}${id}`;
+}
+
+export function readTip(repo: Repository, id: string): string | undefined {
+  return repo.maybe(["rev-parse", "--verify", "--quiet", runRef(id)]);
+}
+
+/** Run id to tip, for the refs below `namespace` whose id starts with `prefix`. */
+export function listTips(repo: Repository, prefix = "", namespace = RUNS): Map<string, string> {
+  const output = repo.text(["for-each-ref", "--format=%(objectname) %(refname)", `${namespace}${prefix}*`]);
+  const tips = new Map<string, string>();
+  for (const line of output.split("\n")) {
+    const space = line.indexOf(" ");
+    const id = line.slice(space + 1 + namespace.length);
+    if (isRunId(id)) tips.set(id, line.slice(0, space));
+  }
+  return tips;
+}
+
+export function eventPath({ seq, type }: { seq: number; type: string }): string {
+  const folder = String(Math.floor((seq - 1) / 100)).padStart(3, "0");
+  return `events/${folder}/${String(seq).padStart(6, "0")}-${type}.json`;
+}
