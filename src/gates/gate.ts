@@ -69,7 +69,8 @@ export interface GateDefinition<Config> {
   name: string;
   /** One sentence: when it passes. */
   summary: string;
-  config: z.ZodMiniType<Config>;
+  /** Built on first use: a report pays only for the gates that it meets. */
+  config: () => z.ZodMiniType<Config>;
   fillings?: Record<string, Filling>;
   /** Its default label, from its keys as written. It tells the agent what will be checked. */
   label: (written: Record<string, unknown>) => string;
@@ -85,11 +86,21 @@ export interface GateDefinition<Config> {
 }
 
 /** A definition whose config has been erased, so that all gates fit one registry. */
-export interface GateKind extends Omit<GateDefinition<unknown>, "check"> {
+export interface GateKind extends Omit<GateDefinition<unknown>, "check" | "config"> {
+  /** Accepts the keys as written, and with their placeholders filled in. */
+  readonly config: z.ZodMiniType<unknown>;
   /** Validates the filled-in keys, then checks. */
   check: (filled: Record<string, unknown>, context: GateContext) => Evidence | Promise<Evidence>;
 }
 
 export function defineGate<Config>(definition: GateDefinition<Config>): GateKind {
-  return { ...definition, check: (filled, context) => definition.check(definition.config.parse(filled), context) };
+  let built: z.ZodMiniType<Config> | undefined;
+  const schema = (): z.ZodMiniType<Config> => (built ??= definition.config());
+  return {
+    ...definition,
+    get config() {
+      return schema();
+    },
+    check: (filled, context) => definition.check(schema().parse(filled), context),
+  };
 }

@@ -1,0 +1,86 @@
+// What the diff gates read.
+import { type Patch, patches } from "../git/diff.ts";
+import { LIMITS } from "../run/limits.ts";
+import { Unverified } from "./evidence.ts";
+import type { ChangedPath, ChangeEvidence, GateContext } from "./gate.ts";
+
+export interface LineChange {
+  path: string;
+  added: { line: number; text: string }[];
+  /** Lines added plus lines removed. */
+  size: number;
+  /** Why its lines could not be read. */
+  unread?: string;
+}
+
+export function changeOf({ change }: GateContext): ChangeEvidence {
+  if (!change) throw new Unverified("workdir", "lies outside the git worktree, so there is no diff to judge");
+  return change;
+}
+
+export function whatHappened({ from, to }: ChangedPath): string {
+  if (!to) return "deleted";
+  return from ? "modified" : "added";
+}
+
+/** The lines that changed at each path. A file that only moved from one of these paths to another has none. */
+export function lineChanges({ repo }: ChangeEvidence, paths: ChangedPath[]): LineChange[] {
+  const moved = movedAmong(paths);
+  const edited = paths.filter((path) => !moved.has(path));
+  const options = { context: 0, maxBytes: LIMITS.gateFileBytes };
+  const read = (some: ChangedPath[], side: "from" | "base"): [ChangedPath, Patch | undefined][] => {
+    const pairs = some.map((path) => ({ from: path[side], to: path.to }));
+    const result = patches(repo, pairs, options);
+    return some.map((path, index) => [path, result[index]]);
+  };
+  const first = read(edited, "from");
+  const lost = first.filter(([, patch]) => patch?.unread === "missing").map(([path]) => path);
+  const found = new Map([...first, ...read(lost, "base")]);
+  return paths.map((changed) => {
+    const { hunks = "", unread } = found.get(changed) ?? {};
+    return { path: changed.path, ...parseHunks(hunks), unread: unread && UNREAD[unread] };
+  });
+}
+
+const UNREAD = {
+  missing: "its lines cannot be read: its content is not in this clone",
+  large: `its lines cannot be read: it is over ${LIMITS.gateFileBytes} bytes`,
+};
+
+function movedAmong(paths: ChangedPath[]): Set<ChangedPath> {
+  const deleted = new Map<string, ChangedPath>();
+  for (const path of paths) if (path.from && !path.to) deleted.set(path.from.blob, path);
+  const moved = new Set<ChangedPath>();
+  for (const path of paths) {
+    const source = path.to && !path.from ? deleted.get(path.to.blob) : undefined;
+    if (source && !moved.has(source)) moved.add(source).add(path);
+  }
+  return moved;
+}
+
+function parseHunks(hunks: string): Pick<LineChange, "added" | "size"> {
+  const added: LineChange["added"] = [];
+  let size = 0;
+  let line = 0;
+  let removed = new Map<string, number>();
+  for (const row of hunks.split("\n")) {
+    const text = row.slice(1).replace(/^\ufeff|\r$/g, "");
+    const before = removed.get(text) ?? 0;
+    if (row.startsWith("@@")) {
+      line = Number(/\+(\d+)/.exec(row)?.[1]);
+      removed = new Map();
+    } else if (row.startsWith("-")) {
+      removed.set(text, before + 1);
+      size++;
+    } else if (row.startsWith("+") && before > 0) {
+      // Only its line end or byte order mark changed.
+      removed.set(text, before - 1);
+      size--;
+      line++;
+    } else if (row.startsWith("+")) {
+      added.push({ line: line++, text });
+      size++;
+    } else if (row.startsWith(" ")) line++;
+  }
+  return { added, size };
+}

@@ -1,0 +1,121 @@
+// Running a gate's command, and judging how it ended.
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { constants } from "node:os";
+import { dirname, join } from "node:path";
+import * as z from "zod/mini";
+import type { Check } from "../run/events.ts";
+import { oneLine } from "../run/text.ts";
+import { errorCode } from "../system/files.ts";
+import { type Ending, runProcess } from "../system/process.ts";
+import { type Program, programFor } from "../system/shells.ts";
+import { CommandLog } from "./command-log.ts";
+import { failed, passed, Unverified } from "./evidence.ts";
+import { Excerpt } from "./excerpt.ts";
+import { existingFolder, locate, readText } from "./files.ts";
+import type { Evidence, GateContext } from "./gate.ts";
+import { type Numeric, numberOf } from "./keys.ts";
+
+export type Command = ({ run: string; shell?: string } | { argv: string[] }) & {
+  cwd?: string;
+  timeout_s: Numeric;
+  expect_exit?: Numeric;
+};
+
+const ITEM = "command";
+const CHECKS_FILE = "TGP_CHECKS";
+const customCheck = z.object({
+  item: z.union([z.string(), z.number()]),
+  ok: z.boolean(),
+  note: z.nullish(z.string()),
+});
+
+export async function checkCommand(command: Command, context: GateContext): Promise<Evidence> {
+  const { checks, output } = await runCommand(command, context);
+  return checks.every(({ ok }) => ok) ? { checks } : { checks, output };
+}
+
+/** The first check is of the command's ending. `output` is there whether or not it passed. */
+export async function runCommand(command: Command, context: GateContext): Promise<Evidence> {
+  const cwd = existingFolder(context.workdir, command.cwd);
+  const seconds = numberOf(command.timeout_s, 0);
+  const expected = command.expect_exit === "nonzero" ? "nonzero" : numberOf(command.expect_exit, 0);
+  const log = new CommandLog(context.logFile);
+  const scratch = mkdtempSync(join(dirname(context.logFile), "scratch-"));
+  const excerpt = new Excerpt();
+  try {
+    writeFileSync(join(scratch, CHECKS_FILE), "");
+    const ending = await runProcess(programOf(command, context, scratch), {
+      cwd,
+      env: { ...context.env, PWD: cwd, [CHECKS_FILE]: join(scratch, CHECKS_FILE) },
+      timeoutMs: seconds * 1000,
+      signal: context.signal,
+      onOutput: (bytes) => {
+        log.write(bytes);
+        excerpt.write(bytes);
+      },
+    });
+    return {
+      checks: [judge(ending, expected, seconds), ...customChecks(scratch)],
+      output: excerpt.text() || undefined,
+    };
+  } finally {
+    log.close();
+    rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+function programOf(command: Command, { env }: GateContext, scratch: string): Program {
+  if ("argv" in command) return { file: command.argv[0] ?? "", args: command.argv.slice(1) };
+  try {
+    return programFor(command.run, command.shell, env, scratch);
+  } catch (error) {
+    if (error instanceof Error && !errorCode(error)) throw new Unverified(ITEM, error.message);
+    throw error;
+  }
+}
+
+function judge(ending: Ending, expected: number | "nonzero", seconds: number): Check {
+  switch (ending.how) {
+    case "timed_out":
+      return failed(ITEM, `timed out after ${seconds} s`);
+    case "interrupted":
+      return failed(ITEM, "was interrupted");
+    case "killed":
+      return failed(ITEM, `was killed by ${ending.signal}`);
+    case "unstarted":
+      return failed(ITEM, `could not start: ${ending.reason === "ENOENT" ? "program not found" : ending.reason}`);
+    case "exited": {
+      const { code } = ending;
+      const mishap = mishapBehind(code);
+      if (expected === "nonzero" ? code !== 0 && !mishap : code === expected) return passed(ITEM, `exit code ${code}`);
+      const wanted = expected === "nonzero" ? "it to run and fail" : expected;
+      return failed(ITEM, `exit code ${code}${mishap ? ` (${mishap})` : ""}, expected ${wanted}`);
+    }
+  }
+}
+
+/** The exit codes by which a shell says that a program did not run to its own end. */
+function mishapBehind(code: number): string | undefined {
+  if (code === 126) return "not executable";
+  if (code === 127 || code === 9009) return "command not found";
+  if (code >= 0xc0000000) return "crashed";
+  const signal = Object.entries(constants.signals).find(([, number]) => number === code - 128);
+  return signal && `killed by ${signal[0]}`;
+}
+
+function customChecks(scratch: string): Check[] {
+  const file = locate(scratch, CHECKS_FILE);
+  if (!file.stats?.isFile()) return [failed(CHECKS_FILE, "the command removed this file")];
+  return readText(file)
+    .split("\n")
+    .flatMap((line, index) => (line.trim() === "" ? [] : customCheckIn(line.trim(), index + 1)));
+}
+
+function customCheckIn(line: string, number: number): Check {
+  try {
+    const { item, ok, note } = customCheck.parse(JSON.parse(line));
+    return { item: oneLine(String(item), 200), ok, note: oneLine(note ?? (ok ? "passed" : "failed"), 500) };
+  } catch {
+    return failed(CHECKS_FILE, `line ${number} is not JSON of the form {"item": text, "ok": boolean, "note": text}`);
+  }
+}

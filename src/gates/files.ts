@@ -1,0 +1,90 @@
+// The files that a gate is pointed at.
+import { readFileSync, type Stats, statSync } from "node:fs";
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import { assertWithin } from "../run/limits.ts";
+import { oneLine } from "../run/text.ts";
+import { decodeText, errorCode } from "../system/files.ts";
+import { Unverified } from "./evidence.ts";
+import type { GateContext } from "./gate.ts";
+
+export interface Target {
+  /** Absolute. */
+  path: string;
+  /** How a check names it. */
+  item: string;
+  /** Undefined where nothing is there. Links are followed. */
+  stats: Stats | undefined;
+}
+
+export function locate(workdir: string, written: string): Target {
+  const path = resolve(workdir, written);
+  const item = isInside(workdir, path) ? relative(workdir, path).replaceAll(sep, "/") || "." : written;
+  try {
+    return { path, item, stats: statSync(path) };
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? "")) return { path, item, stats: undefined };
+    throw unreadable(item, error);
+  }
+}
+
+/** Each artifact once, however it was spelled. */
+export function declaredArtifacts({ workdir, report }: GateContext): Target[] {
+  const targets = report.artifacts.map((path) => locate(workdir, path));
+  return [...new Map(targets.map((target) => [target.path, target])).values()];
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route.split(sep)[0] !== ".." && !isAbsolute(route);
+}
+
+export function kindOf(stats: Stats): string {
+  if (stats.isFile()) return "a file";
+  return stats.isDirectory() ? "a folder" : "a pipe, socket or device";
+}
+
+/** Reading a pipe or a device might never end. */
+export function regularFile({ item, stats }: Target): Stats {
+  if (!stats) throw new Unverified(item, "does not exist");
+  if (!stats.isFile()) throw new Unverified(item, `is ${kindOf(stats)}, not a file`);
+  return stats;
+}
+
+export function existingFolder(workdir: string, written = "."): string {
+  const { path, item, stats } = locate(workdir, written);
+  if (!stats?.isDirectory()) throw new Unverified(item, "is not an existing folder");
+  return path;
+}
+
+/** The file's text, with no byte order mark and with LF line ends. */
+export function readText(target: Target): string {
+  assertWithin("gateFileBytes", regularFile(target).size, target.item, "Make it smaller, or check it with a command.");
+  try {
+    return decodeText(readFileSync(target.path)).replaceAll("\r\n", "\n");
+  } catch (error) {
+    throw unreadable(target.item, error);
+  }
+}
+
+export function readJson(target: Target): unknown {
+  const content = readText(target);
+  if (content.trim() === "") throw new Unverified(target.item, "is empty, not JSON");
+  try {
+    return JSON.parse(content);
+  } catch (error) {
+    const said = String(error);
+    const position = /in JSON at position (\d+)/.exec(said)?.[1];
+    const where = position ? ` at line ${content.slice(0, Number(position)).split("\n").length}` : "";
+    const note = `is not valid JSON${where}${encodingRemark(content)}`;
+    throw new Unverified(target.item, note, `${target.item}: ${oneLine(said, 300)}`);
+  }
+}
+
+/** Added to a failure that the file's encoding may explain. */
+export function encodingRemark(content: string): string {
+  return /[\0\ufffd]/.test(content) ? "; it is not UTF-8 text, so save it as UTF-8" : "";
+}
+
+function unreadable(item: string, error: unknown): Unverified {
+  return new Unverified(item, `cannot be read (${errorCode(error)})`);
+}

@@ -1,0 +1,84 @@
+import { stripVTControlCharacters } from "node:util";
+import { XMLParser, XMLValidator } from "fast-xml-parser";
+import { Unverified } from "./evidence.ts";
+import { encodingRemark } from "./files.ts";
+
+export interface TestCase {
+  name: string;
+  outcome: "passed" | "failed" | "skipped";
+  /** What the report says of a failure. */
+  reason: string;
+}
+
+type Element = Record<string, unknown>;
+
+const ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'" };
+
+/** The tests in a JUnit report. A failure outside any test, as when a file did not load, counts as a failed one. */
+export function parseJunit(item: string, content: string): TestCase[] {
+  const xml = content.trim();
+  // The parser alone takes a report that was cut off for a whole one.
+  const validity = XMLValidator.validate(xml);
+  if (validity !== true) {
+    const note = `is not well-formed XML; it may have been cut off${encodingRemark(xml)}`;
+    throw new Unverified(item, note, `${item}: ${validity.err.msg.slice(0, 300)}`);
+  }
+  const document: Element = new XMLParser({
+    ignoreAttributes: false,
+    attributeNamePrefix: "@",
+    parseTagValue: false,
+    // A report has no use for entities of its own, and they can be made to fill the memory.
+    processEntities: false,
+    removeNSPrefix: true,
+  }).parse(xml);
+  const suites = suitesIn(document);
+  if (suites.length === 0) throw new Unverified(item, "is not a JUnit report: it has no testsuite");
+  return suites.flatMap((suite) => testsIn(suite, item));
+}
+
+function suitesIn(parent: Element): Element[] {
+  return children(parent, "testsuites", "testsuite");
+}
+
+function testsIn(suite: Element, parentName: string): TestCase[] {
+  const name = textOf(suite["@name"]) || parentName;
+  const tests = [
+    ...children(suite, "testcase").map(testCase),
+    ...suitesIn(suite).flatMap((inner) => testsIn(inner, name)),
+  ];
+  const faults = children(suite, "failure", "error");
+  const declared = Number(suite["@failures"] ?? 0) + Number(suite["@errors"] ?? 0);
+  if (faults.length > 0 || (declared > 0 && !tests.some(({ outcome }) => outcome === "failed"))) {
+    tests.push({ name, outcome: "failed", reason: reasonIn(faults) });
+  }
+  return tests;
+}
+
+function testCase(test: Element): TestCase {
+  const name = [...new Set([textOf(test["@classname"]), textOf(test["@name"])])].filter(Boolean).join(" ") || "a test";
+  const faults = children(test, "failure", "error");
+  const status = textOf(test["@status"]).toLowerCase();
+  if (faults.length > 0 || /^(fail|error)/.test(status)) return { name, outcome: "failed", reason: reasonIn(faults) };
+  const skipped = "skipped" in test || /^(notrun|skip|disabled|ignored)/.test(status);
+  return { name, outcome: skipped ? "skipped" : "passed", reason: "" };
+}
+
+function reasonIn([fault]: Element[]): string {
+  const [message, details] = [textOf(fault?.["@message"]), textOf(fault?.["#text"])];
+  return stripVTControlCharacters(details.startsWith(message) ? details : `${message}\n${details}`.trim());
+}
+
+/** The parser gives one child as itself and several as a list, and an element without attributes as its text. */
+function children(parent: Element, ...tags: string[]): Element[] {
+  return tags
+    .flatMap((tag) => parent[tag] ?? [])
+    .map((child) => (typeof child === "object" ? { ...child } : { "#text": child }));
+}
+
+function textOf(value: unknown): string {
+  if (typeof value !== "string") return "";
+  return value.replace(/&(#x[\da-f]{1,5}|#\d{1,6}|\w{2,4});/gi, (written, name: string) => {
+    if (name.startsWith("#")) return String.fromCodePoint(Number(`0${name.slice(1)}`));
+    return ENTITIES[name] ?? written;
+  });
+}

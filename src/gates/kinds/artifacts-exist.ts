@@ -1,0 +1,26 @@
+import * as z from "zod/mini";
+import { counted } from "../../run/text.ts";
+import { failed, orNothing, passed } from "../evidence.ts";
+import { declaredArtifacts, isInside, kindOf } from "../files.ts";
+import { defineGate } from "../gate.ts";
+import { numberOf, optional, wholeNumber } from "../keys.ts";
+
+export const artifactsExist = defineGate({
+  name: "artifacts_exist",
+  summary: "Every artifact that the report declares exists in the worktree or the workdir.",
+  config: () => z.strictObject({ min: optional(wholeNumber(), "The fewest artifacts to declare. Default: 0.") }),
+  readsReport: true,
+  label: ({ min }) => `the declared artifacts exist${min ? ` (at least ${min})` : ""}`,
+  check: ({ min }, context) => {
+    const home = context.change?.repo.root ?? context.workdir;
+    const checks = declaredArtifacts(context).map(({ path, item, stats }) => {
+      if (!stats) return failed(item, "does not exist");
+      if (!isInside(home, path) && !isInside(context.workdir, path)) return failed(item, "lies outside the workdir");
+      return passed(item, stats.isFile() ? counted(stats.size, "byte") : `is ${kindOf(stats)}`);
+    });
+    const least = numberOf(min, 0);
+    if (checks.length < least)
+      checks.push(failed("artifacts", `${checks.length} declared, expected at least ${least}`));
+    return { checks: orNothing(checks, "artifacts", "none declared: nothing to verify") };
+  },
+});

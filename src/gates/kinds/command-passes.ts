@@ -1,0 +1,27 @@
+import * as z from "zod/mini";
+import { commandKeys, expectedExit, labelOfScript } from "../command-keys.ts";
+import { defineGate } from "../gate.ts";
+import { required } from "../keys.ts";
+
+export const commandPasses = defineGate({
+  name: "command_passes",
+  summary: "The program, started without a shell, ends with the expected exit code, in time.",
+  config: () =>
+    z.strictObject({
+      argv: required(
+        z
+          .array(z.union([z.string(), z.number(), z.boolean()], "must be a text"))
+          .check(z.refine(([program = ""]) => String(program).trim() !== "", "must name a program")),
+        "The program and its arguments.",
+      ),
+      ...commandKeys(600),
+      expect_exit: expectedExit(),
+    }),
+  runsCommand: true,
+  holds: ({ expect_exit = 0 }) => Number(expect_exit) === 0,
+  label: ({ argv, expect_exit }) => labelOfScript([argv].flat().join(" "), expect_exit),
+  check: async (keys, context) => {
+    const { checkCommand } = await import("../commands.ts");
+    return checkCommand({ timeout_s: 600, ...keys, argv: keys.argv.map(String) }, context);
+  },
+});

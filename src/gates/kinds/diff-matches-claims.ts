@@ -1,0 +1,39 @@
+import * as z from "zod/mini";
+import { changeOf, whatHappened } from "../change.ts";
+import { failed, orNothing, passed } from "../evidence.ts";
+import { locate } from "../files.ts";
+import { defineGate } from "../gate.ts";
+
+export const diffMatchesClaims = defineGate({
+  name: "diff_matches_claims",
+  summary: "Every changed path is claimed, as a changed file or an artifact, and every claimed file did change.",
+  config: () => z.strictObject({}),
+  readsDiff: true,
+  readsReport: true,
+  label: () => "the files reported as changed are exactly those that changed",
+  check: (_keys, context) => {
+    const { own, stage } = changeOf(context);
+    const claims = new Set(context.report.changed_files);
+    const artifacts = new Set(context.report.artifacts);
+    const changed = new Map([...stage, ...own].map((change) => [change.path, change]));
+    const ofClaims = [...claims].map((path) => {
+      const change = changed.get(path);
+      if (change) return passed(path, `claimed and ${whatHappened(change)}`);
+      return failed(path, `claimed, but ${whyNotChanged(context.workdir, path)}`);
+    });
+    const ofTheRest = own
+      .filter(({ path }) => !claims.has(path))
+      .map((change) =>
+        artifacts.has(change.path)
+          ? passed(change.path, `declared as an artifact and ${whatHappened(change)}`)
+          : failed(change.path, `${whatHappened(change)}, but not claimed`),
+      );
+    return { checks: orNothing([...ofClaims, ...ofTheRest], "diff", "nothing claimed and nothing changed") };
+  },
+});
+
+function whyNotChanged(workdir: string, path: string): string {
+  const { stats } = locate(workdir, path);
+  if (!stats) return "it does not exist, and this stage did not delete it";
+  return stats.isDirectory() ? "it is a folder: claim each file" : "this stage did not change it, or git ignores it";
+}

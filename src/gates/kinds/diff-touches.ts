@@ -1,0 +1,24 @@
+import * as z from "zod/mini";
+import { counted } from "../../run/text.ts";
+import { changeOf, whatHappened } from "../change.ts";
+import { failed, passed } from "../evidence.ts";
+import { defineGate } from "../gate.ts";
+import { pathMatcher } from "../globs.ts";
+import { nonEmptyList, required, shown } from "../keys.ts";
+
+export const diffTouches = defineGate({
+  name: "diff_touches",
+  summary: "The stage's diff has a matching path.",
+  config: () => z.strictObject({ paths: required(nonEmptyList(), "Globs. One changed path must match.") }),
+  fillings: { paths: "glob" },
+  readsDiff: true,
+  label: ({ paths }) => `a file changes in ${shown(paths)}`,
+  check: async ({ paths }, context) => {
+    const { stage } = changeOf(context);
+    const matches = await pathMatcher(paths, context.workdir);
+    const checks = stage.filter(({ path }) => matches(path)).map((change) => passed(change.path, whatHappened(change)));
+    if (checks.length > 0) return { checks };
+    const note = stage.length > 0 ? `${counted(stage.length, "path")} changed, and none matches` : "nothing changed";
+    return { checks: [failed("diff", note)] };
+  },
+});

@@ -1,0 +1,26 @@
+import * as z from "zod/mini";
+import { commandKeys, scriptKeys } from "../command-keys.ts";
+import { defineGate } from "../gate.ts";
+import { optional, required, shown, text, wholeNumber } from "../keys.ts";
+
+export const junit = defineGate({
+  name: "junit",
+  summary:
+    "The command exits 0 and writes a fresh JUnit report with no failure, and no fewer passing tests than this run's last one.",
+  config: () =>
+    z.strictObject({
+      ...scriptKeys(),
+      path: required(text(), "The report that the command writes: a file, a folder of `.xml` files, or a glob."),
+      min_tests: optional(wholeNumber(), "The fewest passing tests. Default: 1."),
+      max_skipped: optional(wholeNumber(), "The most skipped tests. Default: no limit."),
+      ...commandKeys(600),
+    }),
+  fillings: { run: "code", path: "glob" },
+  runsCommand: true,
+  holds: () => true,
+  label: ({ path }) => `the tests pass, as reported in ${shown(path)}`,
+  check: async (keys, context) => {
+    const { checkTests } = await import("../test-reports.ts");
+    return checkTests({ timeout_s: 600, ...keys }, context);
+  },
+});

@@ -1,0 +1,14 @@
+import * as z from "zod/mini";
+import { failed } from "../evidence.ts";
+import { defineGate } from "../gate.ts";
+import { optional } from "../keys.ts";
+
+export const manual = defineGate({
+  name: "manual",
+  summary: "A person approves, once every other gate of the task has passed.",
+  config: () => z.strictObject({ prompt: optional(z.string(), "What the person is asked.") }),
+  label: () => "a person approves",
+  holds: (_written, inLastStage) => inLastStage,
+  // The engine asks the person and does not come here. Whatever else does must not get a pass.
+  check: () => ({ checks: [failed("approval", "only a person can give it")] }),
+});

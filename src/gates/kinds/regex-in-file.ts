@@ -1,0 +1,48 @@
+import * as z from "zod/mini";
+import { counted } from "../../run/text.ts";
+import { withinRegexTime } from "../../system/regex.ts";
+import { failed, passed } from "../evidence.ts";
+import { encodingRemark, locate, readText } from "../files.ts";
+import { defineGate } from "../gate.ts";
+import {
+  numberOf,
+  optional,
+  patternCompiles,
+  patternKeys,
+  regexOf,
+  required,
+  shown,
+  text,
+  wholeNumber,
+} from "../keys.ts";
+
+export const regexInFile = defineGate({
+  name: "regex_in_file",
+  summary: "The pattern matches the file often enough.",
+  config: () =>
+    z
+      .strictObject({
+        path: required(text(), "The text file. CRLF is read as LF, and a byte order mark is ignored."),
+        ...patternKeys("the file's text"),
+        min_matches: optional(wholeNumber(), "The fewest matches. Default: 1."),
+      })
+      .check(patternCompiles()),
+  fillings: { pattern: "regex" },
+  label: ({ path, pattern, flags = "", min_matches }) =>
+    `${shown(path)} matches /${shown(pattern)}/${flags}${min_matches ? ` at least ${min_matches} times` : ""}`,
+  check: (keys, { workdir }) => {
+    const file = locate(workdir, keys.path);
+    const content = readText(file);
+    const regex = regexOf(keys);
+    const least = numberOf(keys.min_matches, 1);
+    const count = withinRegexTime(file.item, () => {
+      const matches = content.matchAll(new RegExp(regex, `${regex.flags}g`));
+      let found = 0;
+      while (found < least && !matches.next().done) found++;
+      return found;
+    });
+    if (count >= least) return { checks: [passed(file.item, `matches at least ${counted(least, "time")}`)] };
+    const note = `matches ${counted(count, "time")}, expected at least ${least}${encodingRemark(content)}`;
+    return { checks: [failed(file.item, note)] };
+  },
+});

@@ -1,0 +1,147 @@
+// Running another program so that nothing of it outlives the call.
+import { spawn, spawnSync } from "node:child_process";
+import { closeSync, constants, openSync, rmSync } from "node:fs";
+import { Socket } from "node:net";
+import { join } from "node:path";
+import type { Readable } from "node:stream";
+import { elapsed, sleep } from "./clock.ts";
+import { type Env, tempFolder } from "./environment.ts";
+import { errorCode } from "./files.ts";
+import { randomId } from "./ids.ts";
+import type { Program } from "./shells.ts";
+
+export interface ProcessOptions {
+  cwd: string;
+  env: Env;
+  timeoutMs: number;
+  signal: AbortSignal;
+  /** Takes stdout and stderr as they come. It must not throw. */
+  onOutput: (bytes: Buffer) => void;
+}
+
+export type Ending =
+  | { how: "exited"; code: number }
+  | { how: "killed"; signal: string }
+  | { how: "unstarted"; reason: string }
+  | { how: "timed_out" }
+  | { how: "interrupted" };
+
+const WINDOWS = process.platform === "win32";
+/** From TERM to KILL. */
+const GRACE_MS = 2000;
+/** How long output may go on after the program has ended, as from a `tee` behind it. */
+const DRAIN_MS = 500;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Runs a program with no stdin, in a process group of its own, and ends that group before it returns. */
+export async function runProcess({ file, args, verbatim }: Program, options: ProcessOptions): Promise<Ending> {
+  const { execa } = await import("execa");
+  const { cwd, env, signal, onOutput } = options;
+  if (signal.aborted) return { how: "interrupted" };
+  const watchdog = WINDOWS ? undefined : startWatchdog();
+  const pipe = process.platform === "linux" ? realPipe() : undefined;
+  // Execa takes any descriptor, though its types list only 3 to 9.
+  const output = (pipe?.writer ?? "pipe") as "pipe";
+  const streams: Readable[] = pipe ? [pipe.reader] : [];
+  try {
+    const child = execa(file, args, {
+      ...{ cwd, env, extendEnv: false, windowsVerbatimArguments: verbatim, detached: !WINDOWS },
+      ...{ stdin: "ignore", stdout: output, stderr: output, buffer: false, reject: false, cleanup: false },
+    });
+    pipe?.closeWriter();
+    if (child.pid === undefined) return { how: "unstarted", reason: errorCode(await child) ?? "unknown" };
+    watchdog?.stdin.write(`${child.pid}\n`);
+    if (!pipe) streams.push(child.stdout, child.stderr);
+    const drained = Promise.all(
+      streams.map((stream) => new Promise((end) => stream.on("data", onOutput).on("close", end))),
+    );
+
+    const ending = await firstEnding(child, options);
+    if (ending.how === "exited") await atMost(DRAIN_MS, drained);
+    await endGroup(child.pid, ending.how === "exited" || ending.how === "killed");
+    // A process that left the group may hold the pipe for ever.
+    await atMost(DRAIN_MS, drained);
+    return ending;
+  } finally {
+    pipe?.closeWriter();
+    for (const stream of streams) stream.destroy();
+    watchdog?.kill("SIGKILL");
+  }
+}
+
+function firstEnding(child: NodeJS.EventEmitter, { timeoutMs, signal }: ProcessOptions): Promise<Ending> {
+  return new Promise((resolve) => {
+    const end = (ending: Ending): void => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", interrupt);
+      resolve(ending);
+    };
+    const interrupt = (): void => end({ how: "interrupted" });
+    const timer = setTimeout(() => end({ how: "timed_out" }), Math.min(timeoutMs, LONGEST_TIMER_MS));
+    signal.addEventListener("abort", interrupt);
+    child.once("exit", (code: number | null, killer: string) =>
+      end(code === null ? { how: "killed", signal: killer } : { how: "exited", code }),
+    );
+  });
+}
+
+function atMost(ms: number, promise: Promise<unknown>): Promise<void> {
+  return new Promise((resolve) => {
+    // On a busy machine the timer may fire with output unread; an immediate comes after that is read.
+    const timer = setTimeout(() => setImmediate(resolve), ms);
+    void promise.then(() => {
+      clearTimeout(timer);
+      resolve();
+    });
+  });
+}
+
+async function endGroup(pid: number, leaderHasEnded: boolean): Promise<void> {
+  if (WINDOWS) {
+    // Once a process has ended, its id may be another's.
+    if (!leaderHasEnded)
+      spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore", windowsHide: true });
+    return;
+  }
+  const deadline = elapsed() + GRACE_MS;
+  let alive = signalGroup(pid, "SIGTERM");
+  while (alive && elapsed() < deadline) {
+    await sleep(20);
+    alive = signalGroup(pid, 0);
+  }
+  if (alive) signalGroup(pid, "SIGKILL");
+}
+
+function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-pid, signal);
+  } catch {
+    return false;
+  }
+}
+
+/** No handler runs when this process is killed outright, but its pipes close. The watchdog waits for that. */
+function startWatchdog() {
+  const script = 'read group || exit; read end; kill -s TERM -- "-$group" && sleep 2 && kill -s KILL -- "-$group"';
+  const watchdog = spawn("/bin/sh", ["-c", script], { cwd: "/", detached: true, stdio: ["pipe", "ignore", "ignore"] });
+  watchdog.on("error", () => {}).stdin.on("error", () => {});
+  return watchdog;
+}
+
+/**
+ * Node's own "pipes" are sockets, on which Linux refuses `> /dev/stderr`. One true pipe for both streams
+ * also keeps their lines in order. Undefined where none can be made.
+ */
+function realPipe(): { reader: Readable; writer: number; closeWriter: () => void } | undefined {
+  const path = join(tempFolder(), `tgp-pipe-${randomId(12)}`);
+  if (spawnSync("mkfifo", ["-m", "600", path], { stdio: "ignore" }).status !== 0) return undefined;
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const writer = openSync(path, constants.O_WRONLY);
+  rmSync(path);
+  let open = true;
+  const closeWriter = (): void => {
+    if (open) closeSync(writer);
+    open = false;
+  };
+  return { reader: new Socket({ fd, readable: true, writable: false }), writer, closeWriter };
+}

@@ -1,0 +1,31 @@
+// `next` loads this file, so it imports nothing heavy.
+import { PLACEHOLDER } from "../gates/placeholder.ts";
+
+export interface Values {
+  /** The caller's text: `workdir`, `run_id`, params, results and outputs. */
+  text: (name: string) => string | undefined;
+  commands: Record<string, string | null>;
+  testFiles: string[];
+}
+
+export const TEST_FILES = "test_files";
+
+export function placeholdersIn(text: string): string[] {
+  return [...text.matchAll(PLACEHOLDER)].map(([, name = ""]) => name);
+}
+
+/** For display. A value is never expanded again, and a name without one stays as written. */
+export function fillText(text: string, values: Values): string {
+  return text.replace(PLACEHOLDER, (written, name: string) => textOf(name, values) ?? written);
+}
+
+export function textOf(name: string, values: Values): string | undefined {
+  if (name === TEST_FILES) return values.testFiles.join(", ");
+  if (!isCommand(name)) return values.text(name);
+  const key = name.slice(name.indexOf(".") + 1);
+  return Object.hasOwn(values.commands, key) ? (values.commands[key] ?? undefined) : undefined;
+}
+
+export function isCommand(name: string): boolean {
+  return name.startsWith("commands.");
+}
