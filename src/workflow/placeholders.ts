@@ -29,3 +29,12 @@ export function textOf(name: string, values: Values): string | undefined {
 export function isCommand(name: string): boolean {
   return name.startsWith("commands.");
 }
+
+/** For a gate, which cannot be evaluated without the value. */
+export function requiredText(name: string, values: Values): string {
+  const text = textOf(name, values);
+  if (text !== undefined) return text;
+  const task = /^tasks\.([^.]+)\./.exec(name)?.[1];
+  const ofOthers = isCommand(name) ? "the project's config does not set this command" : "no such param was given";
+  throw new Error(`{{${name}}} has no value: ${task ? `task ${task} was skipped, or did not report it` : ofOthers}`);
+}

@@ -1,0 +1,70 @@
+// Fills a gate's placeholders so that the caller's values stay text, whatever kind of key they land in.
+import type { Filling } from "../gates/gate.ts";
+import { literalGlob } from "../gates/globs.ts";
+import { PLACEHOLDER } from "../gates/placeholder.ts";
+import { GATES } from "../gates/registry.ts";
+import type { Gate } from "../run/workflow.ts";
+import type { Env } from "../system/environment.ts";
+import { chooseShell } from "../system/shells.ts";
+import { placeholdersIn, requiredText, TEST_FILES, type Values } from "./placeholders.ts";
+import { fillScript } from "./scripts.ts";
+
+export interface FilledGate {
+  filled: Record<string, unknown>;
+  /** Variables that the gate's command must be given. */
+  env: Record<string, string>;
+}
+
+/** Throws an Error that says why, where a value is missing or cannot be passed safely. */
+export function fillGate({ type, config }: Gate, values: Values, env: Env): FilledGate {
+  const fillings = GATES.get(type)?.fillings ?? {};
+  const filled: Record<string, unknown> = {};
+  const variables: Record<string, string> = {};
+  for (const [key, written] of Object.entries(config)) {
+    const filling = Object.hasOwn(fillings, key) ? fillings[key] : undefined;
+    if (filling === "code" && typeof written === "string") {
+      const { shell } = chooseShell(typeof config.shell === "string" ? config.shell : undefined, env);
+      filled[key] = fillScript(written, shell, values, variables);
+    } else {
+      filled[key] = filling === "glob" ? fillGlobs(written, values) : fillValue(written, values, filling);
+    }
+  }
+  return { filled, env: variables };
+}
+
+function fillValue(written: unknown, values: Values, filling?: Filling): unknown {
+  if (typeof written === "string") return fillString(written, values, filling === "regex" ? literalRegex : String);
+  if (Array.isArray(written)) return written.map((entry) => fillValue(entry, values, filling));
+  if (typeof written !== "object" || written === null) return written;
+  return Object.fromEntries(
+    Object.entries(written).map(([key, entry]) => [fillString(key, values, String), fillValue(entry, values)]),
+  );
+}
+
+function fillString(written: string, values: Values, literal: (value: string) => string): string {
+  return written.replace(PLACEHOLDER, (_, name: string) => literal(requiredText(name, values)));
+}
+
+/** Escapes by number, which means the same inside a class and under every flag. */
+function literalRegex(value: string): string {
+  // Gates read CRLF as LF.
+  return value
+    .replaceAll("\r\n", "\n")
+    .replace(/[^\w\u0080-\uffff]/g, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`);
+}
+
+function fillGlobs(written: unknown, values: Values): unknown {
+  const fill = (entry: unknown): unknown[] => (typeof entry === "string" ? fillGlob(entry, values) : [entry]);
+  if (Array.isArray(written)) return written.flatMap(fill);
+  const globs = fill(written);
+  return globs.length === 1 ? globs[0] : globs;
+}
+
+function fillGlob(written: string, values: Values): string[] {
+  if (!placeholdersIn(written).includes(TEST_FILES)) return [fillString(written, values, literalGlob)];
+  const around = written.replace(PLACEHOLDER, "*").trim();
+  if (around === "*") return values.testFiles;
+  if (around !== "!*") throw new Error(`{{${TEST_FILES}}} is a list of globs, so it must be a whole entry`);
+  // A list cannot take a path back in, so the exceptions among the test files stay out as well.
+  return values.testFiles.filter((glob) => !glob.startsWith("!")).map((glob) => `!${glob}`);
+}
