@@ -1,0 +1,44 @@
+export const CONFIG_PATH = ".tgp/config.yaml";
+
+/** Which changes must have passed a run. */
+export interface Rule {
+  paths: string[];
+  /** Undefined: any workflow that the project trusts. */
+  workflows?: string[];
+  branches: string[];
+  except_authors: string[];
+}
+
+export interface ProjectConfig {
+  commands: Record<string, string | null>;
+  require: Rule[];
+  protect: string[];
+  test_files: string[];
+  /** Undefined: origin's HEAD, else main or master. */
+  trunk?: string;
+  approvals: "recorded" | "signed";
+  hooks: "enforce" | "warn";
+  sync: "manual" | "auto";
+  transport: "refs" | "branches";
+  share_logs: boolean;
+}
+
+export const DEFAULT_RULE: Rule = { paths: ["**"], branches: ["**"], except_authors: [] };
+
+export const DEFAULT_CONFIG: ProjectConfig = {
+  commands: {},
+  require: [DEFAULT_RULE],
+  protect: [".tgp/**", ".github/workflows/**"],
+  test_files: [
+    "**/{test,tests,Tests,spec,e2e,testdata,__tests__,__mocks__,__snapshots__,androidTest,*.Tests}/**",
+    "**/*{.,_,-}{test,spec}.*",
+    "**/{test,tests,conftest}.*",
+    "**/test_*",
+    "**/*{Test,Tests}.*",
+  ],
+  approvals: "recorded",
+  hooks: "enforce",
+  sync: "manual",
+  transport: "refs",
+  share_logs: false,
+};

@@ -1,0 +1,45 @@
+import * as z from "zod/mini";
+import { DEFAULT_CONFIG, DEFAULT_RULE, type ProjectConfig } from "./config-defaults.ts";
+import { globSchema, nameSchema } from "./names.ts";
+import { Source } from "./source.ts";
+
+export { CONFIG_PATH, DEFAULT_CONFIG, type ProjectConfig, type Rule } from "./config-defaults.ts";
+
+const globs = z.array(globSchema);
+const someGlobs = z.optional(globs.check(z.minLength(1)));
+const command = z.string().check(z.regex(/\S/, "must be a command, or null to leave its gates out"));
+const branch = z.string().check(z.regex(/^(?!-|.*\.\.)[^\s~^:?*[\\]+$/, "must be the name of a branch"));
+
+export const writtenConfig = z.strictObject({
+  commands: z.optional(z.record(nameSchema, z.nullable(command))),
+  require: z.optional(
+    z.array(
+      z.strictObject({
+        paths: someGlobs,
+        workflows: z.optional(z.array(z.string()).check(z.minLength(1))),
+        branches: someGlobs,
+        except_authors: z.optional(z.array(z.string())),
+      }),
+    ),
+  ),
+  protect: z.optional(globs),
+  test_files: someGlobs,
+  trunk: z.optional(branch),
+  approvals: z.optional(z.enum(["recorded", "signed"])),
+  hooks: z.optional(z.enum(["enforce", "warn"])),
+  sync: z.optional(z.enum(["manual", "auto"])),
+  transport: z.optional(z.enum(["refs", "branches"])),
+  share_logs: z.optional(z.boolean()),
+});
+
+export function parseConfig(text: string, file: string): ProjectConfig {
+  const source = new Source(text, file);
+  const written = source.value === undefined ? undefined : source.read(writtenConfig, source.value ?? {}, []);
+  if (!written || source.problemCount > 0) throw source.refusal("CONFIG_INVALID", `Correct ${file}.`);
+  return {
+    ...DEFAULT_CONFIG,
+    ...written,
+    commands: Object.fromEntries(Object.entries(written.commands ?? {}).sort(([a], [b]) => (a < b ? -1 : 1))),
+    require: written.require?.map((rule) => ({ ...DEFAULT_RULE, ...rule })) ?? DEFAULT_CONFIG.require,
+  };
+}

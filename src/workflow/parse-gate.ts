@@ -1,0 +1,73 @@
+import * as z from "zod/mini";
+import { GATES } from "../gates/registry.ts";
+import type { Gate } from "../run/workflow.ts";
+import { commandsIn } from "./project.ts";
+import type { Source } from "./source.ts";
+import { writtenGate, writtenGateSpec } from "./written.ts";
+import { isRecord, type Path } from "./yaml.ts";
+
+export interface PlacedGate {
+  gate: Gate;
+  path: Path;
+  /** Where its own keys are: the gate itself, or its `config`. */
+  keysPath: Path;
+  /** The label as written. A default one only repeats the keys. */
+  label: string | undefined;
+}
+
+interface Form {
+  type: string | undefined;
+  typePath: Path;
+  keys: Record<string, unknown>;
+  keysPath: Path;
+  outer?: z.infer<typeof writtenGate>;
+}
+
+const COMMON_KEYS = Object.keys(writtenGate.shape);
+
+export function readGate(source: Source, value: unknown, path: Path, inLastStage: boolean): PlacedGate | undefined {
+  const form = readForm(source, value, path);
+  if (form?.type === undefined) return undefined;
+  const { type, keys, keysPath } = form;
+  const kind = GATES.get(type);
+  if (!kind) {
+    source.unknown(form.typePath, "gate", type, () => [...GATES.keys()]);
+    return undefined;
+  }
+
+  const { label, hint, hold } = { ...source.read(writtenGate, keys, keysPath), ...form.outer };
+  const own = Object.keys(keys).filter((key) => !COMMON_KEYS.includes(key));
+  const config = Object.fromEntries(own.sort().map((key) => [key, keys[key]]));
+  const problemsBefore = source.problemCount;
+  source.read(kind.config, config, keysPath, COMMON_KEYS);
+  const valid = source.problemCount === problemsBefore;
+
+  const commands = commandsIn(config);
+  const gate: Gate = {
+    type,
+    label: label || (valid ? kind.label(config) : type),
+    ...(hint && { hint }),
+    hold: hold ?? (valid && kind.holds?.(config, inLastStage)) ?? false,
+    config,
+    ...(commands.length > 0 && { commands }),
+    ...(kind.readsDiff && { reads_diff: true }),
+  };
+  return { gate, path, keysPath, label };
+}
+
+function readForm(source: Source, value: unknown, path: Path): Form | undefined {
+  if (typeof value === "string") return { type: value, typePath: path, keys: {}, keysPath: path };
+  if (isRecord(value) && "type" in value) {
+    const { type, ...keys } = value;
+    const typePath = [...path, "type"];
+    return { type: source.read(z.string(), type, typePath), typePath, keys, keysPath: path };
+  }
+  if (isRecord(value) && "gate" in value) {
+    const spec = source.read(writtenGateSpec, value, path);
+    if (!spec) return undefined;
+    const { gate, config = {}, ...outer } = spec;
+    return { type: gate, typePath: [...path, "gate"], keys: config, keysPath: [...path, "config"], outer };
+  }
+  source.report(path, "A gate must be a name, {type: name, ...keys} or {gate: name, config: {...keys}}.");
+  return undefined;
+}

@@ -1,0 +1,72 @@
+// The project's config as commands use it. Nothing here loads yaml or zod unless there is a file to parse.
+import { join } from "node:path";
+import { TgpError } from "../run/errors.ts";
+import type { FrozenConfig, Workflow } from "../run/workflow.ts";
+import { CONFIG_PATH, DEFAULT_CONFIG, type ProjectConfig } from "./config-defaults.ts";
+import { namesIn, readDefinition } from "./files.ts";
+import { isCommand, placeholdersIn } from "./placeholders.ts";
+
+export async function readConfig(root: string): Promise<{ config: ProjectConfig; exists: boolean }> {
+  const names = namesIn(join(root, ".tgp"), "CONFIG_INVALID");
+  assertConfigName(names);
+  if (!names.includes("config.yaml")) return { config: DEFAULT_CONFIG, exists: false };
+  const { parseConfig } = await import("./config.ts");
+  return { config: parseConfig(readDefinition(join(root, CONFIG_PATH), "CONFIG_INVALID"), CONFIG_PATH), exists: true };
+}
+
+/** Given the names in `.tgp/`, refuses a file that its author takes for the config, but that would not be read. */
+export function assertConfigName(names: readonly string[]): void {
+  const stray = names.find((name) => /^config\.ya?ml(\.txt)?$/i.test(name) && name !== "config.yaml");
+  if (stray === undefined) return;
+  const hint = names.includes("config.yaml") ? "Move its settings there, and delete it." : "Rename it.";
+  throw new TgpError("CONFIG_INVALID", `.tgp/${stray} would be ignored: the config is ${CONFIG_PATH}.`, hint);
+}
+
+/** The parts of the config that a run of this workflow keeps. Its errors name no task, since an agent reads them. */
+export function freezeConfig(config: ProjectConfig, workflow: Workflow): FrozenConfig {
+  const { commands, protect, test_files, share_logs } = config;
+  const unset = commandsIn([workflow.title, workflow.params, workflow.stages]).filter(
+    (name) => !Object.hasOwn(commands, name),
+  );
+  if (unset.length > 0) {
+    const lines = unset.map((name) => `  ${name}: <the project's ${name} command, or null if it has none>`);
+    const others = Object.keys(commands).length > 0;
+    throw new TgpError(
+      "CONFIG_INVALID",
+      `Workflow ${workflow.id} uses ${spelled(unset)}, which ${CONFIG_PATH} does not set.`,
+      others
+        ? `Add under "commands:" in ${CONFIG_PATH}:\n${lines.join("\n")}`
+        : `Run \`tgp init\`, or add to ${CONFIG_PATH}:\ncommands:\n${lines.join("\n")}`,
+    );
+  }
+
+  const nulls = (names: string[] = []): string[] => names.filter((name) => commands[name] === null);
+  const ungated = workflow.stages
+    .flatMap(({ tasks }) => tasks)
+    .find(({ gates }) => gates.every((gate) => nulls(gate.commands).length > 0));
+  if (ungated) {
+    const names = [...new Set(ungated.gates.flatMap((gate) => nulls(gate.commands)))];
+    throw new TgpError(
+      "CONFIG_INVALID",
+      `With ${spelled(names)} set to null, a task of workflow ${workflow.id} has no gate, so nothing would check it.`,
+      `Set the command in ${CONFIG_PATH}, or use another workflow.`,
+    );
+  }
+  return { commands, protect, test_files, share_logs };
+}
+
+/** The names of the `{{commands.x}}` anywhere in a value, in order. */
+export function commandsIn(value: unknown): string[] {
+  const names = new Set<string>();
+  const visit = (part: unknown): void => {
+    if (typeof part === "object" && part !== null) Object.entries(part).flat().forEach(visit);
+    if (typeof part !== "string" || !part.includes("commands.")) return;
+    for (const name of placeholdersIn(part)) if (isCommand(name)) names.add(name.slice("commands.".length));
+  };
+  visit(value);
+  return [...names].sort();
+}
+
+function spelled(names: string[]): string {
+  return names.map((name) => `commands.${name}`).join(" and ");
+}

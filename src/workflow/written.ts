@@ -1,0 +1,70 @@
+// A workflow as people write it, one level to a schema. The parser tells the forms of a level apart by their shape,
+// because a union could only say that none of them fits.
+import * as z from "zod/mini";
+import { globSchema, nameSchema, workflowIdSchema } from "./names.ts";
+
+const text = z.optional(z.string());
+const flag = z.optional(z.boolean());
+const list = z.array(z.unknown());
+const count = z.optional(z.int().check(z.minimum(1)));
+const globs = z.array(globSchema).check(z.minLength(1));
+
+const YEAR_S = 365 * 24 * 3600;
+
+export const writtenSettings = z.strictObject({
+  stop_on_fail: flag,
+  max_attempts: count,
+  lease_s: z.optional(z.number().check(z.positive(), z.maximum(YEAR_S))),
+  max_report_errors: count,
+});
+
+export const writtenWorkflow = z.strictObject({
+  id: z.optional(workflowIdSchema),
+  title: text,
+  description: text,
+  params: z.optional(z.record(z.string(), z.unknown())),
+  settings: z.optional(writtenSettings),
+  stages: z.optional(list),
+  tasks: z.optional(list),
+});
+
+export const writtenParam = z.strictObject({
+  required: flag,
+  default: text,
+  description: text,
+  choices: z.optional(z.array(z.string()).check(z.minLength(1))),
+  pattern: text,
+});
+
+export const writtenStage = z.strictObject({ title: text, tasks: list.check(z.minLength(1)) });
+
+export const writtenWhen = z.strictObject({ changed: z.optional(globs), param: text, output: text, equals: text });
+
+export const writtenTask = z.strictObject({
+  id: z.optional(nameSchema),
+  title: text,
+  description: text,
+  done_when: text,
+  skippable: flag,
+  max_attempts: count,
+  outputs: z.optional(z.array(nameSchema)),
+  gates: z.optional(list),
+  gate: z.optional(z.unknown()),
+  when: z.optional(writtenWhen),
+  rework: text,
+  max_reworks: z.optional(z.int().check(z.minimum(0))),
+  allow: z.optional(z.array(z.enum(["commit", "push"]))),
+});
+
+/** The keys that every gate takes. */
+export const writtenGate = z.object({
+  label: text,
+  hint: text,
+  hold: z.optional(z.union([z.boolean(), globs], "must be true, false or a list of globs")),
+});
+
+export const writtenGateSpec = z.strictObject({
+  gate: z.string(),
+  config: z.optional(z.record(z.string(), z.unknown())),
+  ...writtenGate.shape,
+});
