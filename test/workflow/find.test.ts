@@ -1,0 +1,62 @@
+import { delimiter } from "node:path";
+import { expect, test } from "vitest";
+import { bundledFolder, findWorkflow, listWorkflows } from "../../src/workflow/find.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const flow = (title, id = "") => `${id && `id: ${id}\n`}title: ${title}\ntasks: [{ gate: manual }]\n`;
+
+function project(files) {
+  const folder = sandbox().folder(".").write(files);
+  const env = { TGP_WORKFLOWS: `gone${delimiter}env`, TGP_TEMPLATES: "old", TGP_HOME: folder.path("tgp") };
+  const where = { cwd: folder.dir, root: folder.path("repo"), env };
+  return { folder, where, titleOf: (name) => findWorkflow(name, where).workflow.title };
+}
+
+test("the first folder that has the name wins, and the bundled one comes last", () => {
+  const folders = ["env", "old", "repo/.tgp/workflows", "tgp/workflows"];
+  const { folder, where, titleOf } = project(Object.fromEntries(folders.map((at) => [`${at}/bugfix.yaml`, flow(at)])));
+  for (const at of folders) {
+    expect(titleOf("bugfix")).toBe(at);
+    expect(listWorkflows(where).found.filter(({ name }) => name === "bugfix")).toMatchObject([
+      { workflow: { title: at } },
+    ]);
+    folder.write({ [at]: null });
+  }
+  expect(findWorkflow("bugfix", where).file).toContain(bundledFolder());
+});
+
+test("by file name, id or path, with either extension", () => {
+  const { where, titleOf } = project({
+    "env/a.yml": `\uFEFF${flow("A", "review")}`,
+    "env/My Flow.YAML": flow("Mine"),
+    "here.yaml": flow("Here"),
+  });
+  for (const name of ["a", "a.yml", "review", "env/a.yml"]) expect(titleOf(name)).toBe("A");
+  for (const name of ["My Flow", "My-Flow"]) expect(titleOf(name)).toBe("Mine");
+  expect(titleOf("here.yaml")).toBe("Here");
+  expect(findWorkflow("review", where)).toMatchObject({ name: "a", source: flow("A", "review") });
+  expect(listWorkflows(where).found.map(({ name }) => name)).not.toContain("review");
+});
+
+test("an unknown name gives the nearest one", () => {
+  const { titleOf } = project({});
+  const hint = 'Did you mean "bugfix"?';
+  expect(() => titleOf("bug-fix")).toThrow(expect.objectContaining({ code: "TEMPLATE_NOT_FOUND", hint }));
+  expect(() => titleOf("./none.yaml")).toThrow(expect.objectContaining({ code: "TEMPLATE_NOT_FOUND" }));
+});
+
+test("a broken file hides no other, and is never passed over for one of the same name", () => {
+  const { where, titleOf } = project({
+    "env/a.yaml": "id: feature\ntasks: [good\n",
+    "env/bugfix.yaml": "tasks: []\n",
+    "env/folder.yaml/x": "",
+    "env/._b.yaml": "\0",
+    "env/z.yaml": flow("Z", "good"),
+  });
+  expect(titleOf("good")).toBe("Z");
+  expect(() => titleOf("bugfix")).toThrow(/bugfix\.yaml:1:8: /);
+  expect(() => titleOf("feature")).toThrow(/a\.yaml:\d+:\d+: /);
+  const { found, broken } = listWorkflows(where);
+  expect(broken.map(({ file }) => file.split(/[\\/]/).at(-1))).toEqual(["a.yaml", "bugfix.yaml", "folder.yaml"]);
+  expect(found.map(({ name }) => name)).toContain("z");
+});

@@ -1,0 +1,15 @@
+id: signoff
+title: Sign off work done by hand
+description: Tests, lint and a person's approval over a branch's whole change. `tgp signoff` runs it.
+
+tasks:
+  - id: signoff
+    title: Sign off the change
+    description: >-
+      The work is already done. Say what it changes and why, for the person who will decide on it. If a check
+      fails, mend that and nothing else.
+    done_when: Tests and lint pass, and a person approves.
+    gates:
+      - { type: command, label: lint passes, run: "{{commands.lint}}", timeout_s: 1800 }
+      - { type: command, label: tests pass, run: "{{commands.test}}", timeout_s: 1800 }
+      - { type: manual, label: a person approves, prompt: "Do you stand behind this whole change?" }
