@@ -164,7 +164,7 @@ function checkEarlier(scope: Scope, id: string, output: string | undefined, path
   if (target.stage >= scope.stage) {
     scope.source.report(path, `Task ${quoted(id)} is not in an earlier stage, so it has not been done at this point.`);
   } else if (output !== undefined && !target.task.outputs.includes(output)) {
-    scope.source.unknown(path, `output of ${id},`, output, () => target.task.outputs);
+    scope.source.unknown(path, "output", output, () => target.task.outputs);
   }
 }
 

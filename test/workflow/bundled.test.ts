@@ -36,7 +36,7 @@ const patterns = [...new Set(gates.filter(({ type }) => type === "diff_forbids")
 
 test("they share one pattern for skipped and focused tests", () => {
   expect(patterns).toHaveLength(1);
-  const skips = String.raw`it.skip("a", () => {
+  const skips = `it.skip("a", () => {
     describe.only('a', () => {
     test.concurrent.skip("a"
     xit("a", () => {
@@ -58,7 +58,7 @@ test("they share one pattern for skipped and focused tests", () => {
     [Fact(Skip = "no")]
     xit "does a" do
     $this->markTestSkipped();`;
-  const others = String.raw`it("skips blank lines", () => {
+  const others = `it("skips blank lines", () => {
     const rest = items.iter().skip(1);
     model.fit("data")
     process.exit(1)

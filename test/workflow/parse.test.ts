@@ -124,7 +124,7 @@ stages:
         "flow.yaml:9:36: Unknown placeholder "stie". Did you mean "site"?",
         "flow.yaml:9:48: Unknown key "min_byte". Did you mean "min_bytes"?",
         "flow.yaml:9:61: Unknown key "lable". Did you mean "label"?",
-        "flow.yaml:11:12: Unknown output of a, "byte". Did you mean "bytes"?",
+        "flow.yaml:11:12: Unknown output "byte". Did you mean "bytes"?",
         "flow.yaml:12:16: "skippable" must be true or false, not "yes".",
         "flow.yaml:13:53: "shell" must be one of node, bash, sh, cmd, powershell, pwsh, default, not "bsh". Did you mean "bash"?",
       ]
