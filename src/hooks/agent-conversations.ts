@@ -1,0 +1,60 @@
+// Which run each conversation last worked on. An agent's hooks fire for every conversation in the folder,
+// and only this tells the one that works a run from the others. It is kept by the user, not by the
+// repository, because a conversation moves between worktrees and `agent-tool` has no time to ask git.
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { type Env, tgpHome } from "../system/environment.ts";
+import { readDisposable, writeDisposable } from "../system/files.ts";
+
+/** A call to tgp that takes or reports work. */
+export interface WorkCall {
+  folder: string;
+  /** The run's id or a prefix of it, if the call gave one. */
+  run?: string;
+  worker?: string;
+  via: "shell" | "tools";
+}
+
+export interface Conversation extends WorkCall {
+  id: string;
+  /** When it made that call, in milliseconds since 1970. */
+  at: number;
+  /** How often it has been kept from stopping since the run last moved on. */
+  holds?: { position: string; count: number };
+}
+
+const KEPT_MS = 14 * 24 * 3600 * 1000;
+
+export function readConversation(env: Env, id: string | undefined): Conversation | undefined {
+  return id === undefined ? undefined : read(fileOf(env, id));
+}
+
+export function saveConversation(env: Env, conversation: Conversation): void {
+  writeDisposable(fileOf(env, conversation.id), JSON.stringify(conversation));
+}
+
+export function forgetConversation(env: Env, id: string): void {
+  rmSync(fileOf(env, id), { force: true });
+}
+
+/** Also removes those that have long been quiet. */
+export function recentConversations(env: Env): Conversation[] {
+  return readdirSync(folderOf(env)).flatMap((name) => {
+    const conversation = read(join(folderOf(env), name));
+    if (conversation && conversation.at < Date.now() - KEPT_MS) forgetConversation(env, conversation.id);
+    return conversation ?? [];
+  });
+}
+
+function read(file: string): Conversation | undefined {
+  const conversation = readDisposable<Conversation>(file);
+  return typeof conversation?.folder === "string" ? conversation : undefined;
+}
+
+function folderOf(env: Env): string {
+  return join(tgpHome(env), "conversations");
+}
+
+function fileOf(env: Env, id: string): string {
+  return join(folderOf(env), `${id.replace(/[^\w-]/g, "_").slice(-200)}.json`);
+}
