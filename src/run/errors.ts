@@ -41,6 +41,8 @@ export type ErrorCode =
   | "LIMIT_EXCEEDED"
   | "GIT_UNUSABLE"
   | "GIT_FAILED"
+  | "REMOTE_FAILED"
+  | "SIGNING_FAILED"
   | "DISK_FULL"
   | "INTERRUPTED";
 
