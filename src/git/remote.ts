@@ -1,0 +1,180 @@
+// Talking to a remote. Nothing here reads a configured refspec, so only the refs that a caller names are touched.
+import type { SimpleGitProgressEvent } from "simple-git";
+import { TgpError } from "../run/errors.ts";
+import { oneLine } from "../run/text.ts";
+import type { Env } from "../system/environment.ts";
+import { masker } from "../system/masking.ts";
+import { withoutTerminalPrompts } from "../system/ssh.ts";
+import type { Repository } from "./repository.ts";
+
+export interface RemoteOptions {
+  /** A person is at a terminal: git may prompt, and progress is shown. */
+  interactive?: boolean;
+  /** Further flags for the git command. */
+  flags?: readonly string[];
+  signal?: AbortSignal;
+}
+
+const FETCH = [
+  "--no-write-fetch-head",
+  // Without this, fetching a branch also moves the user's remote-tracking ref.
+  "--refmap=",
+  "--no-tags",
+  "--no-prune",
+  "--no-prune-tags",
+  "--no-recurse-submodules",
+  "--no-auto-maintenance",
+];
+const PUSH = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
+// Pushed refs have to fit on a command line.
+const ARGUMENT_BYTES = process.platform === "win32" ? 24_000 : 200_000;
+// A person may be typing a password while git says nothing.
+const SILENCE_S = { unattended: 20, interactive: 120 };
+
+export async function fetchRefs(
+  repo: Repository,
+  remote: string,
+  refspecs: readonly string[],
+  options: RemoteOptions = {},
+): Promise<void> {
+  // Given none, git would fetch the configured ones.
+  if (refspecs.length === 0) return;
+  const input = `${refspecs.join("\n")}\n`;
+  const { failure } = await talk(repo, remote, ["fetch", ...FETCH, "--stdin"], [], options, input);
+  if (failure) throw failure;
+}
+
+/** Gives the remote's refs that were not updated, each with the reason. Throws if the push failed as a whole. */
+export async function pushRefs(
+  repo: Repository,
+  remote: string,
+  refspecs: readonly string[],
+  options: RemoteOptions = {},
+): Promise<Map<string, string>> {
+  const refused = new Map<string, string>();
+  const size = Math.floor(ARGUMENT_BYTES / refspecs.reduce((most, { length }) => Math.max(most, length + 1), 1));
+  for (let start = 0; start < refspecs.length; start += size) {
+    const batch = refspecs.slice(start, start + size);
+    const { stdout, remarks, failure } = await talk(repo, remote, ["push", ...PUSH], batch, options);
+    const rejections = [...stdout.matchAll(/^!\t[^\t]*:([^\t]+)\t(.*)/gm)];
+    if (failure && rejections.length === 0) throw failure;
+    for (const [, ref = "", reason = ""] of rejections) refused.set(ref, oneLine(`${reason} ${remarks}`, 400));
+  }
+  return refused;
+}
+
+/** Ref to object id, for the remote's refs whose names end in one of the patterns. */
+export async function listRemoteRefs(
+  repo: Repository,
+  remote: string,
+  patterns: readonly string[],
+  options: RemoteOptions = {},
+): Promise<Map<string, string>> {
+  const { stdout, failure } = await talk(repo, remote, ["ls-remote", "--refs"], patterns, options);
+  if (failure) throw failure;
+  return new Map([...stdout.matchAll(/^([0-9a-f]+)\t(.+)$/gm)].map(([, id = "", ref = ""]) => [ref, id]));
+}
+
+/** The configured remotes: name to URL. */
+export function listRemotes(repo: Repository): Map<string, string> {
+  const output = repo.maybe(["config", "-z", "--get-regexp", "^remote\\..+\\.url$"]) ?? "";
+  return new Map([...output.matchAll(/remote\.(.+)\.url\n([^\0]*)\0/g)].map(([, name = "", url = ""]) => [name, url]));
+}
+
+/** A remote's name or URL, fit to show. Over HTTP, a token often stands where the user name would. */
+export function shownRemote(repo: Repository, text: string): string {
+  return masker(repo.env)(text).replace(/(https?:\/\/)[^\s/:@]+@/gi, "$1***@");
+}
+
+async function talk(
+  repo: Repository,
+  remote: string,
+  command: string[],
+  operands: readonly string[],
+  { interactive = false, flags = [], signal }: RemoteOptions,
+  input?: string,
+): Promise<{ stdout: string; remarks: string; failure?: TgpError }> {
+  if (remote === "" || remote.startsWith("-")) {
+    throw new TgpError("USAGE", `"${oneLine(remote)}" cannot be a remote.`, "Give a name from `git remote`, or a URL.");
+  }
+  const { simpleGit, GitPluginError } = await import("simple-git");
+  const chosen = Number(repo.env.TGP_REMOTE_TIMEOUT);
+  const seconds = chosen > 0 ? Math.min(chosen, 86_400) : SILENCE_S[interactive ? "interactive" : "unattended"];
+  const env = environment(repo.env, interactive, seconds);
+  const line = progressLine(interactive && process.stderr.isTTY);
+  const pipes: NodeJS.ReadableStream[] = [];
+  const said = { stdout: "", stderr: "" };
+  const git = simpleGit({
+    baseDir: repo.root,
+    config: ["core.fsync=loose-object,pack,pack-metadata,reference"],
+    // The environment is the user's own: their ssh command, askpass program and config must work as they do for git.
+    allowEnvironment: Object.keys(env),
+    allowConfig: ["*"],
+    unsafe: { allowUnsafeConfigEnvCount: true, allowAbbreviatedOptions: true },
+    abort: signal,
+    timeout: { block: seconds * 1000 },
+    // Asked for even when it is not shown, since it is what tells a slow remote from a silent one.
+    progress: line.show,
+    input: () => input,
+    errors: (error, { exitCode, stdOut, stdErr }) => {
+      said.stdout = Buffer.concat(stdOut).toString();
+      said.stderr = Buffer.concat(stdErr).toString();
+      // simple-git takes a failure that prints nothing for a success.
+      return error ?? (exitCode === 0 ? undefined : new Error(`exit code ${exitCode}`));
+    },
+  });
+  try {
+    await git
+      .env(env)
+      .outputHandler((_command, ...streams) => pipes.push(streams[0], streams[1]))
+      .raw([...command, ...flags, remote, ...operands]);
+    return { stdout: said.stdout, remarks: "" };
+  } catch (error) {
+    const remarks = shownRemote(repo, essence(said.stderr));
+    const silent = error instanceof GitPluginError && error.plugin === "timeout";
+    const cause = silent ? `it said nothing for ${seconds} s` : remarks || shownRemote(repo, String(error));
+    const hint = silent
+      ? "Check the network, then call again. TGP_REMOTE_TIMEOUT sets the seconds to wait."
+      : `Check the network and the remote's address${interactive ? " and credentials" : ". tgp cannot ask for a password or about a host key here: let a person run `tgp sync` in a terminal, or set up a credential helper or an SSH agent"}.`;
+    const message = `git ${command[0]} failed for ${shownRemote(repo, remote)}: ${oneLine(cause, 500)}`;
+    return { stdout: said.stdout, remarks, failure: new TgpError("REMOTE_FAILED", message, hint) };
+  } finally {
+    line.clear();
+    // An ssh that outlives git holds these open, and would keep this process alive.
+    for (const pipe of pipes) if ("destroy" in pipe && typeof pipe.destroy === "function") pipe.destroy();
+  }
+}
+
+function environment(env: Env, interactive: boolean, seconds: number): Record<string, string> {
+  const noPrompts = { GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", ...withoutTerminalPrompts(env) };
+  // Ending git leaves its HTTP helper waiting, so that gets a limit of its own.
+  const helperLimit = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: String(Math.ceil(seconds) + 5) };
+  const all = Object.entries({ ...helperLimit, ...env, ...(interactive ? {} : noPrompts) });
+  return Object.fromEntries(all.filter((entry): entry is [string, string] => entry[1] !== undefined));
+}
+
+/** Git's complaint, without its progress and advice. */
+function essence(stderr: string): string {
+  const noise =
+    /^(remote: *)?($|hint:|Total \d|Delta compression|[\w ]+: +\d+(%|, done|$))|askpass response from 'false'/;
+  const lines = stderr.split(/[\r\n]+/).map((line) => line.trim());
+  return lines
+    .filter((line) => !noise.test(line))
+    .slice(0, 5)
+    .join(" ");
+}
+
+function progressLine(visible: boolean) {
+  let drawn = false;
+  return {
+    show({ method, stage, progress, processed, total }: SimpleGitProgressEvent): void {
+      if (!visible) return;
+      drawn = true;
+      const step = oneLine(stage.replace("remote:", "remote"), 20);
+      process.stderr.write(`\rtgp: ${method}, ${step} ${progress}% (${processed}/${total})\x1b[K`);
+    },
+    clear(): void {
+      if (drawn) process.stderr.write("\r\x1b[K");
+    },
+  };
+}
