@@ -1,1 +1,17 @@
+// Loads one front end, and nothing of the others.
+const args = process.argv.slice(2);
+
+async function main(): Promise<number> {
+  if (args[0] === "evaluate" && args[1]) {
+    await (await import("./app/evaluator.ts")).evaluate(args[1]);
+    // A gate may have left a server running with our pipes open.
+    process.exit(0);
+  }
+  return (await import("./cli/main.ts")).runCli(args);
+}
+
+void main().then((code) => {
+  process.exitCode = code;
+});
+
 export {};

@@ -52,7 +52,8 @@ function consequence(event: RunEvent): string {
 
 /** `state` is the run at any moment from just after this event to the end of its commit. */
 export function tell(event: RunEvent, state: RunState): Telling {
-  const by = oneLine(event.by.name);
+  // The commit's author has the address.
+  const by = oneLine(event.by.name).replace(/ <[^<>]*>$/, "");
   const signed = "signature" in event && event.signature ? " (signed)" : "";
   switch (event.type) {
     case "run_started":

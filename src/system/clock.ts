@@ -6,3 +6,8 @@ export function sleep(ms: number): Promise<void> {
 export function elapsed(): number {
   return process.uptime() * 1000;
 }
+
+/** Sleeps without giving way to the event loop. */
+export function block(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}

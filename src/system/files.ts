@@ -1,5 +1,18 @@
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import {
+  closeSync,
+  existsSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { block } from "./clock.ts";
 
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
@@ -10,12 +23,61 @@ export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes);
 }
 
+/** Follows links in the part of a path that exists. */
+export function realPath(path: string): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+}
+
 export function readIfThere(path: string): string | undefined {
   try {
     return readFileSync(path, "utf8");
   } catch (error) {
     if (["ENOENT", "ENOTDIR", "EISDIR"].includes(errorCode(error) ?? "")) return undefined;
     throw error;
+  }
+}
+
+/** The first bytes of a file or of stdin (0), which may be a pipe that never ends. */
+export function readUpTo(source: string | 0, most: number): Buffer {
+  const file = source === 0 ? 0 : openSync(source, "r");
+  const buffer = Buffer.allocUnsafe(most);
+  let size = 0;
+  try {
+    while (size < most) {
+      const count = readSome(file, buffer, size);
+      if (count === 0) break;
+      size += count;
+    }
+    return buffer.subarray(0, size);
+  } finally {
+    if (source !== 0) closeSync(file);
+  }
+}
+
+function readSome(file: number, buffer: Buffer, offset: number): number {
+  for (;;) {
+    try {
+      return readSync(file, buffer, offset, buffer.length - offset, null);
+    } catch (error) {
+      if (errorCode(error) === "EOF") return 0;
+      if (errorCode(error) !== "EAGAIN") throw error;
+      block(1);
+    }
+  }
+}
+
+/** The whole lines among a file's last bytes; nothing if it is not there. */
+export function tailOf(path: string, bytes: number): string {
+  if (!existsSync(path)) return "";
+  const file = openSync(path, "r");
+  try {
+    const { size } = fstatSync(file);
+    const buffer = Buffer.alloc(Math.min(size, bytes));
+    const text = buffer.toString("utf8", 0, readSync(file, buffer, 0, buffer.length, size - buffer.length));
+    return size > bytes ? text.replace(/^[^\n]*\n?/, "") : text;
+  } finally {
+    closeSync(file);
   }
 }
 

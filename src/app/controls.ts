@@ -1,0 +1,39 @@
+// A person's controls over a run.
+import type { Envelope } from "../run/agent-view.ts";
+import type { PersonCommand } from "../run/decide.ts";
+import { typed } from "./agent-calls.ts";
+import { change } from "./change.ts";
+import type { Caller, Context } from "./context.ts";
+import { cancelEvaluations } from "./evaluations.ts";
+import type { Input } from "./input.ts";
+import { withRun } from "./open-run.ts";
+import { personCalling } from "./person.ts";
+
+export function retry(caller: Caller, input: Input): Promise<Envelope> {
+  return control(caller, input, () => ({ type: "retry", task: input.task_id ?? "" }));
+}
+
+export function pause(caller: Caller, input: Input): Promise<Envelope> {
+  return control(caller, input, () => ({ type: "pause" }));
+}
+
+export function resume(caller: Caller, input: Input): Promise<Envelope> {
+  return control(caller, input, () => ({ type: "resume" }));
+}
+
+export function abort(caller: Caller, input: Input): Promise<Envelope> {
+  return control(caller, input, (context) => ({ type: "abort", reason: typed(context, input.reason) }));
+}
+
+export function release(caller: Caller, input: Input): Promise<Envelope> {
+  return control(caller, input, () => ({ type: "release" }));
+}
+
+function control(caller: Caller, input: Input, commandFor: (context: Context) => PersonCommand): Promise<Envelope> {
+  return withRun(caller, input.run_id, async (context, run) => {
+    const command = commandFor(context);
+    const { state } = await change(context, run, command, { actor: personCalling(context, command.type) });
+    if (command.type === "abort" || command.type === "release") cancelEvaluations(context.repo, state.id);
+    return { state };
+  });
+}

@@ -1,0 +1,50 @@
+/** The arguments of every command, under the names that the MCP tools give them. */
+export interface Input {
+  run_id?: string;
+  task_id?: string;
+  worker?: string;
+  wait?: number;
+
+  template?: string;
+  params?: Record<string, string>;
+  title?: string;
+  base?: string;
+
+  result?: string;
+  outputs?: Record<string, string>;
+  artifacts?: string[];
+  changed_files?: string[];
+  approved?: boolean;
+  blocking?: string[];
+  findings?: { requirement: string; met: boolean }[];
+  /** The text of a report file. */
+  report?: string;
+
+  error?: string;
+  reason?: string;
+  note?: string;
+  /** The task's turn when a person looked at it. A ruling on an older one is refused. */
+  asked?: string;
+  override?: boolean;
+  yes?: boolean;
+
+  all?: boolean;
+  file?: string;
+  action?: string;
+  remote?: string;
+  head?: string;
+  runs?: string[];
+  rerun?: boolean;
+  fetch?: string | boolean;
+  format?: string;
+  agents?: string[];
+  ci?: string;
+  dry_run?: boolean;
+  undo?: boolean;
+  port?: number;
+  host?: string;
+  detach?: boolean;
+  stop?: boolean;
+  out?: string;
+  keep?: boolean;
+}

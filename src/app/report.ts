@@ -1,0 +1,93 @@
+// From what a caller typed to a report that gates can judge.
+import { existsSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { TgpError } from "../run/errors.ts";
+import type { Report } from "../run/events.ts";
+import { reportNeeds } from "../run/instructions.ts";
+import { assertWithin } from "../run/limits.ts";
+import { listed } from "../run/text.ts";
+import type { Task } from "../run/workflow.ts";
+import { realPath } from "../system/files.ts";
+import type { Input } from "./input.ts";
+import { malformed, parseReportFile } from "./report-file.ts";
+
+interface Place {
+  workdir: string;
+  cwd: string;
+}
+
+export function readReport(input: Input, task: Task, place: Place, { dry }: { dry: boolean }): Report {
+  const file = input.report === undefined ? {} : parseReportFile(input.report);
+  const paths = (...lists: (string[] | undefined)[]): string[] => [
+    ...new Set(
+      lists
+        .flatMap((list) => list ?? [])
+        .filter((path) => path.trim() !== "")
+        .map((path) => locate(path, place)),
+    ),
+  ];
+  const claims = [file.changed_files, input.changed_files, file.artifacts, input.artifacts];
+  assertWithin("changedPaths", claims.flat().length, "Paths in the report", "Split the change.");
+  if (JSON.stringify([file, input.result, input.outputs, claims]).match(/(?<!\\)(\\\\)*\\u0000/)) {
+    throw malformed("The report holds a NUL character.");
+  }
+  const report: Report = {
+    result: (input.result ?? file.result ?? "").trim(),
+    outputs: { ...file.outputs, ...input.outputs },
+    artifacts: paths(file.artifacts, input.artifacts),
+    changed_files: paths(file.changed_files, input.changed_files),
+    approved: input.approved ?? file.approved,
+    blocking: input.blocking ?? file.blocking,
+    findings: input.findings ?? file.findings,
+  };
+  assertSizes(report);
+  if (!dry) assertComplete(report, task, place);
+  return report;
+}
+
+function assertSizes(report: Report): void {
+  const hint = "Put the bulk in a file, and name that as an artifact.";
+  assertWithin("textBytes", Buffer.byteLength(report.result), "The result", hint);
+  assertWithin("outputs", Object.keys(report.outputs).length, "Outputs", hint);
+  for (const [key, value] of Object.entries(report.outputs)) {
+    if (!/^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,99}$/u.test(key) || key === "__proto__") {
+      throw new TgpError("BAD_OUTPUT", `"${key}" cannot name an output.`, "Use letters, digits, _ . and -");
+    }
+    assertWithin("outputBytes", Buffer.byteLength(value), `The output ${key}`, hint);
+  }
+  assertWithin(
+    "reportBytes",
+    Buffer.byteLength(JSON.stringify([report.blocking, report.findings])),
+    "The verdict",
+    hint,
+  );
+}
+
+function assertComplete(report: Report, task: Task, { workdir }: Place): void {
+  const again = "Report again as the task's report_with shows. This cost no attempt.";
+  if (report.result === "")
+    throw new TgpError("RESULT_REQUIRED", "The report has no result: say what you did, with evidence.", again);
+  const missing = task.outputs.filter(
+    (key) => !Object.hasOwn(report.outputs, key) || report.outputs[key]?.trim() === "",
+  );
+  if (missing.length > 0)
+    throw new TgpError("OUTPUT_REQUIRED", `Task ${task.id} needs a value for the output ${listed(missing)}.`, again);
+  if (reportNeeds(task).verdict && report.approved === undefined) {
+    throw malformed(`Task ${task.id} needs a verdict, and the report does not say whether it is approved.`);
+  }
+  if (task.gates.some(({ type }) => type === "artifacts_exist")) return;
+  const absent = report.artifacts.filter((path) => !existsSync(resolve(workdir, path)));
+  if (absent.length > 0 && !reportNeeds(task).artifacts) {
+    throw new TgpError("ARTIFACT_NOT_FOUND", `No such artifact in ${workdir}: ${listed(absent)}.`, again);
+  }
+}
+
+/** A path as the workdir sees it. One that exists only from where the caller stands is taken from there. */
+function locate(typed: string, { workdir, cwd }: Place): string {
+  const fromCwd = !existsSync(resolve(workdir, typed)) && existsSync(resolve(cwd, typed));
+  const path = resolve(fromCwd ? cwd : workdir, typed);
+  const isInside = (inner: string): boolean => !isAbsolute(inner) && inner.split(sep)[0] !== "..";
+  let inner = relative(workdir, path);
+  if (!isInside(inner)) inner = relative(realPath(workdir), join(realPath(dirname(path)), basename(path)));
+  return isInside(inner) || !isAbsolute(typed) ? inner.split(sep).join("/") || "." : typed;
+}

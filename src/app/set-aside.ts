@@ -1,0 +1,46 @@
+// Untracked files that are not the run's work. The ref holds digests of their paths, since even a name can be private.
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Repository } from "../git/repository.ts";
+import type { RunState } from "../run/state.ts";
+import { runFolder } from "../store/local.ts";
+import { homeFolder } from "../system/environment.ts";
+import { readDisposable, readIfThere, writeDisposable, writeWhole } from "../system/files.ts";
+import { sha256 } from "../system/ids.ts";
+
+const SECRET_FILE =
+  /(^|\/)(\.env[^/]*|\.netrc|\.npmrc|\.pypirc|\.pgpass|credentials(\.json)?|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|[^/]*\.(pem|key|p12|pfx|jks|keystore|ppk))$/i;
+
+export function pathDigest(runId: string, path: string): string {
+  return sha256(`${runId}\0${path}`).slice(0, 12);
+}
+
+export function setAsideTest(repo: Repository, state: RunState): (path: string) => boolean {
+  const digests = new Set([...state.set_aside, ...unrecordedAside(repo, state)]);
+  return (path) => SECRET_FILE.test(path) || (digests.size > 0 && digests.has(pathDigest(state.id, path)));
+}
+
+/** What gates made in this clone that no event has recorded yet, as after `check`. */
+export function unrecordedAside(repo: Repository, state: RunState): string[] {
+  const digests = readDisposable<unknown>(runFolder(repo, state.id, "aside.json"));
+  if (!Array.isArray(digests)) return [];
+  const recorded = new Set(state.set_aside);
+  return digests.filter((digest) => typeof digest === "string" && !recorded.has(digest));
+}
+
+export function setAside(repo: Repository, state: RunState, paths: readonly string[]): void {
+  if (paths.length === 0) return;
+  const digests = new Set([...unrecordedAside(repo, state), ...paths.map((path) => pathDigest(state.id, path))]);
+  writeDisposable(runFolder(repo, state.id, "aside.json"), JSON.stringify([...digests]));
+}
+
+/** The ignore rules from outside the tree, as they were at the start: a rule added later hides nothing. */
+export function frozenExcludes(repo: Repository, runId: string): string {
+  const file = runFolder(repo, runId, "excludes");
+  if (existsSync(file)) return file;
+  const configHome = repo.env.XDG_CONFIG_HOME || join(homeFolder(repo.env), ".config");
+  const personal = repo.maybe(["config", "--type=path", "core.excludesFile"]) ?? join(configHome, "git", "ignore");
+  const sources = [resolve(repo.root, personal), join(repo.commonDir, "info", "exclude")];
+  writeWhole(file, sources.map((source) => `${readIfThere(source)?.replace(/^\uFEFF/, "") ?? ""}\n`).join(""));
+  return file;
+}

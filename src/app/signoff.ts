@@ -1,0 +1,77 @@
+import { findTrunk } from "../git/trunk.ts";
+import type { Envelope } from "../run/agent-view.ts";
+import { TgpError } from "../run/errors.ts";
+import { listed } from "../run/text.ts";
+import { loadRun } from "../store/runs.ts";
+import { readConfig } from "../workflow/project.ts";
+import { change } from "./change.ts";
+import { type Caller, type Context, openContext } from "./context.ts";
+import { report } from "./done.ts";
+import type { Input } from "./input.ts";
+import { type Answer, withRun } from "./open-run.ts";
+import { personCalling } from "./person.ts";
+import { rule } from "./rulings.ts";
+import { startRun } from "./start.ts";
+
+/** Starts, reports and approves the signoff workflow over the branch's whole change. */
+export async function signoff(caller: Caller, input: Input): Promise<Envelope> {
+  const { context: opening } = openContext(caller);
+  const actor = personCalling(opening, "sign off");
+  const base = input.base ?? (await trunkOf(opening));
+  assertClean(opening);
+  const title = input.title ?? opening.repo.maybe(["log", "-1", "--no-show-signature", "--format=%s"]);
+  const started = await startRun(opening, { template: "signoff", base, title }, { actor });
+
+  return withRun(caller, started.state.id, async (context, first) => {
+    context.warnings.push(...opening.warnings);
+    let run = first;
+    let answer: Answer = { state: run.state };
+    while (run.state.status === "open") {
+      const task = run.state.tasks.find(({ status }) => status === "awaiting_approval" || status === "in_progress");
+      if (task?.status === "awaiting_approval") {
+        await rule(context, run, "approve", { task_id: task.id, note: input.note });
+      } else if (task && task.attempts === 0) {
+        const result = input.note ?? "Work done by hand.";
+        answer = await report(context, run, { task_id: task.id, result, wait: Number.POSITIVE_INFINITY }, false);
+        if (answer.error) break;
+      } else {
+        break;
+      }
+      run = await change(context, await loadRun(context.repo, run.state.id), {
+        type: "next",
+        worker: context.worker,
+        untracked: () => [],
+      });
+    }
+    if (run.state.status !== "open") return { ...answer, state: run.state };
+    // Left open, it would make the commit hook refuse the very fix that it asks for.
+    const latest = await loadRun(context.repo, run.state.id);
+    const { state } = await change(context, latest, { type: "abort", reason: "The sign-off did not pass." }, { actor });
+    context.warnings.push("Nothing was signed off. Mend this, commit, and run tgp signoff again.");
+    return { ...answer, state };
+  });
+}
+
+async function trunkOf({ repo }: Context): Promise<string> {
+  const trunk = findTrunk(repo, (await readConfig(repo.root)).config.trunk);
+  if (trunk && (trunk.remote || !trunk.checkedOut)) return trunk.ref;
+  throw new TgpError(
+    "USAGE",
+    "There is no trunk apart from this branch to measure the change from.",
+    "Name the commit before your work: tgp signoff --base <commit>",
+  );
+}
+
+function assertClean({ repo }: Context): void {
+  const dirty = repo
+    .text(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"])
+    .split("\0")
+    .filter(Boolean);
+  if (dirty.length === 0) return;
+  const paths = listed(dirty.map((line) => line.slice(3)));
+  throw new TgpError(
+    "WORKTREE_NOT_READY",
+    `A sign-off is for committed work, and these have uncommitted changes: ${paths}.`,
+    "Commit or stash them, then call again.",
+  );
+}

@@ -1,0 +1,112 @@
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import { assertGitIsRecent } from "../git/repository.ts";
+import type { Envelope } from "../run/agent-view.ts";
+import { decideStart } from "../run/decide.ts";
+import { TgpError } from "../run/errors.ts";
+import type { Actor } from "../run/events.ts";
+import { assertWithin } from "../run/limits.ts";
+import { FORMAT } from "../run/state.ts";
+import { oneLine } from "../run/text.ts";
+import { assertWritable, noteAgentCall } from "../store/local.ts";
+import { WORKFLOW_PATH } from "../store/refs.ts";
+import { createRun, type Update } from "../store/runs.ts";
+import { realPath } from "../system/files.ts";
+import { randomId } from "../system/ids.ts";
+import { masker } from "../system/masking.ts";
+import { findWorkflow } from "../workflow/find.ts";
+import { resolveParams } from "../workflow/params.ts";
+import { fillText } from "../workflow/placeholders.ts";
+import { freezeConfig, readConfig } from "../workflow/project.ts";
+import { inputsFor } from "./change.ts";
+import { type Caller, type Context, openContext } from "./context.ts";
+import type { Input } from "./input.ts";
+import { envelope } from "./open-run.ts";
+import { startingPoint } from "./starting-point.ts";
+import { type Facts, valuesOf } from "./values.ts";
+import { makeCurrent } from "./worktree-runs.ts";
+
+export async function start(caller: Caller, input: Input): Promise<Envelope> {
+  const { context } = openContext(caller);
+  const { state } = await startRun(context, input);
+  noteAgentCall(context.repo, state.id);
+  return envelope(context, { state });
+}
+
+/** With `claim: false` the first tasks are left for whoever calls `next`. */
+export async function startRun(
+  context: Context,
+  input: Input,
+  { actor, claim = true }: { actor?: Actor; claim?: boolean } = {},
+): Promise<Update> {
+  const { repo, env, cwd } = context;
+  const { source, workflow } = findWorkflow(input.template ?? "", { cwd, root: repo.root, env });
+  const project = (await readConfig(repo.root)).config;
+  const config = freezeConfig(project, workflow);
+  const params = resolveParams(workflow, storable(context, input.params ?? {}));
+  assertWithin("textBytes", Buffer.byteLength(input.title ?? ""), "The title", "Shorten it.");
+  assertGitIsRecent(repo);
+  assertWritable(repo);
+
+  const id = `${
+    workflow.id
+      .replace(/[^\w-]+/g, "-")
+      .replace(/^-+/, "")
+      .slice(0, 60) || "run"
+  }-${randomId(6)}`;
+  const run = placed(context, { id, workflow, config, params, scope: "" }, input.params?.workdir !== undefined);
+  const point = await startingPoint(context, run, project.trunk, input.base);
+  const title = masker(env)(oneLine(input.title ?? "")) || fillTitle(workflow.title, run);
+  const inputs = inputsFor(context, actor);
+  const facts = { run_id: id, title, params: run.params, scope: run.scope, worktree: inputs.worktree };
+  const events = decideStart(
+    { type: "run_started", format: FORMAT, ...facts, ...point, config, workflow },
+    claim ? context.worker : undefined,
+    inputs,
+  );
+  const created = await createRun(repo, { events, files: { [WORKFLOW_PATH]: source } });
+  if (!created) return startRun(context, input, { actor, claim });
+  await makeCurrent(repo, created.state);
+  return created;
+}
+
+function storable(context: Context, given: Record<string, string>): Record<string, string> {
+  const mask = masker(context.env);
+  const entries = Object.entries(given).map(([name, value]) => {
+    assertWithin("outputBytes", Buffer.byteLength(value), `The param ${name}`, "Put it in a file, and pass the path.");
+    if (mask(value) !== value) {
+      context.warnings.push(
+        `The param ${name} holds a secret, which was masked. A gate should read secrets from its environment.`,
+      );
+    }
+    return [name, mask(value)];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** A stored title takes the params that are plain text, and no path of this machine. */
+function fillTitle(title: string, { id, params }: Facts): string {
+  const text = (name: string): string | undefined => {
+    const param = name.replace(/^params\./, "");
+    return name === "run_id" ? id : Object.hasOwn(params, param) ? params[param] : undefined;
+  };
+  return oneLine(fillText(title, { text, commands: {}, testFiles: [] }));
+}
+
+/** Settles where the workdir is. Inside the worktree it is stored relative to the root, so that any clone finds it. */
+function placed(context: Context, run: Facts, isGiven: boolean): Facts {
+  const written = run.params.workdir;
+  if (!written) return run;
+  const expanded = fillText(written, valuesOf(context, run));
+  const inner = relative(context.repo.root, realPath(resolve(isGiven ? context.cwd : context.repo.root, expanded)));
+  const path = inner.split(sep).join("/");
+  if (path.split("/").includes(".git")) {
+    throw new TgpError(
+      "BAD_PARAM",
+      "The workdir lies in a git folder.",
+      "Choose a folder in the worktree, or outside the repository.",
+    );
+  }
+  const isInside = !isAbsolute(inner) && path !== ".." && !path.startsWith("../");
+  const workdir = isInside ? path || "." : isAbsolute(expanded) ? written : path;
+  return { ...run, params: { ...run.params, workdir }, scope: isInside ? path : null };
+}

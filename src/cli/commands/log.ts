@@ -1,0 +1,28 @@
+import { type LogEntry, log } from "../../app/log.ts";
+import { oneLine } from "../../run/text.ts";
+import { paintState } from "../pretty.ts";
+import type { Handler, Style } from "../reply.ts";
+
+export const handle: Handler = async (caller, input) => {
+  const timeline = await log(caller, input);
+  const { title, run_id, state, events } = timeline;
+  return {
+    json: timeline,
+    pretty: (style) =>
+      [
+        `${style.bold(oneLine(title))}  ${style.dim(run_id)}  ${paintState(state, style)}`,
+        "",
+        ...events.flatMap((entry) => lines(entry, style)),
+      ].join("\n"),
+  };
+};
+
+function lines({ type, at, task_id, headline, details }: LogEntry, style: Style): string[] {
+  const bad = /failed|rejected|aborted|invalid/.test(type);
+  const paint = bad ? style.red : /passed|approved|completed/.test(type) ? style.green : (text: string) => text;
+  const time = style.dim(at.slice(0, 19).replace("T", " "));
+  return [
+    `${time}  ${task_id ? `${style.bold(oneLine(task_id))}: ` : ""}${paint(headline)}`,
+    ...details.map((line) => `${" ".repeat(21)}${line}`),
+  ];
+}

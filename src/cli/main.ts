@@ -1,0 +1,63 @@
+import type { Caller } from "../app/context.ts";
+import { failure } from "../app/failures.ts";
+import type { Envelope } from "../run/agent-view.ts";
+import { agentMarker } from "../system/environment.ts";
+import { isTerminal, write } from "../system/output.ts";
+import { envelopeReply, refusalReply } from "./envelope.ts";
+import { HANDLERS } from "./handlers.ts";
+import { type Call, parseCall } from "./parse.ts";
+import { type Reply, styleFor, type Terminal } from "./reply.ts";
+
+// Ctrl-C ends the gates that these started. A `next` that only waits on them leaves them running.
+const RUNS_GATES = ["done", "check", "recheck", "signoff"];
+
+export async function runCli(args: string[]): Promise<number> {
+  const onTerminal = isTerminal(1) && !agentMarker(process.env);
+  const terminal: Terminal = {
+    pretty: args.includes("--pretty") || (onTerminal && !args.includes("--json")),
+    style: styleFor(process.env, onTerminal),
+  };
+  let reply: Reply;
+  try {
+    const call = parseCall(args);
+    if (!call) return 0;
+    terminal.pretty = !call.json && (call.pretty || onTerminal);
+    reply = await perform(call, terminal, onTerminal);
+  } catch (error) {
+    reply = refusalReply(failure(error));
+  }
+  if (reply.pretty && (terminal.pretty || !reply.json)) write(1, `${await reply.pretty(terminal.style)}\n`);
+  else if (reply.json) write(1, `${JSON.stringify(reply.json)}\n`);
+  return reply.exit ?? 0;
+}
+
+async function perform({ spec, input, cwd }: Call, terminal: Terminal, onTerminal: boolean): Promise<Reply> {
+  // Reading process.env is a call into the system each time, so it is copied once.
+  const caller: Caller = {
+    cwd,
+    env: { ...process.env },
+    worker: input.worker,
+    interactive: onTerminal && isTerminal(0),
+  };
+  if (RUNS_GATES.includes(spec.name)) {
+    const interrupt = new AbortController();
+    process.once("SIGINT", () => interrupt.abort("interrupt"));
+    caller.signal = interrupt.signal;
+  }
+  const progress =
+    onTerminal && isTerminal(2) ? new (await import("./progress.ts")).ProgressView(terminal.style) : undefined;
+  if (onTerminal) caller.patience = Number.POSITIVE_INFINITY;
+  caller.onProgress = progress && ((running) => progress.show(running));
+  try {
+    const handler = HANDLERS[spec.name];
+    if (handler) return await (await handler()).handle(caller, input, terminal);
+    const body = await spec.run?.(caller, input);
+    return body && isEnvelope(body) ? envelopeReply(body) : { json: body };
+  } finally {
+    progress?.clear();
+  }
+}
+
+function isEnvelope(body: object): body is Envelope {
+  return "instruction" in body;
+}

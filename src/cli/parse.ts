@@ -1,0 +1,124 @@
+// From the command line to a command of the table and its input.
+import { resolve } from "node:path";
+import { Argument, Command, CommanderError, Option } from "commander";
+import type { Field } from "../app/fields.ts";
+import type { Input } from "../app/input.ts";
+import { COMMANDS, type CommandSpec } from "../app/table.ts";
+import { TgpError } from "../run/errors.ts";
+import { VERSION } from "../system/build.ts";
+import { write } from "../system/output.ts";
+import { readValue } from "./values.ts";
+
+export interface Call {
+  spec: CommandSpec;
+  input: Input;
+  cwd: string;
+  pretty: boolean;
+  json: boolean;
+}
+
+interface Shared {
+  C?: string[];
+  pretty?: true;
+  json?: true;
+  worker?: string;
+}
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+/** Undefined where it has printed help or the version. */
+export function parseCall(args: string[]): Call | undefined {
+  let call: Call | undefined;
+  // Building every command takes longer than most of them run, so where the first word names one, only that is built.
+  const named = COMMANDS.filter(({ name }) => name === args[0]);
+  const program = buildProgram(named.length > 0 ? named : COMMANDS, (made) => {
+    call = made;
+  });
+  try {
+    program.parse(args.length > 0 ? args : ["--help"], { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode === 0) return undefined;
+    const message =
+      error.code === "commander.help"
+        ? "no command was given"
+        : error.message.replace(/^error: /, "").replace("\n", " ");
+    const spec = COMMANDS.find(({ name }) => args.includes(name));
+    const hint = spec
+      ? `For example: ${spec.examples[0]} (more: tgp ${spec.name} --help)`
+      : "See the commands: tgp --help";
+    throw new TgpError(
+      "USAGE",
+      message.replace(/^./, (first) => first.toUpperCase()),
+      hint,
+    );
+  }
+  return call;
+}
+
+export function buildProgram(specs: readonly CommandSpec[], onCall: (call: Call) => void): Command {
+  const program = withSharedOptions(new Command("tgp"))
+    .description("Walks a coding agent through a workflow one gated step at a time, and keeps the record in git.")
+    .addOption(new Option("--worker <id>").hideHelp())
+    .version(VERSION, "-V, --version", "print the version")
+    // Otherwise a result that looks like one of these options would be taken for it.
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ writeOut: (text) => write(1, text), writeErr: () => {} })
+    .addHelpText("after", "\nNew here? Try: tgp demo. Then, in your repository: tgp init");
+
+  for (const spec of specs) {
+    const command = program.command(spec.name).description(spec.summary).helpGroup(`${spec.group}:`);
+    for (const field of spec.fields) addField(command, field);
+    withSharedOptions(command).addHelpText("after", `\nExamples:\n  ${spec.examples.join("\n  ")}`);
+    command.action(() => {
+      const [outer, inner] = [program.opts<Shared>(), command.opts<Shared>()];
+      const cwd = resolve(...(outer.C ?? []), ...(inner.C ?? []));
+      const input = { worker: outer.worker, ...inputOf(spec, command, cwd) };
+      onCall({
+        spec,
+        input,
+        cwd,
+        pretty: Boolean(outer.pretty ?? inner.pretty),
+        json: Boolean(outer.json ?? inner.json),
+      });
+    });
+  }
+  return program;
+}
+
+function withSharedOptions(command: Command): Command {
+  return command
+    .option("-C <dir>", "run as if started in this folder", collect)
+    .option("--pretty", "print for a person (the default on a terminal)")
+    .option("--json", "print one JSON document (the default elsewhere)");
+}
+
+function addField(command: Command, field: Field): void {
+  if (!field.cli.startsWith("-")) {
+    const argument = new Argument(field.cli, field.help);
+    command.addArgument(field.choices ? argument.choices(field.choices) : argument);
+    return;
+  }
+  const repeats = field.kind === "list" || field.kind === "pairs";
+  const option = new Option(field.cli, repeats ? `${field.help} (repeatable)` : field.help);
+  if (repeats) option.argParser(collect);
+  command.addOption(field.choices ? option.choices(field.choices) : option);
+  if (field.file === true) {
+    command.addOption(
+      new Option(`${option.long}-file <file>`, "the same, from a file (- is stdin)").conflicts(option.attributeName()),
+    );
+  }
+}
+
+function inputOf(spec: CommandSpec, command: Command, cwd: string): Input {
+  const positional = [...command.processedArgs];
+  const entries = spec.fields.flatMap((field) => {
+    const key = field.cli.startsWith("-") ? new Option(field.cli).attributeName() : undefined;
+    const typed = key === undefined ? positional.shift() : command.getOptionValue(key);
+    const file = field.file === "only" ? typed : field.file && command.getOptionValue(`${key}File`);
+    const value = readValue(field, typed, file, cwd);
+    return value === undefined ? [] : [[field.name, value]];
+  });
+  return Object.fromEntries(entries);
+}

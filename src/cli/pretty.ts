@@ -1,0 +1,118 @@
+// Envelopes as a person reads them.
+import type { Envelope, GateResultView, HistoryEntry, ReportView, TaskView } from "../run/agent-view.ts";
+import type { Refusal } from "../run/errors.ts";
+import type { Progress } from "../run/summary.ts";
+import { indented, oneLine, printable } from "../run/text.ts";
+import type { Style } from "./reply.ts";
+
+export function prettyEnvelope(envelope: Envelope, style: Style): string {
+  const { run_id, title, state, progress, error, report, recheck, history } = envelope;
+  const reports = [report, recheck].filter((view) => view !== undefined);
+  const past = history?.filter(({ status }) => status === "completed" || status === "skipped") ?? [];
+  const blocks = [
+    [
+      `${style.bold(oneLine(title))}  ${style.dim(run_id)}`,
+      `${paintState(state, style)}  ${progressBar(progress, style)}`,
+    ],
+    error ? [prettyRefusal(error, style)] : [],
+    past.map((entry) => historyLine(entry, style)),
+    ...reports.map((view) => reportLines(view, style)),
+    ...(error
+      ? []
+      : envelope.tasks.map((task) => taskLines(task, task.task_id === report?.task_id && report.gate_failed, style))),
+    warningLines(envelope.warnings, style),
+    error ? [] : nextSteps(envelope, style),
+  ];
+  return blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
+}
+
+export function prettyRefusal({ code, message, hint }: Refusal, style: Style): string {
+  return `${style.red("error")} ${printable(message)} ${style.dim(`(${code})`)}\n${indented(hint, "  ")}`;
+}
+
+export function warningLines(warnings: string[] | undefined, style: Style): string[] {
+  return (warnings ?? []).map((warning) => `${style.yellow("warning")} ${printable(warning)}`);
+}
+
+export function paintState(state: string, style: Style, width = 0): string {
+  const words = state.replaceAll("_", " ").padEnd(width);
+  if (state === "done" || state === "completed") return style.green(words);
+  if (["blocked", "aborted", "failed", "gate_failed", "rejected"].includes(state)) return style.red(words);
+  return state === "awaiting_approval" || state === "paused" ? style.yellow(words) : style.cyan(words);
+}
+
+function progressBar({ completed, total, percent, stage, stages_total }: Progress, style: Style): string {
+  const filled = Math.round(percent / 5);
+  return `${style.green("━".repeat(filled))}${style.dim(`${"─".repeat(20 - filled)}  ${completed}/${total} tasks, stage ${stage} of ${stages_total}`)}`;
+}
+
+function historyLine({ task_id, title, skipped }: HistoryEntry, style: Style): string {
+  if (!skipped) return `${style.green("✓")} ${task_id}  ${style.dim(oneLine(title))}`;
+  const how = skipped.how === "override" ? "overridden" : "skipped";
+  return `${style.yellow("↷")} ${task_id}  ${style.dim(`${how}: ${oneLine(skipped.reason, 100)}`)}`;
+}
+
+function reportLines({ task_id, gate_failed, gate_results, dry_run }: ReportView, style: Style): string[] {
+  const verdict = gate_failed ? style.red("failed its gates") : style.green("passed its gates");
+  return [
+    `${style.bold(task_id)} ${verdict}${dry_run ? style.dim(" (not recorded)") : ""}`,
+    ...gate_results.flatMap((result) => gateLines(result, style)),
+  ];
+}
+
+export function gateLines(
+  { label, passed, checks, more_checks, detail, hint, output }: GateResultView,
+  style: Style,
+): string[] {
+  if (passed !== false)
+    return [`  ${passed ? style.green("✓") : style.dim("·")} ${oneLine(label)}  ${style.dim(oneLine(detail, 100))}`];
+  return [
+    `  ${style.red("✗")} ${oneLine(label)}`,
+    ...checks.filter(({ ok }) => !ok).map(({ item, note }) => `      ${oneLine(item)}: ${oneLine(note)}`),
+    ...(more_checks ? [style.dim(`      and ${more_checks} more checks`)] : []),
+    ...(output ? indented(output, "      │ ").split("\n").map(style.dim) : []),
+    ...(hint ? [`      ${style.yellow("hint")} ${oneLine(hint)}`] : []),
+  ];
+}
+
+function taskLines(task: TaskView, justFailed: boolean, style: Style): string[] {
+  const field = (name: string, text: string | undefined): string[] =>
+    text ? [`  ${style.dim(name.padEnd(9))} ${indented(text, " ".repeat(12)).trimStart()}`] : [];
+  const attempts = task.attempts > 0 ? `, ${task.attempts} of ${task.max_attempts} attempts used` : "";
+  const holder = task.worker ? `, held by ${oneLine(task.worker)}` : "";
+  const heading = `${style.cyan("▸")} ${style.bold(task.task_id)}  ${oneLine(task.title)}  ${paintState(task.status, style)}${style.dim(attempts + holder)}`;
+  const isWorkable = task.status === "pending" || task.status === "in_progress";
+  const brief = [
+    ...(task.description ? [indented(task.description, "  ")] : []),
+    ...field("done when", task.done_when),
+    ...field("gates", task.gates.map((label) => oneLine(label)).join("\n")),
+  ];
+  return [
+    heading,
+    ...(isWorkable && !justFailed ? brief : []),
+    ...field("feedback", task.feedback),
+    ...field("asks", task.awaiting?.join("\n")),
+    ...field("error", task.error),
+    ...(justFailed ? [] : (task.last_gate ?? []).flatMap((result) => gateLines(result, style))),
+    ...field("report", task.report_with),
+  ];
+}
+
+/** A person may do what an agent may not, so they are told their own next step. */
+function nextSteps({ run_id, state, tasks, instruction, checking }: Envelope, style: Style): string[] {
+  const step = (command: string): string => `${style.dim("→")} ${command}`;
+  const steps = tasks.flatMap(({ task_id, status }) => {
+    const target = `${run_id} ${task_id}`;
+    if (status === "awaiting_approval") return [`tgp approve ${target}`, `tgp reject ${target} --note "<why>"`];
+    return status === "failed" ? [`tgp retry ${target}`, `tgp skip ${target} --override --reason "<why>"`] : [];
+  });
+  if (state === "paused") steps.push(`tgp resume ${run_id}`);
+  if (steps.length > 0) return [style.bold("For a person to decide:"), ...steps.map(step)];
+  if (checking)
+    return [`Still running: ${oneLine(checking.gate)} (${checking.elapsed_s} s)`, step(`tgp next ${run_id}`)];
+  if (state === "done") return [step(`git log tgp/runs/${run_id}`)];
+  return tasks.some((task) => task.report_with) ? [] : [printable(instruction)];
+}

@@ -1,0 +1,46 @@
+import type { GateProgress } from "../app/context.ts";
+import { oneLine } from "../run/text.ts";
+import { tailOf } from "../system/files.ts";
+import { write } from "../system/output.ts";
+import type { Style } from "./reply.ts";
+
+const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const FRAME_MS = 100;
+const LAST_LINES = 5;
+
+/** Shows on a terminal which gate runs, for how long, and its last lines. */
+export class ProgressView {
+  private readonly style: Style;
+  private height = 0;
+  private frame = -1;
+
+  constructor(style: Style) {
+    this.style = style;
+  }
+
+  show({ task, gate, elapsedMs, logFile }: GateProgress): void {
+    const frame = Math.floor(elapsedMs / FRAME_MS);
+    if (frame === this.frame || frame < 2) return;
+    this.frame = frame;
+    const { stripVTControlCharacters } = process.getBuiltinModule("node:util");
+    const output = stripVTControlCharacters(tailOf(logFile, 8192))
+      .split(/[\r\n]+/)
+      .filter((line) => line.trim() !== "");
+    const lines = [
+      `${this.style.cyan(FRAMES.charAt(frame % FRAMES.length))} ${task}: ${oneLine(gate, 60)}  ${this.style.dim(`${Math.floor(elapsedMs / 1000)} s`)}`,
+      ...output.slice(-LAST_LINES).map((line) => this.style.dim(`  │ ${oneLine(line, 200)}`)),
+    ];
+    // Wrapping is off while it draws, so that each line takes one row and can be taken back.
+    write(2, `${this.erasure()}\u001b[?7l${lines.join("\n")}\u001b[?7h\n`);
+    this.height = lines.length;
+  }
+
+  clear(): void {
+    if (this.height > 0) write(2, this.erasure());
+    this.height = 0;
+  }
+
+  private erasure(): string {
+    return this.height > 0 ? `\r\u001b[${this.height}A\u001b[J` : "";
+  }
+}
