@@ -8,7 +8,7 @@ export const LIMITS = {
   workflowBytes: 8 * MIB,
   workflowDepth: 50,
   workflowAliases: 1000,
-  workflowValues: 1_000_000,
+  workflowTokens: 2_000_000,
   tasks: 20_000,
   textBytes: 64 * KIB,
   outputs: 100,

@@ -1,6 +1,6 @@
 // YAML text to plain values, within the limits, keeping the way back from a value to its place in the text.
-import { type Alias, Composer, CST, isAlias, isMap, isScalar, isSeq, Lexer, Parser, type YAMLMap } from "yaml";
-import { assertWithin } from "../run/limits.ts";
+import { type Alias, Composer, type CST, isAlias, isMap, isScalar, isSeq, Lexer, Parser, type YAMLMap } from "yaml";
+import { assertWithin, LIMITS } from "../run/limits.ts";
 import { oneLine } from "../run/text.ts";
 import { quoted } from "./nearest.ts";
 
@@ -33,12 +33,11 @@ const QUOTE_PLACEHOLDER = "Put quotes around a value that starts with {{, or tha
 const SIMPLIFY = "Make the file smaller or simpler.";
 
 export function readYaml(text: string, file: string): Yaml {
-  const composer = new Composer({ uniqueKeys: false, schema: "core", merge: false, resolveKnownTags: false });
-  const [document, second] = composer.compose(tokens(text, file), true, text.length);
+  assertFewTokens(text, file);
+  const [document, second] = composer().compose(tokens(text, file), true, text.length);
   const root = document?.contents;
   const targets: Targets = new Map();
   const problems: Problem[] = [];
-  // One slip sets off many errors, and only the first says anything.
   const [error] = document?.errors ?? [];
   if (error) problems.push({ offset: error.pos[0], message: syntaxMessage(text, error.pos[0], error.message) });
   if (second?.contents && !(isScalar(second.contents) && second.contents.value === null)) {
@@ -48,16 +47,38 @@ export function readYaml(text: string, file: string): Yaml {
   return { value, problems, locate: (path) => locate(root, path, targets) };
 }
 
+/** Counting is quick and needs no memory, unlike parsing. A character gives at most three tokens. */
+function assertFewTokens(text: string, file: string): void {
+  if (text.length * 3 <= LIMITS.workflowTokens) return;
+  const what = `The YAML tokens in ${file}`;
+  let count = 0;
+  for (const _ of new Lexer().lex(text)) assertWithin("workflowTokens", ++count, what, SIMPLIFY);
+}
+
+/** It keeps only its first error: one slip can set off a million, each with a stack trace, and the rest say nothing. */
+function composer(): Composer {
+  // Keys and merges are left to plainValue: the library compares each key with all before it.
+  const composing = new Composer({ uniqueKeys: false, schema: "core", merge: false, resolveKnownTags: false });
+  const record = Reflect.get(composing, "onError");
+  let failed = false;
+  Reflect.set(composing, "onError", (place: unknown, code: string, message: string, isWarning?: boolean) => {
+    if (!failed && !isWarning) record(place, code, message);
+    failed ||= !isWarning;
+  });
+  return composing;
+}
+
 /** Feeds the parser by hand, so that a file past a limit is refused before it has filled the memory. */
 function* tokens(text: string, file: string): Generator<CST.Token> {
   const parser = new Parser();
   const depth = `The nesting of ${file}`;
-  let [values, aliases] = [0, 0];
+  let aliases = 0;
   for (const lexeme of new Lexer().lex(text)) {
-    if (lexeme === CST.SCALAR || lexeme === "," || lexeme === "-") {
-      assertWithin("workflowValues", ++values, `The values in ${file}`, SIMPLIFY);
-    } else if (lexeme[0] === "*") assertWithin("workflowAliases", ++aliases, `The aliases in ${file}`, SIMPLIFY);
-    yield* parser.next(lexeme);
+    if (lexeme[0] === "*") assertWithin("workflowAliases", ++aliases, `The aliases in ${file}`, SIMPLIFY);
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      if (token.type === "error") return;
+    }
     // The document and a scalar are on the stack too.
     assertWithin("workflowDepth", parser.stack.length - 2, depth, SIMPLIFY);
   }
@@ -78,6 +99,7 @@ function syntaxMessage(text: string, offset: number, message: string): string {
 function plainValue(root: unknown, file: string, targets: Targets, problems: Problem[]): unknown {
   const anchors = new Map<string, unknown>();
   const expanded = `${file} with its aliases expanded`;
+  const [size, nesting] = [`The values in ${expanded}`, `The nesting of ${expanded}`];
   let [values, characters] = [0, 0];
   const refuse = (node: unknown, message: string): null => {
     problems.push({ offset: offsetOf(node), message });
@@ -86,8 +108,8 @@ function plainValue(root: unknown, file: string, targets: Targets, problems: Pro
   return convert(root, 0, false);
 
   function convert(node: unknown, depth: number, copying: boolean): unknown {
-    assertWithin("workflowValues", ++values, `The values in ${expanded}`, SIMPLIFY);
-    assertWithin("workflowDepth", depth - 1, `The nesting of ${expanded}`, SIMPLIFY);
+    assertWithin("workflowTokens", ++values, size, SIMPLIFY);
+    assertWithin("workflowDepth", depth - 1, nesting, SIMPLIFY);
     if (isAlias(node)) {
       if (!copying) targets.set(node, anchors.get(node.source));
       const target = targets.get(node);

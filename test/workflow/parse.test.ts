@@ -220,6 +220,7 @@ describe("size", () => {
 
   test.each([
     ["bytes", "#".repeat(9 * 2 ** 20)],
+    ["tokens", "-\n".repeat(1_000_001)],
     ["nesting", "[".repeat(100_000)],
     ["aliases", `x-a: &a 1\nx-b: [${"*a, ".repeat(1001)}]`],
     ["aliases that multiply", `x-0: &a0 []\n${doubling}`],
@@ -227,6 +228,11 @@ describe("size", () => {
     ["tasks", `tasks: [${"a, ".repeat(20_001)}]`],
   ])("past the limit on %s", (_, text) => {
     expect(() => parse(text)).toThrow(expect.objectContaining({ code: "LIMIT_EXCEEDED" }));
+  });
+
+  test("a flood of syntax errors is one problem", () => {
+    expect(errors(`[${"'' ".repeat(20_000)}]`)).toHaveLength(1);
+    expect(errors("]".repeat(1_000_000))).toHaveLength(1);
   });
 
   test("13,000 tasks, each using the one before", () => {
