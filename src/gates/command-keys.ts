@@ -28,6 +28,11 @@ export function expectedExit() {
   );
 }
 
+/** An exit code that is still a placeholder may turn out to be 0. */
+export function expectsSuccess({ expect_exit }: Record<string, unknown>): boolean {
+  return expect_exit !== "nonzero" && !(Number(expect_exit) > 0);
+}
+
 export function labelOfScript(run: unknown, expected: unknown = 0): string {
   const subject = String(run).trim().includes("\n") ? "a script" : `\`${shown(run)}\``;
   if (expected === "nonzero") return `${subject} fails`;

@@ -14,7 +14,7 @@ export async function pathMatcher(globs: List | undefined, workdir: string): Pro
   const entries = listOf(globs);
   const [included, excluded] = await Promise.all([
     anyOf(entries.filter(isIncluding), workdir),
-    anyOf(exclusions(entries), workdir),
+    exclusion(entries, workdir),
   ]);
   const onlyExcludes = entries.length > 0 && !entries.some(isIncluding);
   return (path) => {
@@ -34,7 +34,7 @@ export async function findMatches(globs: List, cwd: string, withFolders: boolean
       .map((path) => resolve(folder, path))
       .filter((path) => path !== folder);
   });
-  const excluded = await anyOf(exclusions(entries), cwd);
+  const excluded = await exclusion(entries, cwd);
   return [...new Set(found)].filter((path) => !excluded(path)).sort();
 }
 
@@ -42,8 +42,12 @@ function isIncluding(glob: string): boolean {
   return !glob.startsWith("!");
 }
 
-function exclusions(globs: string[]): string[] {
-  return globs.filter((glob) => !isIncluding(glob)).map((glob) => glob.slice(1));
+/** `!{{test_files}}` turns that list's own exceptions into `!!` entries, which are not taken out. */
+async function exclusion(globs: string[], cwd: string): Promise<(absolute: string) => boolean> {
+  const negated = globs.filter((glob) => !isIncluding(glob)).map((glob) => glob.slice(1));
+  if (negated.length === 0) return () => false;
+  const [out, spared] = await Promise.all([anyOf(negated.filter(isIncluding), cwd), exclusion(negated, cwd)]);
+  return (path) => out(path) && !spared(path);
 }
 
 async function anyOf(globs: string[], cwd: string): Promise<(absolute: string) => boolean> {

@@ -65,8 +65,6 @@ function readerOfCode(command: string[], { heredoc }: Place): string | undefined
   if (index === -1) return undefined;
   const after = command.slice(index + 1);
   const readsInput = after.every((word, at) => /^(-|>|\d$)/.test(word) || after[at - 1] === ">") || after.includes("-");
-  const isCode = heredoc
-    ? readsInput
-    : CODE_OPTION.test(after.at(-1) ?? "") && after.slice(0, -1).length < 3 && after[0]?.startsWith("-");
-  return isCode ? command[index] : undefined;
+  const takesCode = CODE_OPTION.test(after.at(-1) ?? "") && after[0]?.startsWith("-") && !after.includes("-m");
+  return (heredoc ? readsInput : takesCode) ? command[index] : undefined;
 }

@@ -34,14 +34,20 @@ function freeVariable(name: string, taken: Record<string, string>): string {
 
 /** Right in any string literal. Outside one, its leading escape is a syntax error, unless the value is a number. */
 function forNode(value: string, before: string): string {
-  if (/^-?\d+(\.\d+)?$/.test(value)) return before.endsWith("\\") ? `\\${value}` : value;
-  const escaped = value.replace(/^.|[^A-Za-z\d]/gs, (character) => {
-    const code = character.charCodeAt(0);
-    return code < 256 ? `\\x${code.toString(16).padStart(2, "0")}` : `\\u${code.toString(16).padStart(4, "0")}`;
-  });
+  const endsInEscape = /(?<!\\)(\\\\)*\\$/.test(before);
+  if (/^-?\d+(\.\d+)?$/.test(value)) return endsInEscape ? `\\${value}` : value;
+  // An empty value would turn `process.exit({{code}})` into a pass. A line continuation is empty in a literal only.
+  const nothing = /\/\/.*$/.test(before) ? "" : "\\\n";
+  const escaped =
+    value === ""
+      ? nothing
+      : value.replace(/^.|[^A-Za-z\d]/gs, (character) => {
+          const code = character.charCodeAt(0);
+          return code < 256 ? `\\x${code.toString(16).padStart(2, "0")}` : `\\u${code.toString(16).padStart(4, "0")}`;
+        });
   // String.raw leaves escapes as they are.
   if (/String\.raw\s*`[^`]*$/.test(before)) return `\${"${escaped}"}`;
-  return /(?<!\\)(\\\\)*\\$/.test(before) ? `\\${escaped}` : escaped;
+  return endsInEscape ? `\\${escaped}` : escaped;
 }
 
 /** These shells have no quoting that holds everywhere, so only a value that needs none is pasted. */

@@ -65,6 +65,5 @@ function fillGlob(written: string, values: Values): string[] {
   const around = written.replace(PLACEHOLDER, "*").trim();
   if (around === "*") return values.testFiles;
   if (around !== "!*") throw new Error(`{{${TEST_FILES}}} is a list of globs, so it must be a whole entry`);
-  // A list cannot take a path back in, so the exceptions among the test files stay out as well.
-  return values.testFiles.filter((glob) => !glob.startsWith("!")).map((glob) => `!${glob}`);
+  return values.testFiles.map((glob) => `!${glob}`);
 }

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { commandKeys, expectedExit, labelOfScript } from "../command-keys.ts";
+import { commandKeys, expectedExit, expectsSuccess, labelOfScript } from "../command-keys.ts";
 import { defineGate } from "../gate.ts";
 import { required } from "../keys.ts";
 
@@ -18,7 +18,7 @@ export const commandPasses = defineGate({
       expect_exit: expectedExit(),
     }),
   runsCommand: true,
-  holds: ({ expect_exit = 0 }) => Number(expect_exit) === 0,
+  holds: expectsSuccess,
   label: ({ argv, expect_exit }) => labelOfScript([argv].flat().join(" "), expect_exit),
   check: async (keys, context) => {
     const { checkCommand } = await import("../commands.ts");

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { commandKeys, expectedExit, labelOfScript, scriptKeys } from "../command-keys.ts";
+import { commandKeys, expectedExit, expectsSuccess, labelOfScript, scriptKeys } from "../command-keys.ts";
 import { defineGate } from "../gate.ts";
 
 export const command = defineGate({
@@ -8,7 +8,7 @@ export const command = defineGate({
   config: () => z.strictObject({ ...scriptKeys(), ...commandKeys(60), expect_exit: expectedExit() }),
   fillings: { run: "code" },
   runsCommand: true,
-  holds: ({ expect_exit = 0 }) => Number(expect_exit) === 0,
+  holds: expectsSuccess,
   label: (written) => labelOfScript(written.run, written.expect_exit),
   check: async (keys, context) => {
     const { checkCommand } = await import("../commands.ts");

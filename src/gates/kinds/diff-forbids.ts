@@ -33,7 +33,7 @@ export const diffForbids = defineGate({
     const regex = regexOf(keys);
     const hits = withinRegexTime("the added lines", () =>
       // In UTF-16, a NUL stands beside each letter and would hide any word.
-      files.map(({ added }) => added.filter(({ text }) => regex.test(text) || regex.test(text.replaceAll("\0", "")))),
+      files.map(({ added }) => added.filter(({ text }) => regex.test(text) || regex.test(text.replace(/[\0\r]/g, "")))),
     );
     const checks = files.map(({ path, added, unread }, index) => {
       if (unread) return failed(path, unread);
