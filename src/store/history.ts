@@ -81,7 +81,7 @@ function readBatch(repo: Repository, tips: readonly string[], after: string | un
   return new Map(tips.map((tip) => [tip, orError(() => historyAt(tip))]));
 }
 
-function readChanges(repo: Repository, commits: string[]): Map<string, TreeChange[]> {
+export function readChanges(repo: Repository, commits: string[]): Map<string, TreeChange[]> {
   const flags = ["--stdin", "-r", "-z", "--root", "--raw", "--no-abbrev", "--no-renames"];
   const fields = records(repo.bytes(["diff-tree", ...flags], { input: commits.map((id) => `${id}\n`).join("") }));
   const changes = new Map<string, TreeChange[]>();

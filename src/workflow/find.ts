@@ -89,13 +89,17 @@ function folders({ cwd, root, env }: Where): string[] {
 }
 
 function filesIn(folder: string): string[] {
-  // Editors and macOS leave hidden twins beside the real files.
   return namesIn(folder, "TEMPLATE_NOT_FOUND")
-    .filter((name) => EXTENSION.test(name) && !name.startsWith("."))
+    .filter(isWorkflowFile)
     .map((name) => join(folder, name));
 }
 
-function nameOf(file: string): string {
+export function isWorkflowFile(name: string): boolean {
+  // Editors and macOS leave hidden twins beside the real files.
+  return EXTENSION.test(name) && !name.startsWith(".");
+}
+
+export function nameOf(file: string): string {
   return basename(file).replace(EXTENSION, "");
 }
 

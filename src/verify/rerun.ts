@@ -1,0 +1,133 @@
+// Runs the base's held commands on the checkout, so that no recorded result has to be believed.
+import { mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Evidence } from "../gates/gate.ts";
+import { GATES } from "../gates/registry.ts";
+import { runGate } from "../gates/run.ts";
+import { decodePath, records } from "../git/objects.ts";
+import { REPOSITORY_VARIABLES, type Repository } from "../git/repository.ts";
+import { wasOverridden } from "../run/advance.ts";
+import { TgpError } from "../run/errors.ts";
+import { whenHolds } from "../run/held.ts";
+import { findTask, passed, type RunState } from "../run/state.ts";
+import { counted, listed } from "../run/text.ts";
+import type { Gate, Task } from "../run/workflow.ts";
+import { type Env, tempFolder, without } from "../system/environment.ts";
+import { matchGlobs } from "../system/globs.ts";
+import { masker } from "../system/masking.ts";
+import { fillText, type Values } from "../workflow/placeholders.ts";
+import { fillGate } from "../workflow/substitute.ts";
+import type { Candidate } from "./candidate.ts";
+import type { Policy } from "./policy.ts";
+import type { VerifyReport } from "./report.ts";
+
+export interface RerunRequest {
+  /** What a run's placeholders stand for on this machine. */
+  valuesOf: (state: RunState) => Values;
+  /** The forge's test merge of the head, which may stand in for it as the checkout. */
+  testMerge?: string;
+  signal?: AbortSignal;
+  onCommand?: (task: string, label: string, logFile: string) => void;
+}
+
+/** Refuses a checkout that is not the head. Gives a warning for what else lies in it. */
+export function checkCheckout(repo: Repository, head: string, testMerge: string | undefined): string[] {
+  // A shallow clone hides a commit's parents from every other command.
+  const headers = repo.maybe(["cat-file", "commit", "HEAD"])?.split("\n\n")[0]?.split("\n") ?? [];
+  const [at, tree] = repo.maybe(["rev-parse", "HEAD", `${head}^{tree}`])?.split("\n") ?? [];
+  if (headers[0] !== `tree ${tree}` && !(at === testMerge && headers.includes(`parent ${head}`))) {
+    throw notReady(
+      `the checkout is not ${head.slice(0, 12)}`,
+      `Check it out: git switch --detach ${head.slice(0, 12)}`,
+    );
+  }
+  const flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=untracked"];
+  const entries = records(repo.bytes(["status", ...flags])).map(decodePath);
+  const edited = entries.filter((entry) => !entry.startsWith("??")).map((entry) => entry.slice(3));
+  if (edited.length > 0) throw notReady(`${listed(edited)} has uncommitted changes`, "Commit or stash them.");
+  return entries.length > 0 ? [`The commands ran beside ${counted(entries.length, "untracked path")}.`] : [];
+}
+
+export async function rerun(
+  repo: Repository,
+  runs: Iterable<Candidate>,
+  policy: Policy,
+  request: RerunRequest & { env: Env },
+): Promise<Required<Pick<VerifyReport, "rerun" | "problems">>> {
+  const outcome: Required<Pick<VerifyReport, "rerun" | "problems">> = { rerun: [], problems: [] };
+  const seen = new Set<string>();
+  const folder = mkdtempSync(join(tempFolder(), "tgp-rerun-"));
+  try {
+    for (const run of runs) {
+      const trust = run.trust();
+      if ("code" in trust) continue;
+      const state = { ...run.state, workflow: trust.workflow, config: policy.config };
+      const values = request.valuesOf(state);
+      const workdir = join(repo.root, state.scope ?? "");
+      for (const { task, gate } of heldCommands(state, policy)) {
+        const filling = filledOrWhy(gate, values, request.env);
+        const result = findTask(state, task.id)?.report?.result ?? "";
+        const ownValues = /TGP_(RESULT|TASK_ID|RUN_ID)/.test(JSON.stringify(gate.config)) && [run.id, task.id];
+        const key = JSON.stringify([gate.type, filling, workdir, ownValues]);
+        if (seen.has(key)) continue;
+        seen.add(key);
+
+        const label = fillText(gate.label, values);
+        const logFile = join(folder, `${seen.size}.log`);
+        request.onCommand?.(task.id, label, logFile);
+        const own = { TGP_RUN_ID: run.id, TGP_TASK_ID: task.id, TGP_WORKDIR: workdir, TGP_RESULT: result };
+        const evidence: Evidence =
+          typeof filling === "string"
+            ? { checks: [{ item: gate.type, ok: false, note: filling }] }
+            : await runGate(gate.type, filling.filled, {
+                ...{ workdir, logFile, change: undefined, earlierCount: undefined },
+                report: { result, outputs: {}, artifacts: [], changed_files: [] },
+                env: { ...without(request.env, REPOSITORY_VARIABLES), ...own, ...filling.env },
+                signal: request.signal ?? new AbortController().signal,
+              });
+        const mask = masker(request.env);
+        outcome.rerun.push({ run_id: run.id, label: mask(label), passed: passed(evidence) === true });
+        if (passed(evidence)) continue;
+        const notes = evidence.checks.filter(({ ok }) => !ok).map(({ item, note }) => `${item}: ${note}`);
+        outcome.problems.push({
+          code: "RERUN_FAILED",
+          message: mask(`Gate "${label}" of run ${run.id} fails on the checkout (${listed(notes, 3)}).`),
+          hint: `Mend the code, or commit a file that it needs, then: tgp recheck ${run.id}`,
+          run_id: run.id,
+          output: evidence.output && mask(evidence.output),
+        });
+      }
+    }
+    return outcome;
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function heldCommands(state: RunState, policy: Policy): { task: Task; gate: Gate }[] {
+  // Without signatures an override is as easily forged as a pass, so it excuses nothing here.
+  const overridesCount = policy.config.approvals === "signed";
+  if (overridesCount && wasOverridden(state)) return [];
+  const isDue = (task: Task): boolean => {
+    const how = findTask(state, task.id)?.skipped?.how;
+    if ((how === "agent" && task.skippable) || (how === "override" && overridesCount)) return false;
+    return !task.when || findTask(state, task.id)?.status === "completed" || whenHolds(state, task.when, matchGlobs);
+  };
+  return state.workflow.stages
+    .flatMap(({ tasks }) => tasks.filter(isDue))
+    .flatMap((task) => task.gates.map((gate) => ({ task, gate })))
+    .filter(({ gate }) => gate.hold && GATES.get(gate.type)?.runsCommand)
+    .filter(({ gate }) => !gate.commands?.some((name) => state.config.commands[name] === null));
+}
+
+function filledOrWhy(gate: Gate, values: Values, env: Env): ReturnType<typeof fillGate> | string {
+  try {
+    return fillGate(gate, values, env);
+  } catch (error) {
+    return error instanceof Error ? error.message : String(error);
+  }
+}
+
+function notReady(why: string, hint: string): TgpError {
+  return new TgpError("WORKTREE_NOT_READY", `--rerun would not test the change: ${why}.`, hint);
+}

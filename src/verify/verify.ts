@@ -1,0 +1,145 @@
+// Is the change being merged the change that passed the gates? The pre-push hook and CI both ask here.
+import type { Repository } from "../git/repository.ts";
+import { orError, TgpError } from "../run/errors.ts";
+import { counted, listed } from "../run/text.ts";
+import type { Env } from "../system/environment.ts";
+import { matchGlobs } from "../system/globs.ts";
+import { CONFIG_PATH } from "../workflow/config-defaults.ts";
+import type { Terms } from "./candidate.ts";
+import { Ground } from "./claims.ts";
+import { Contents } from "./contents.ts";
+import type { Cover } from "./cover.ts";
+import { explain, unusableRuns } from "./explain.ts";
+import { inquire, type Supplier } from "./inquiry.ts";
+import { assertRunNames, Library } from "./library.ts";
+import { type Policy, readPolicy } from "./policy.ts";
+import { isShallow, pathsOfCommits, type Range, readRange, resolveEnds } from "./range.ts";
+import { reportRun, type VerifyReport } from "./report.ts";
+import type { RerunRequest } from "./rerun.ts";
+import { type Origin, rulesFor } from "./rules.ts";
+
+export type { Problem, RunReport, VerifyReport } from "./report.ts";
+
+export interface VerifyRequest extends Origin {
+  /** Null where there is nothing to merge into. */
+  base: string | null;
+  head: string;
+  /** Runs to try first, beside those that the commits name. */
+  runs?: string[];
+  rerun?: RerunRequest;
+  supplier?: Supplier;
+  env: Env;
+}
+
+export async function verify(repo: Repository, request: VerifyRequest): Promise<VerifyReport> {
+  assertRunNames(request.runs ?? []);
+  const contents = new Contents(repo);
+  try {
+    const look = () => readRange(repo, resolveEnds(repo, request.base, request.head), contents);
+    let range = orError(look);
+    while (range instanceof TgpError) {
+      if (range.code !== "NOT_FOUND" || !(await request.supplier?.deepen())) throw range;
+      range = orError(look);
+    }
+    return await judge(repo, request, range, contents);
+  } finally {
+    contents.close();
+  }
+}
+
+async function judge(
+  repo: Repository,
+  request: VerifyRequest,
+  range: Range,
+  contents: Contents,
+): Promise<VerifyReport> {
+  const rerunner = request.rerun && (await import("./rerun.ts"));
+  const clutter = rerunner?.checkCheckout(repo, range.head, request.rerun?.testMerge) ?? [];
+  const terms = termsOf(repo, request, range, contents);
+  const { policy } = terms;
+  const adoption = !policy.hasConfig && range.changes.get(CONFIG_PATH)?.from === null;
+  const changed = adoption ? [] : [...range.changes.keys()];
+  const ruled = new Set(changed.filter((path) => terms.rules(path).length > 0));
+  const trailed = ruled.size < changed.length ? pathsOfCommits(repo, range.namingCommits) : ruled;
+  const isRequired = (path: string): boolean => ruled.has(path) || trailed.has(path);
+  const needed = changed.filter((path) => isRequired(path) || terms.isProtected(path));
+
+  const given = request.runs ?? [];
+  if (given.length + range.named.length > 0) await request.supplier?.runs([...given, ...range.named]);
+  const library = new Library(repo, given, range.named);
+  const { candidates, result } = await inquire(needed, library, terms, contents, request.supplier);
+  const lacking = needed.filter((path) => !result.proved.has(path));
+  const shallow = lacking.length > 0 && isShallow(repo);
+  const problems = explain(lacking, { range, terms, library, candidates, cover: result, shallow, isRequired });
+  // Once merged, a policy that cannot be read would fail every later change, its own repair included.
+  if (problems.length === 0 && [...range.changes.keys()].some((path) => /^\.tgp(\/|$)/.test(path))) {
+    readPolicy(repo, range.head);
+  }
+
+  const used = new Set([...result.used].map(({ id }) => id));
+  const shown = new Set([...library.named, ...used, ...problems.flatMap(({ run_id }) => run_id ?? [])]);
+  const explained = new Set(problems.map(({ message }) => message));
+  const report: VerifyReport = {
+    ok: problems.length === 0,
+    base: range.base,
+    head: range.head,
+    runs: [...shown].flatMap((id) => {
+      const record = library.records.get(id);
+      if (!record || record instanceof TgpError) return [];
+      return reportRun(record, used.has(id), policy.config.approvals === "signed");
+    }),
+    paths: needed.map((path) => {
+      const proof = result.proved.get(path);
+      return { path, run_id: proof?.run.id ?? null, how: proof?.how ?? "uncovered" };
+    }),
+    exempt: range.changes.size - needed.length,
+    problems,
+    warnings: [
+      ...(range.changes.size === 0 ? ["Nothing was checked: the head changes nothing against the base."] : []),
+      ...(adoption ? [`This change adopts tgp by adding ${CONFIG_PATH}, so it was not checked. Review it whole.`] : []),
+      ...unusableRuns(library).flatMap(({ message }) => (explained.has(message) ? [] : message)),
+      ...cautions(result, !rerunner),
+      ...clutter,
+    ],
+  };
+  if (!rerunner || !request.rerun) return report;
+  // The change's own code runs last, when it can no longer alter what was read.
+  const again = await rerunner.rerun(repo, result.used, policy, { ...request.rerun, env: request.env });
+  return {
+    ...report,
+    ...again,
+    ok: report.ok && again.problems.length === 0,
+    problems: [...problems, ...again.problems],
+  };
+}
+
+function termsOf(repo: Repository, origin: Origin, range: Range, contents: Contents): Terms {
+  const policy = readPolicy(repo, range.base);
+  let earlier: Policy | TgpError | undefined;
+  return {
+    policy,
+    earlier: () => {
+      if (range.mergeBase === null || range.mergeBase === range.base) return undefined;
+      earlier ??= orError(() => readPolicy(repo, range.mergeBase));
+      return earlier instanceof TgpError ? undefined : earlier;
+    },
+    rules: rulesFor(policy.config, origin),
+    isProtected: matchGlobs(policy.config.protect),
+    ground: new Ground(repo, range, contents, policy.config.trunk),
+  };
+}
+
+function cautions({ used, reworked }: Cover, onRecordAlone: boolean): string[] {
+  const warnings = [...used].flatMap((run) => {
+    const trust = run.trust();
+    const outdated = "outdated" in trust && trust.outdated;
+    const aside = onRecordAlone ? new Set(run.state.set_aside).size : 0;
+    return [
+      outdated && `Run ${run.id} followed the merge base's workflow and config, which the base has changed since.`,
+      aside > 0 &&
+        `Run ${run.id} set aside ${counted(aside, "untracked file")} that its gates could see. Only --rerun proves the change by itself.`,
+    ];
+  });
+  const edited = reworked.size > 0 && `Changed after the run, and under no rule: ${listed([...reworked])}.`;
+  return [...warnings, edited].filter((warning) => warning !== false);
+}
