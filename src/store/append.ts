@@ -25,7 +25,7 @@ const STALE_LOCK_MS = 3000;
 /** Commits on top of `parent`, durably. Gives the new tip, or undefined if another writer got there first. */
 export async function append(repo: Repository, addition: Addition): Promise<string | undefined> {
   const args = [...DURABLE, "fast-import", "--quiet", "--done"];
-  const input = stream(addition);
+  const input = `${commitCommand(addition)}get-mark :1\ndone\n`;
   for (let tries = 1; ; tries++) {
     // Only a fast-forward is accepted, and git checks that under the ref's lock.
     const result = repo.attempt(args, { input });
@@ -42,7 +42,8 @@ export async function append(repo: Repository, addition: Addition): Promise<stri
   }
 }
 
-function stream({ id, parent, events, files, message }: Addition): string {
+/** One commit, in the language of fast-import. */
+export function commitCommand({ id, parent, events, files, message }: Addition): string {
   const [first] = events;
   const when = `${Math.floor(Date.parse(first?.at ?? "") / 1000)} +0000`;
   const [, name = "", email = "tgp@invalid"] = /^([^<]*)(?:<([^<>]*)>)?/.exec(oneLine(first?.by.name ?? "")) ?? [];
@@ -57,7 +58,7 @@ function stream({ id, parent, events, files, message }: Addition): string {
     data(message),
     parent ? `from ${parent}\n` : "",
     ...added.map(([path, text = ""]) => `M 100644 inline ${path}\n${data(text)}`),
-    "\nget-mark :1\ndone\n",
+    "\n",
   ].join("");
 }
 

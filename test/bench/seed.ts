@@ -1,0 +1,82 @@
+// Large histories for the benchmark: decided by the real engine, and written with one git process.
+import { takeSnapshot } from "../../src/app/look.ts";
+import { discover } from "../../src/git/repository.ts";
+import { decide } from "../../src/run/decide.ts";
+import { evolve } from "../../src/run/evolve.ts";
+import { gatesOf, lastMark } from "../../src/run/state.ts";
+import { commitMessage } from "../../src/run/story.ts";
+import { commitCommand } from "../../src/store/append.ts";
+import { readHistory, replayHistory } from "../../src/store/history.ts";
+import { readTip } from "../../src/store/refs.ts";
+import { matchGlobs } from "../../src/system/globs.ts";
+import { randomId } from "../../src/system/ids.ts";
+
+function open(cwd, env, id) {
+  const { repo } = discover(cwd, env);
+  const tip = readTip(repo, id);
+  const write = (commands) => repo.bytes(["fast-import", "--quiet", "--done"], { input: `${commands.join("")}done\n` });
+  return { repo, tip, history: readHistory(repo, tip), write };
+}
+
+/** Adds `count` copies of a run, under other ids. */
+export function manyRuns(cwd, env, id, count) {
+  const { repo, tip, history, write } = open(cwd, env, id);
+  const source = repo.text(["cat-file", "blob", `${tip}:workflow.yaml`]);
+  const commands = Array.from({ length: count }, () => `copy-${randomId(10)}`).flatMap((copy) =>
+    history.map(({ events }, index) =>
+      commitCommand({
+        id: copy,
+        parent: undefined,
+        events: events.map((event) =>
+          event.type === "run_started" ? { ...event, run_id: copy, worktree: "elsewhere" } : event,
+        ),
+        files: index === 0 ? { "workflow.yaml": source } : {},
+        message: "copy\n",
+      }),
+    ),
+  );
+  write(commands);
+}
+
+/** Passes the next `count` tasks of a run, with the files unchanged. Gives the number of events. */
+export function advance(cwd, env, id, count) {
+  const { tip, history, write } = open(cwd, env, id);
+  let state = replayHistory(id, history);
+  const worker = { id: "agent", named: false };
+  const actor = { kind: "agent", name: "agent" } as const;
+  const inputs = {
+    newId: () => randomId(12),
+    actor,
+    worktree: state.worktree,
+    match: matchGlobs,
+    look: () => undefined,
+  };
+  const commands = Array.from({ length: count }, (_, index) => {
+    const [task] = state.tasks;
+    const checks = [{ item: "README.md", ok: true, note: "is a file of 120 bytes" }];
+    const judgement = {
+      task: task.id,
+      turn: task.turn,
+      report: { result: "Did what the task asked, and looked it over.", outputs: {}, artifacts: [], changed_files: [] },
+      results: gatesOf(state, task).map(({ gate }) => ({ type: gate.type, label: gate.label, checks })),
+      sight: { ...lastMark(state), diff: [], carried: [] },
+      set_aside: [],
+    };
+    const events = decide(state, { type: "report", worker, judgement }, { ...inputs, now: Date.now() });
+    state = events.reduce(evolve, state);
+    return commitCommand({
+      id,
+      parent: index === 0 ? tip : undefined,
+      events,
+      files: {},
+      message: commitMessage(events, state),
+    });
+  });
+  write(commands);
+  return state.seq;
+}
+
+export function snapshotter(cwd, env, id) {
+  const { repo } = discover(cwd, env);
+  return () => takeSnapshot(repo, id, () => true);
+}
