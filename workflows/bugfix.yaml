@@ -35,10 +35,10 @@ tasks:
   - id: reproduce
     title: Reproduce the bug in a test
     description: >-
-      Find the cause of the bug in the run's title, and write the smallest test that shows it. Assert the right
-      behaviour, so that the test fails today because of the bug, not from a typo or a missing import. Run
-      `{{commands.test}}` and read the failure. Change only test files, and leave the bug in place. The files that
-      you change are frozen afterwards, so finish them now. {{details}}
+      Find the cause of the bug that you were asked to fix (see the run's title), and write the smallest test that
+      shows it. Assert the right behaviour, so that the test fails today because of the bug, not from a typo or a
+      missing import. Run `{{commands.test}}` and read the failure. Change only test files, and leave the bug in
+      place. The files that you change are frozen afterwards, so finish them now. {{details}}
     done_when: The new test fails for the right reason, and your result quotes the failure.
     gates:
       - type: diff_touches
@@ -81,9 +81,9 @@ tasks:
   - id: approval
     title: Ask for approval
     description: >-
-      Read your whole change once more, then write for the person who will decide on it: what was wrong, why, what
-      you changed, and what else it could affect. Say plainly what you are unsure of. Change no file, now or while
-      you wait.
+      Read your whole change once more, then write for the person who will decide on it: what was wrong, why, what you
+      changed, and what else it could affect. Say plainly what you are unsure of. Change no file, now or while you
+      wait.
     done_when: A person approves. Your result is the summary that they read.
     rework: fix
     gates:

@@ -35,10 +35,10 @@ tasks:
   - id: plan
     title: Plan the feature
     description: >-
-      Read the code that the feature in the run's title will touch. Then write a short plan: the behaviour as a
-      numbered list of requirements that a test can check, the files that you will change, what you will leave out,
-      and any question or risk, with the answer that you propose. Change no file, now or while you wait.
-      {{details}}
+      Read the code that the requested feature (see the run's title) will touch. Then write a short plan: the
+      behaviour as a numbered list of requirements that a test can check, the files that you will change, what you
+      will leave out, and any question or risk, with the answer that you propose. Change no file, now or while you
+      wait. {{details}}
     done_when: A person approves. Your result is the plan that they read.
     gates:
       - *no-change
@@ -47,9 +47,11 @@ tasks:
   - id: implement
     title: Build it, with tests
     description: >-
-      Build what the approved plan says and no more, in the style of the code around it. The plan is in the history
-      of the run's status. Add a test for each requirement, edge cases and errors included, that would fail without
-      your code. Do not weaken other tests or the way they run. Run `{{commands.test}}`.
+      Build what the approved plan says and no more, in the style of the code around it. Add a test for each
+      requirement, edge cases and errors included, that would fail without your code. Do not weaken other tests or the
+      way they run. Run `{{commands.test}}`.
+
+      The plan: {{tasks.plan.result}}
     done_when: The whole suite passes, and your result says what you built and where it departs from the plan.
     gates:
       - type: diff_touches
@@ -67,9 +69,9 @@ tasks:
   - id: docs
     title: Document it
     description: >-
-      Update what users read (README, manual, help text, changelog) wherever the feature makes it wrong or
-      incomplete. Describe how things are now, and try each example that you add. If there is nothing to update,
-      skip this task and say what you looked at.
+      Update what users read (README, manual, help text, changelog) wherever the feature makes it wrong or incomplete.
+      Describe how things are now, and try each example that you add. If there is nothing to update, skip this task
+      and say what you looked at.
     done_when: A user could find and use the feature from the docs alone.
     skippable: true
     gates:
@@ -86,10 +88,12 @@ tasks:
     title: Review the change
     description: >-
       Read the whole change as a reviewer who did not write it, and change no file. Give one finding for each
-      requirement of the approved plan (in the history of the run's status): met only if the code does it and a test
-      shows it. Look also for bugs, unhandled errors, unsafe input, weakened tests and wrong docs. List under
-      blocking whatever must change, with file and reason. Approve only if nothing blocks and every finding is met.
-      Otherwise the work goes back with your list, which is a good outcome too.
+      requirement of the approved plan: met only if the code does it and a test shows it. Look also for bugs,
+      unhandled errors, unsafe input, weakened tests and wrong docs. List under blocking whatever must change, with
+      file and reason. Approve only if nothing blocks and every finding is met. Otherwise the work goes back with your
+      list, which is a good outcome too.
+
+      The plan: {{tasks.plan.result}}
     done_when: Your report has approved, blocking and findings, and they agree.
     rework: implement
     gates:
@@ -99,8 +103,8 @@ tasks:
   - id: approval
     title: Ask for approval
     description: >-
-      Write for the person who will decide on the change: what it does, how to try it, where it departs from the
-      plan, and what you are unsure of. Change no file, now or while you wait.
+      Write for the person who will decide on the change: what it does, how to try it, where it departs from the plan,
+      and what you are unsure of. Change no file, now or while you wait.
     done_when: A person approves. Your result is the summary that they read.
     rework: implement
     gates:

@@ -35,9 +35,9 @@ tasks:
   - id: baseline
     title: Check the starting point
     description: >-
-      Read the code that the run's title names, and the tests that exercise it. Run `{{commands.test}}`. Change no
-      file. If the suite fails, or would not notice this code breaking, report the task as failed and say what is
-      needed first. {{details}}
+      Read the code that you were asked to refactor (see the run's title), and the tests that exercise it. Run
+      `{{commands.test}}`. Change no file. If the suite fails, or would not notice this code breaking, report the task
+      as failed and say what is needed first. {{details}}
     done_when: The suite passes as it is, and your result names the tests that cover this code.
     gates:
       - <<: *no-change
@@ -48,7 +48,7 @@ tasks:
   - id: refactor
     title: Restructure the code
     description: >-
-      Make the change that the run's title names, in small steps, running `{{commands.test}}` as you go. Behaviour
+      Make the requested change (see the run's title) in small steps, running `{{commands.test}}` as you go. Behaviour
       stays exactly as it is: the same public interface, results, errors and side effects. Change no test file, nor
       the way tests run. If you find a bug, leave it and name it in your result. {{details}}
     done_when: The same tests pass, and your result says what moved and why behaviour is unchanged.
