@@ -46,7 +46,12 @@ const results = await Promise.all([
     plugins: [librariesApart()],
     define: { TGP_VERSION: JSON.stringify(version), TGP_BUILD: '"@build-id@"' },
   }),
-  build({ ...forNode, entryPoints: Object.fromEntries(LIBRARIES.map((name) => [name, name])) }),
+  build({
+    ...forNode,
+    entryPoints: Object.fromEntries(LIBRARIES.map((name) => [name, name])),
+    // A script has no import.meta, and tinyglobby hands its url to createRequire as it loads.
+    define: { "import.meta.url": "__dirname" },
+  }),
 ]);
 writeDist(results);
 
