@@ -2,6 +2,7 @@ import { closeSync, openSync, writeFileSync } from "node:fs";
 import { LIMITS } from "../run/limits.ts";
 
 const TAIL_BYTES = 1024 * 1024;
+const NOTICE_BYTES = 100;
 
 /** A command's output, written as it comes. Past the limit it keeps the beginning and the end. */
 export class CommandLog {
@@ -12,7 +13,7 @@ export class CommandLog {
   private held = 0;
   private dropped = 0;
 
-  constructor(path: string, limit: number = LIMITS.logBytes) {
+  constructor(path: string, limit: number = LIMITS.logBytes - NOTICE_BYTES) {
     this.fd = openSync(path, "w");
     this.tailBytes = Math.min(TAIL_BYTES, Math.floor(limit / 4));
     this.room = limit - this.tailBytes;

@@ -4,7 +4,6 @@ import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import type { Check } from "../run/events.ts";
-import { oneLine } from "../run/text.ts";
 import { errorCode } from "../system/files.ts";
 import { type Ending, runProcess } from "../system/process.ts";
 import { type Program, programFor } from "../system/shells.ts";
@@ -114,7 +113,7 @@ function customChecks(scratch: string): Check[] {
 function customCheckIn(line: string, number: number): Check {
   try {
     const { item, ok, note } = customCheck.parse(JSON.parse(line));
-    return { item: oneLine(String(item), 200), ok, note: oneLine(note ?? (ok ? "passed" : "failed"), 500) };
+    return { item: String(item), ok, note: note ?? (ok ? "passed" : "failed") };
   } catch {
     return failed(CHECKS_FILE, `line ${number} is not JSON of the form {"item": text, "ok": boolean, "note": text}`);
   }

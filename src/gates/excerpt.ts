@@ -31,6 +31,7 @@ export class Excerpt {
   private readonly decoder = new TextDecoder();
   private unfinished = "";
   private count = 0;
+  private characters = 0;
   private recent: Line[] = [];
   private readonly failures: Line[] = [];
   private room = FAILURE_CHARACTERS;
@@ -49,7 +50,8 @@ export class Excerpt {
     this.take(this.unfinished);
     this.unfinished = "";
     const tail: Line[] = [];
-    let room = TAIL_CHARACTERS + Math.max(this.room, 0);
+    const isShort = this.characters <= TAIL_CHARACTERS + FAILURE_CHARACTERS;
+    let room = TAIL_CHARACTERS + (isShort || this.failures.length === 0 ? FAILURE_CHARACTERS : 0);
     const lastFailure = this.failures.at(-1)?.number ?? 0;
     for (const line of this.recent.slice(-TAIL_LINES).reverse()) {
       if (line.number <= lastFailure && this.failures.includes(line)) continue;
@@ -71,6 +73,7 @@ export class Excerpt {
     // Frames inside the test runner and the runtime explain nothing.
     if (text === "" || /^\s*(at |❯ )?(\S+ )*\(?(node:|\S*node_modules[\\/])\S*:\d+:\d+\)?( \{)?$/.test(text)) return;
     const line = { number: ++this.count, text };
+    this.characters += text.length + 1;
     if (this.room > 0) {
       if (FAILURE.test(text)) {
         const last = this.failures.at(-1)?.number ?? 0;

@@ -54,7 +54,10 @@ export interface GateContext {
 }
 
 export interface Evidence {
-  /** At least one. These are stored and pushed: they name paths, lines and counts, and never quote content. */
+  /**
+   * At least one. These are stored and pushed: they name paths, lines and counts, and never quote content.
+   * They are not shortened here, since a secret that was cut in two could no longer be masked.
+   */
   checks: Check[];
   /** Quoted content or output that explains a failure. It stays in this clone. */
   output?: string;

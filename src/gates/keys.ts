@@ -44,7 +44,7 @@ function numberAsText(digits: string, error: string): z.ZodMiniString<string> {
 /** A numeric key's value. The schema lets a placeholder by, and one can also arrive as a caller's text. */
 export function numberOf(value: Numeric | undefined, fallback: number): number {
   const number = Number(value ?? fallback);
-  if (Number.isNaN(number)) throw new Unverified(oneLine(String(value), 60), "is not a number");
+  if (Number.isNaN(number)) throw new Unverified(String(value), "is not a number");
   return number;
 }
 

@@ -1,7 +1,7 @@
 // The `junit` gate's work: run the tests, and judge the reports that they wrote.
 import { statSync } from "node:fs";
 import type { Check } from "../run/events.ts";
-import { counted, oneLine, printable, shortened } from "../run/text.ts";
+import { counted, printable, shortened } from "../run/text.ts";
 import { type Command, runCommand } from "./commands.ts";
 import { failed, passed, Unverified } from "./evidence.ts";
 import { locate, readText } from "./files.ts";
@@ -30,10 +30,7 @@ export async function checkTests(keys: Keys, context: GateContext): Promise<Evid
     const tests = files.flatMap((file) => parseJunit(file.item, readText(file)));
     const count = tests.filter(({ outcome }) => outcome === "passed").length;
     const broken = tests.filter(({ outcome }) => outcome === "failed");
-    const checks = [
-      ...broken.map(({ name }) => failed(oneLine(name, 200), "failed")),
-      ...tally(tests, count, keys, context),
-    ];
+    const checks = [...broken.map(({ name }) => failed(name, "failed")), ...tally(tests, count, keys, context)];
     if ([...ran.checks, ...checks].every(({ ok }) => ok)) return { checks: [...ran.checks, ...checks], count };
     return failure(checks, explain(broken) || ran.output);
   } catch (error) {

@@ -148,6 +148,12 @@ describe("regex_in_file", () => {
   });
 });
 
+test("an accent saved as two characters is the same letter", async () => {
+  const work = folderWith({ "a.json": '{"name": "cafe\u0301"}' });
+  expect((await gate(work, "json_has_keys", { path: "a.json", equals: { name: "café" } })).failures).toEqual([]);
+  expect((await gate(work, "regex_in_file", { path: "a.json", pattern: "café" })).failures).toEqual([]);
+});
+
 test.skipIf(WINDOWS)("no gate waits on a pipe", async () => {
   const work = folderWith({});
   work.exec("mkfifo", ["p.json"]);

@@ -64,6 +64,8 @@ function looselyEqual(a: unknown, b: unknown): boolean {
     if (Array.isArray(a) !== Array.isArray(b) || keys.length !== Object.keys(b).length) return false;
     return keys.every((key) => Object.hasOwn(b, key) && looselyEqual(a[key], b[key]));
   }
+  // An accent may be saved as one character or as two.
+  if (typeof a === "string" && typeof b === "string") return a.normalize() === b.normalize();
   return a === b || spells(a, b) || spells(b, a);
 }
 

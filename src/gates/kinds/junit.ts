@@ -10,7 +10,7 @@ export const junit = defineGate({
   config: () =>
     z.strictObject({
       ...scriptKeys(),
-      path: required(text(), "The report that the command writes: a file, a folder of `.xml` files, or a glob."),
+      path: required(text(), "The report, from the workdir: a file, a folder of `.xml` files, or a glob."),
       min_tests: optional(wholeNumber(), "The fewest passing tests. Default: 1."),
       max_skipped: optional(wholeNumber(), "The most skipped tests. Default: no limit."),
       ...commandKeys(600),

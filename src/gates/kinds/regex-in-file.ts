@@ -36,13 +36,20 @@ export const regexInFile = defineGate({
     const regex = regexOf(keys);
     const least = numberOf(keys.min_matches, 1);
     const count = withinRegexTime(file.item, () => {
-      const matches = content.matchAll(new RegExp(regex, `${regex.flags}g`));
-      let found = 0;
-      while (found < least && !matches.next().done) found++;
-      return found;
+      const found = countUpTo(least, regex, content);
+      // An accent may be saved as one character or as two.
+      const composed = found < least ? content.normalize() : content;
+      return composed === content ? found : Math.max(found, countUpTo(least, regex, composed));
     });
     if (count >= least) return { checks: [passed(file.item, `matches at least ${counted(least, "time")}`)] };
     const note = `matches ${counted(count, "time")}, expected at least ${least}${encodingRemark(content)}`;
     return { checks: [failed(file.item, note)] };
   },
 });
+
+function countUpTo(most: number, regex: RegExp, content: string): number {
+  const matches = content.matchAll(new RegExp(regex, `${regex.flags}g`));
+  let found = 0;
+  while (found < most && !matches.next().done) found++;
+  return found;
+}

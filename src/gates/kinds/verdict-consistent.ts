@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { counted, oneLine } from "../../run/text.ts";
+import { counted } from "../../run/text.ts";
 import { failed, passed } from "../evidence.ts";
 import { defineGate } from "../gate.ts";
 
@@ -20,10 +20,10 @@ export const verdictConsistent = defineGate({
       return { checks: [{ item: "verdict", ok: named > 0, note: `rejects, and ${note}` }] };
     }
     const checks = [
-      ...blocking.map((item) => failed(oneLine(item, 200), "is blocking, yet the verdict approves")),
+      ...blocking.map((item) => failed(item, "is blocking, yet the verdict approves")),
       ...findings.map(({ requirement, met }) => {
         return {
-          item: oneLine(requirement, 200),
+          item: requirement,
           ok: met,
           note: met ? "is met" : "is not met, yet the verdict approves",
         };
