@@ -109,3 +109,20 @@ test("a task that must commit is held to its message and a clean tree", () => {
   repo.commit("fix: a");
   expect(repo.done(run, "land").json.state).toBe("done");
 });
+
+test("the built package finds the libraries behind the glob, file and diff gates", () => {
+  const repo = sandbox().repo();
+  const gates = [
+    { type: "glob_count", pattern: "{{workdir}}/out/*.json", eq: "{{count}}" },
+    { type: "result_matches", pattern: "^did" },
+    { type: "diff_within", allow: "out/" },
+    { type: "diff_size", max_lines: 1 },
+    { type: "command_passes", argv: ["git", "status"] },
+    "json_parses",
+    "diff_matches_claims",
+  ];
+  const run = repo.start({ params: { count: "1" }, tasks: [task("make", gates)] });
+  const reply = repo.write({ "out/a.json": "{}" }).done(run, "make", "--artifact", "out/a.json");
+  expect(failures(reply)).toEqual([]);
+  expect(reply.json.state).toBe("done");
+});
