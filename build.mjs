@@ -52,6 +52,11 @@ const results = await Promise.all([
     // A script has no import.meta, and tinyglobby hands its url to createRequire as it loads.
     define: { "import.meta.url": "__dirname" },
   }),
+  build({
+    ...forNode,
+    entryPoints: { "mcp-sdk": "src/mcp/sdk.ts" },
+    alias: { "@modelcontextprotocol/server/_shims": "./src/mcp/sdk-shims.ts" },
+  }),
 ]);
 writeDist(results);
 
@@ -72,7 +77,10 @@ function librariesApart() {
   const filter = new RegExp(`^(${LIBRARIES.join("|")})$`);
   return {
     name: "libraries-apart",
-    setup: (bundler) => bundler.onResolve({ filter }, ({ path }) => ({ path: `./${path}.cjs`, external: true })),
+    setup(bundler) {
+      bundler.onResolve({ filter }, ({ path }) => ({ path: `./${path}.cjs`, external: true }));
+      bundler.onResolve({ filter: /^\.\/sdk\.ts$/ }, () => ({ path: "./mcp-sdk.cjs", external: true }));
+    },
   };
 }
 

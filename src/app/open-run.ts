@@ -30,7 +30,7 @@ export async function withRun(caller: Caller, name: string | undefined, action: 
   } catch (error) {
     const refusal = refusalOf(error, context.repo);
     const { state } = await loadRun(context.repo, run.state.id).catch(() => run);
-    return envelope(context, { state, error: { ...refusal, hint: context.voice.hint(refusal.hint) } });
+    return envelope(context, { state, error: { ...refusal, hint: context.voice.hint(refusal.hint, state.id) } });
   }
 }
 

@@ -44,7 +44,7 @@ export async function awaitEvaluation(
   if (!context.signal?.aborted || cancelled) writeDisposable(evaluation.file("delivered"), "");
   context.warnings.push(...ending.warnings);
   const { state } = await loadRun(context.repo, runId);
-  const error = ending.error && { ...ending.error, hint: context.voice.hint(ending.error.hint) };
+  const error = ending.error && { ...ending.error, hint: context.voice.hint(ending.error.hint, runId) };
   return { ...answerFor(context, state, ending.outcomes), error };
 }
 

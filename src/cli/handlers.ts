@@ -3,6 +3,7 @@ import type { Handler } from "./reply.ts";
 /** The commands that need more than their use case and the envelope's view. Each is loaded when it is called. */
 export const HANDLERS: Record<string, () => Promise<{ handle: Handler }>> = {
   log: () => import("./commands/log.ts"),
+  mcp: () => import("./commands/mcp.ts"),
   runs: () => import("./commands/runs.ts"),
   templates: () => import("./commands/templates.ts"),
   validate: () => import("./commands/validate.ts"),

@@ -79,7 +79,11 @@ function decideForAgent(decision: Decision, command: AgentCommand): void {
 
 function skip(decision: Decision, id: string, reason: string, worker: Worker): void {
   if (!definitionOf(decision.state, workableTask(decision, id, worker)).skippable) {
-    throw new TgpError("NOT_SKIPPABLE", `Task ${id} may not be skipped.`, "Do it, or if you cannot, say why: tgp fail");
+    throw new TgpError(
+      "NOT_SKIPPABLE",
+      `Task ${id} may not be skipped.`,
+      `Do it, or if you cannot, say why: tgp fail ${id}`,
+    );
   }
   if (!isAtHome(decision.state, decision.inputs.worktree)) heldTask(decision, id, worker);
   decision.emit({ type: "task_skipped", task: id, how: "agent", reason });

@@ -10,11 +10,15 @@ import type { Task } from "./workflow.ts";
 export interface Voice {
   next: (runId: string) => string;
   wait: (runId: string) => string;
-  fail: (runId: string) => string;
+  fail: (runId: string, taskId: string) => string;
+  recheck: (runId: string) => string;
   report: (runId: string, task: Task) => string;
   /** Puts an error's hint, which names shell commands, into this voice. */
-  hint: (hint: string) => string;
+  hint: (hint: string, runId: string) => string;
 }
+
+export const VERDICT_FIELDS =
+  '"approved":true|false,"blocking":["<problem>"],"findings":[{"requirement":"<text>","met":true|false}]';
 
 /** What a task's gates need from its report, beyond the result. */
 export function reportNeeds({ gates }: Task): { changed: boolean; artifacts: boolean; verdict: boolean } {
@@ -28,24 +32,32 @@ export function reportNeeds({ gates }: Task): { changed: boolean; artifacts: boo
 
 export function shellVoice(worker: Worker): Voice {
   const as = worker.named ? ` --worker ${worker.id}` : "";
-  return {
+  const voice: Voice = {
     next: (run) => `tgp next ${run}${as}`,
     wait: (run) => `tgp next ${run}${as} --wait 100`,
-    fail: (run) => `tgp fail ${run} <task>${as} --error "<why>"`,
-    hint: (hint) => hint,
+    fail: (run, task) => `tgp fail ${run} ${task}${as} --error "<why>"`,
+    recheck: (run) => `tgp recheck ${run}${as}`,
+    hint: (hint, run) => withOwnCalls(hint, voice, run),
     report(run, task) {
       const needs = reportNeeds(task);
-      const verdict =
-        '{"approved":true|false,"blocking":["<problem>"],"findings":[{"requirement":"<text>","met":true|false}]}';
       return [
         `tgp done ${run} ${task.id}${as} --result "<evidence>"`,
         ...task.outputs.map((key) => `--output ${key}=<value>`),
         ...(needs.changed ? ["--changed <path> (once for each file changed)"] : []),
         ...(needs.artifacts ? ["--artifact <path>"] : []),
-        ...(needs.verdict ? [`--report-file - (with this JSON on stdin: ${verdict})`] : []),
+        ...(needs.verdict ? [`--report-file - (with this JSON on stdin: {${VERDICT_FIELDS}})`] : []),
       ].join(" ");
     },
   };
+  return voice;
+}
+
+/** Completes the call that ends a hint. Without its run and worker it could claim another's work. */
+export function withOwnCalls(hint: string, voice: Voice, run: string): string {
+  return hint.replace(/tgp (?:(next)( --wait \d+)?|fail (\S+)|recheck(?: \S+)?)$/, (_, next, wait, task) => {
+    if (next) return wait ? voice.wait(run) : voice.next(run);
+    return task ? voice.fail(run, task) : voice.recheck(run);
+  });
 }
 
 interface Situation {
@@ -90,13 +102,13 @@ function afterFailure(situation: Situation, report: ReportView): string {
   const task = situation.tasks.find(({ task_id }) => task_id === report.task_id);
   if (situation.position !== "work" || task?.status !== "in_progress") return nextAction(situation);
   const left = counted(task.max_attempts - task.attempts, "attempt");
-  return `Mend this, then report again with its report_with (${left} left). If it cannot be done: ${situation.voice.fail(situation.state.id)}`;
+  return `Mend this, then report again with its report_with (${left} left). If it cannot be done: ${situation.voice.fail(situation.state.id, task.task_id)}`;
 }
 
 function nextAction({ state, position, held, voice }: Situation): string {
   const named = (status: TaskState["status"]): string =>
     listed(state.tasks.filter((task) => task.status === status).map((task) => task.id));
-  const stop = `Change no file. Tell the user, then stop, or wait with: ${voice.wait(state.id)}`;
+  const stop = `Change no file. Tell the user, and stop. To go on afterwards: ${voice.wait(state.id)}`;
   switch (position) {
     case "work": {
       if (held.length === 0) return `Work is open. Claim it: ${voice.next(state.id)}`;

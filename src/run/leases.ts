@@ -62,7 +62,7 @@ export function renew(decision: Decision, task: TaskState): void {
 export function workableTask(decision: Decision, id: string, worker: Worker): TaskState {
   decision.assertOpen();
   const { state, inputs } = decision;
-  const waitHint = "Stop here. To wait for that: tgp next --wait 100";
+  const waitHint = "Change no file. Tell the user, and stop. To go on afterwards: tgp next --wait 100";
   if (state.paused) throw new TgpError("RUN_PAUSED", "A person paused the run, and must resume it.", waitHint);
   const task = decision.task(id);
   if (task.status === "failed") {

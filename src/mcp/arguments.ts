@@ -1,0 +1,59 @@
+// From a tool's arguments to a command's input.
+import * as z from "zod/mini";
+import { type Field, report } from "../app/fields.ts";
+import type { Input } from "../app/input.ts";
+import { TgpError } from "../run/errors.ts";
+import { listed, oneLine } from "../run/text.ts";
+import { TOOL_PATIENCE_S } from "../run/tool-voice.ts";
+import { isRequired, type Tool, VERDICT } from "./tools.ts";
+
+const REPORT_FIELDS = [...report.map(({ name }) => name), ...Object.keys(VERDICT)];
+const text = z.string().check(z.regex(/^[^\0]*$/));
+const scalar = z.pipe(z.union([text, z.number(), z.boolean()]), z.transform(String));
+const KINDS = {
+  text: [text, "text"],
+  number: [z.number().check(z.gte(0)), "a number, 0 or more"],
+  flag: [z.boolean(), "true or false"],
+  list: [z.array(text), "a list of strings"],
+  pairs: [z.record(z.string(), scalar), "an object of strings"],
+} satisfies Record<Field["kind"], [z.ZodMiniType, string]>;
+
+export function readArguments(tool: Tool, sent: Record<string, unknown>): { input: Input; cwd: string | undefined } {
+  const { name: toolName, inputSchema } = tool.definition;
+  const known = Object.keys(inputSchema.properties ?? {});
+  const usage = (message: string): TgpError =>
+    new TgpError("USAGE", message, `Call ${toolName} again. Its arguments: ${known.join(", ")}.`);
+  // Models send null or "" for an argument that they have nothing for.
+  const given = new Map(Object.entries(sent).filter(([, value]) => value !== null && value !== ""));
+
+  const strange = [...given.keys()].filter((name) => !known.includes(name));
+  if (strange.length > 0) throw usage(`${toolName} has no argument ${oneLine(listed(strange), 200)}.`);
+  const missing = tool.fields.filter((field) => isRequired(field) && !given.has(field.name));
+  if (missing.length > 0) throw usage(`${toolName} needs ${missing.map(({ name }) => name).join(" and ")}.`);
+
+  const checked = (name: string, kind: Field["kind"]): unknown => {
+    const [schema, expected] = KINDS[kind];
+    const parsed = z.optional(schema).safeParse(given.get(name));
+    if (!parsed.success) throw usage(`${name} must be ${expected}.`);
+    return parsed.data;
+  };
+  const own = tool.fields.filter(({ name }) => !REPORT_FIELDS.includes(name));
+  const input: Input = Object.fromEntries(own.map(({ name, kind }) => [name, checked(name, kind)]));
+  // As a report file, so that a malformed report is treated alike on every route.
+  if (tool.takesReport) {
+    input.report = JSON.stringify(Object.fromEntries([...given].filter(([name]) => REPORT_FIELDS.includes(name))));
+  }
+  if (input.wait !== undefined) input.wait = Math.min(input.wait, TOOL_PATIENCE_S);
+  if (input.template !== undefined) assertIsName(input.template);
+  return { input, cwd: checked("cwd", "text")?.toString() };
+}
+
+/** The server may run outside the agent's sandbox, so it takes no workflow file of the agent's choosing. */
+function assertIsName(template: string): void {
+  if (!/[\\/]|\.ya?ml$/i.test(template)) return;
+  throw new TgpError(
+    "TEMPLATE_NOT_FOUND",
+    "template is a workflow's name, not a file.",
+    "See the names: tgp templates",
+  );
+}
