@@ -7,7 +7,11 @@ export { CONFIG_PATH, DEFAULT_CONFIG, type ProjectConfig, type Rule } from "./co
 
 const globs = z.array(globSchema);
 const someGlobs = z.optional(globs.check(z.minLength(1)));
-const command = z.string().check(z.regex(/\S/, "must be a command, or null to leave its gates out"));
+const COMMAND_OR_NULL = "must be a command, or null to leave its gates out";
+const command = z.string().check(
+  z.regex(/\S/, COMMAND_OR_NULL),
+  z.refine((text) => !text.includes("\u00a0"), "has a no-break space, at which a shell does not split words"),
+);
 const branch = z.string().check(z.regex(/^(?!-|.*\.\.)[^\s~^:?*[\\]+$/, "must be the name of a branch"));
 
 export const writtenConfig = z.strictObject({
@@ -35,6 +39,10 @@ export const writtenConfig = z.strictObject({
 export function parseConfig(text: string, file: string): ProjectConfig {
   const source = new Source(text, file);
   const written = source.value === undefined ? undefined : source.read(writtenConfig, source.value ?? {}, []);
+  // YAML reads a blank as null, but a line left unfinished must not switch the tests off.
+  for (const name of Object.keys(written?.commands ?? {})) {
+    if (source.isBlank(["commands", name])) source.report(["commands", name], `"${name}" ${COMMAND_OR_NULL}.`);
+  }
   if (!written || source.problemCount > 0) throw source.refusal("CONFIG_INVALID", `Correct ${file}.`);
   return {
     ...DEFAULT_CONFIG,

@@ -81,6 +81,10 @@ export class Source {
     return z.safeParse(schema, Object.fromEntries(Object.entries(value).filter(([key]) => !faulty.has(key)))).data;
   }
 
+  isBlank(path: Path): boolean {
+    return !this.locate(path).typed;
+  }
+
   report(path: Path, message: string, part: "key" | "value" = "value"): void {
     this.problems.push({ offset: this.problems.length < MOST_PROBLEMS ? this.locate(path)[part] : 0, message });
   }

@@ -1,8 +1,8 @@
 // YAML text to plain values, within the limits, keeping the way back from a value to its place in the text.
 import { type Alias, Composer, type CST, isAlias, isMap, isScalar, isSeq, Lexer, Parser, type YAMLMap } from "yaml";
 import { assertWithin, LIMITS } from "../run/limits.ts";
-import { oneLine } from "../run/text.ts";
 import { quoted } from "./nearest.ts";
+import { pastingSlip, QUOTE_PLACEHOLDER, syntaxMessage } from "./slips.ts";
 
 export type Path = readonly PropertyKey[];
 
@@ -29,7 +29,6 @@ export interface Yaml {
 type Targets = Map<Alias, unknown>;
 
 const MERGE = "<<";
-const QUOTE_PLACEHOLDER = "Put quotes around a value that starts with {{, or that holds it inside [ ] or { }.";
 const SIMPLIFY = "Make the file smaller or simpler.";
 
 export function readYaml(text: string, file: string): Yaml {
@@ -85,17 +84,6 @@ function* tokens(text: string, file: string): Generator<CST.Token> {
   yield* parser.end();
 }
 
-function syntaxMessage(text: string, offset: number, message: string): string {
-  const [rest = ""] = text.slice(offset, offset + 1000).split("\n");
-  const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1, offset) + rest;
-  const said = `This is not valid YAML: ${oneLine(message, 200)}.`;
-  if (/^\s*\t/.test(line)) return `${said} Indent with spaces.`;
-  if (/escape sequence/.test(message)) return `${said} Put a value with backslashes in single quotes.`;
-  if (/(^|[^"'])\{\{/.test(line)) return `${said} ${QUOTE_PLACEHOLDER}`;
-  if (/: .*:( |$)/.test(line)) return `${said} Put quotes around a value that holds a colon and a space.`;
-  return said;
-}
-
 function plainValue(root: unknown, file: string, targets: Targets, problems: Problem[]): unknown {
   const anchors = new Map<string, unknown>();
   const expanded = `${file} with its aliases expanded`;
@@ -124,6 +112,8 @@ function plainValue(root: unknown, file: string, targets: Targets, problems: Pro
     }
     if (isSeq(node)) return node.items.map((item) => convert(item, depth + 1, copying));
     if (isMap(node)) return mapping(node, depth + 1, copying);
+    const slip = node.type === "PLAIN" && pastingSlip(node.source ?? "");
+    if (slip) return refuse(node, slip);
     characters += node.source?.length ?? 0;
     assertWithin("workflowBytes", characters, expanded, SIMPLIFY);
     // As numbers, 1.10 and 007 would lose digits, and .inf could not be stored as JSON.
@@ -137,7 +127,9 @@ function plainValue(root: unknown, file: string, targets: Targets, problems: Pro
     for (const { key, value } of node.items) {
       const name = keyName(key);
       const converted = convert(value, depth, copying);
+      const slip = name && pastingSlip(name);
       if (name === undefined) refuse(node, isMap(key) ? QUOTE_PLACEHOLDER : "A key must be a plain name.");
+      else if (slip) refuse(key, slip);
       else if (name === "__proto__") refuse(key, '"__proto__" cannot be a key.');
       else if (Object.hasOwn(own, name)) refuse(key, `The key ${quoted(name)} is given twice.`);
       else if (name !== MERGE) own[name] = converted;

@@ -18,7 +18,7 @@ describe("parsing", () => {
 
   test("what is written replaces the default, and a rule is filled in", () => {
     const text = `
-commands: { test: true, lint: null, docs: }
+commands: { test: true, lint: null, docs: ~ }
 require:
   - { paths: ["src/**", "!**/*.md"], workflows: [feature] }
   - { except_authors: ["dependabot[bot]"] }
@@ -50,6 +50,9 @@ approvals: signed
     ["commands: { test: '' }", "or null"],
     ["commands: { test: [npm, test] }", "must be text, not a list"],
     ["commands: { unit tests: x }", 'config.yaml:1:13: "unit tests" must be a name'],
+    ["commands:\n  test:\n", 'config.yaml:2:3: "test" must be a command, or null'],
+    ["commands: { test: npm\u00a0test }", "no-break space"],
+    ["protect: [“ci/**”]", "straight quotes"],
     ["trunk: --force", "name of a branch"],
   ])("%j is refused", (text, message) => {
     expect(() => parse(text)).toThrow(

@@ -194,6 +194,10 @@ stages:
     ["tasks:\n  - gate:\n      type: command\n      run: ! grep x\n", /4:\d+: .*starts with !/],
     ["tasks:\n  - when:\n      changed:\n        - *.md\n", /starts with \*/],
     [`${oneTask("")}---\ntitle: b\n`, /second YAML document/],
+    ["```yaml\ntitle: a\n```\n", /Take out the ``` lines/],
+    ["id:\u00a0a\ntitle: b\n", /no-break/],
+    ["settings:\n\u00a0\u00a0lease_s: 1\n", /2:1: .*no-break/],
+    ["<<<<<<< HEAD\nid: a\n=======\nid: b\n>>>>>>> main\n", /merge conflict/],
     [Buffer.from(oneTask(""), "utf16le").toString(), /not UTF-8/],
   ])("a slip in the YAML is named: %j", (text, message) => {
     expect(errors(text)).toEqual([expect.stringMatching(message)]);
