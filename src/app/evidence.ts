@@ -90,7 +90,7 @@ function answersFor(
 }
 
 /** The paths that a task's accepted report answered for. */
-function pathsOf(state: RunState, task: TaskState): string[] {
+export function pathsOf(state: RunState, task: TaskState): string[] {
   const upToReport = state.marks.slice(0, (task.mark ?? 0) + 1);
   const paths = editsSince(upToReport, state.openings[task.stage - 1] ?? 0).map(({ path }) => path);
   if (state.workflow.stages[task.stage - 1]?.tasks.length === 1) return paths;
