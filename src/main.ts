@@ -7,6 +7,11 @@ async function main(): Promise<number> {
     // A gate may have left a server running with our pipes open.
     process.exit(0);
   }
+  if (args[0] === "notify" && args.length === 5) {
+    const [, kind = "", title = "", body = "", url = ""] = args;
+    await (await import("./system/notifier.ts")).deliver({ kind, title, body, url }, process.env);
+    return 0;
+  }
   return (await import("./cli/main.ts")).runCli(args);
 }
 

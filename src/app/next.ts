@@ -36,15 +36,22 @@ export function next(caller: Caller, input: Input): Promise<Envelope> {
 
 /** Every open task and the history so far. It claims nothing. */
 export function status(caller: Caller, input: Input): Promise<Envelope> {
-  return withRun(caller, input.run_id, async (context, { state }): Promise<Answer> => {
-    const live = evaluationsOf(context.repo, state.id).find((evaluation) => evaluation.isLive());
-    return { state, overview: true, checking: live && state.status === "open" ? checkingOf(live) : undefined };
-  });
+  return withRun(
+    caller,
+    input.run_id,
+    async (context, { state }): Promise<Answer> => {
+      const live = evaluationsOf(context.repo, state.id).find((evaluation) => evaluation.isLive());
+      return { state, overview: true, checking: live && state.status === "open" ? checkingOf(live) : undefined };
+    },
+    { fetch: false },
+  );
 }
 
 function claim(context: Context, run: StoredRun): Promise<StoredRun> {
   const { repo, worker } = context;
-  return change(context, run, (state) => ({ type: "next", worker, untracked: () => untrackedDigests(repo, state) }));
+  return change(context, run, (state) => ({ type: "next", worker, untracked: () => untrackedDigests(repo, state) }), {
+    watching: true,
+  });
 }
 
 function isWaiting({ worker }: Context, state: RunState): boolean {

@@ -3,9 +3,10 @@ import { agentView, type Envelope, type Occasion, type Viewer } from "../run/age
 import type { RunState } from "../run/state.ts";
 import { excerptFile, noteAgentCall } from "../store/local.ts";
 import { findRun, loadRun, type StoredRun } from "../store/runs.ts";
-import { readIfThere } from "../system/files.ts";
+import { errorCode, readIfThere } from "../system/files.ts";
 import { fillText } from "../workflow/placeholders.ts";
 import { canvasUrl } from "./canvas-url.ts";
+import { linkIfShared } from "./change.ts";
 import { type Caller, type Context, openContext } from "./context.ts";
 import { refusalOf } from "./failures.ts";
 import { valuesOf, workdirOf } from "./values.ts";
@@ -15,16 +16,39 @@ import { currentRun, makeCurrent } from "./worktree-runs.ts";
 export type Answer = Occasion & { state: RunState };
 type Action = (context: Context, run: StoredRun) => Promise<Answer>;
 
-/** Opens the named run, or the worktree's current one. */
-export async function openRun(caller: Caller, name: string | undefined): Promise<{ context: Context; run: StoredRun }> {
+/** Opens the named run, or the worktree's current one. With `fetch`, a shared run is first brought up to date. */
+export async function openRun(
+  caller: Caller,
+  name: string | undefined,
+  { fetch = false } = {},
+): Promise<{ context: Context; run: StoredRun }> {
   const { context, tip } = openContext(caller, name);
-  if (name === undefined) return { context, run: await currentRun(context.repo) };
-  return { context, run: await (tip ? loadRun(context.repo, name, tip) : findRun(context.repo, name)) };
+  const run = await (name === undefined
+    ? currentRun(context.repo)
+    : tip
+      ? loadRun(context.repo, name, tip)
+      : findRun(context.repo, name).catch((error: unknown) =>
+          fetch ? fromRemote(context, name, error) : Promise.reject(error),
+        ));
+  const link = fetch ? await linkIfShared(context, run.state.id) : undefined;
+  return { context, run: link ? await link.fetch(run) : run };
+}
+
+async function fromRemote(context: Context, name: string, error: unknown): Promise<StoredRun> {
+  const isUnknown = errorCode(error) === "RUN_NOT_FOUND";
+  const run = isUnknown ? await (await import("./sharing.ts")).fetchUnknownRun(context, name) : undefined;
+  if (!run) throw error;
+  return run;
 }
 
 /** Acts on a run and gives the envelope. Once the run is open, a refusal is an envelope too. */
-export async function withRun(caller: Caller, name: string | undefined, action: Action): Promise<Envelope> {
-  const { context, run } = await openRun(caller, name);
+export async function withRun(
+  caller: Caller,
+  name: string | undefined,
+  action: Action,
+  { fetch = true } = {},
+): Promise<Envelope> {
+  const { context, run } = await openRun(caller, name, { fetch });
   try {
     return envelope(context, await action(context, run));
   } catch (error) {

@@ -1,7 +1,13 @@
 // A person's rulings on a task: approve, reject, override.
 import type { Envelope } from "../run/agent-view.ts";
+import { awaitedTask } from "../run/decide.ts";
+import { Decision } from "../run/decision.ts";
 import { orError, TgpError } from "../run/errors.ts";
-import type { StoredRun, Update } from "../store/runs.ts";
+import type { RunState } from "../run/state.ts";
+import { statement } from "../run/statement.ts";
+import { assertWritable } from "../store/local.ts";
+import { loadRun, type StoredRun, type Update } from "../store/runs.ts";
+import { sha256 } from "../system/ids.ts";
 import { requiredReason, typed } from "./agent-calls.ts";
 import { change, inputsFor } from "./change.ts";
 import type { Caller, Context } from "./context.ts";
@@ -9,10 +15,16 @@ import { cancelEvaluations } from "./evaluations.ts";
 import type { Input } from "./input.ts";
 import { withRun } from "./open-run.ts";
 import { personCalling } from "./person.ts";
+import { type Review, reviewOf } from "./review.ts";
+import { signerFor } from "./signing.ts";
 
-export function approve(caller: Caller, input: Input): Promise<Envelope> {
+/** Shows a person what they are about to approve, and gives their answer. */
+export type Reviewer = (review: Review) => Promise<boolean>;
+
+/** A front end that has shown the change by itself passes `asked` in the input, and no reviewer. */
+export function approve(caller: Caller, input: Input, reviewer?: Reviewer): Promise<Envelope> {
   return withRun(caller, input.run_id, async (context, run) => ({
-    state: (await rule(context, run, "approve", input)).state,
+    state: (await rule(context, run, "approve", input, reviewer)).state,
   }));
 }
 
@@ -22,31 +34,55 @@ export function reject(caller: Caller, input: Input): Promise<Envelope> {
   }));
 }
 
-export function rule(context: Context, run: StoredRun, type: "approve" | "reject", input: Input): Promise<Update> {
+export async function rule(
+  context: Context,
+  run: StoredRun,
+  type: "approve" | "reject",
+  input: Input,
+  reviewer?: Reviewer,
+): Promise<Update> {
   const actor = personCalling(context, type);
-  return change(
-    context,
-    run,
-    { type, task: input.task_id ?? "", note: typed(context, input.note), asked: input.asked },
-    { actor },
-  );
+  const note = typed(context, input.note);
+  const waiting = (state: RunState, asked: string | undefined) =>
+    awaitedTask(openDecision(context, state), input.task_id ?? "", asked);
+  const shown = waiting(run.state, input.asked);
+  const sign = await signerFor(context, actor);
+  assertWritable(context.repo);
+  if (reviewer && !(await reviewer(await reviewOf(context, run.state, shown)))) {
+    const hint = `To send it back: tgp reject ${run.state.id} ${shown.id} --note "<why>"`;
+    throw new TgpError("INTERRUPTED", "Nothing was approved.", hint);
+  }
+
+  const command = async (state: RunState) => {
+    const task = waiting(state, shown.turn);
+    const signature = await sign?.(statement(state, task, type === "approve" ? "approved" : "rejected", sha256));
+    return { type, task: task.id, note, asked: shown.turn, signature };
+  };
+  return change(context, reviewer ? await loadRun(context.repo, run.state.id) : run, command, { actor });
 }
 
 /** Skips a task whatever its workflow says, and takes the files as they are. It is never shown as a pass. */
-export function override(caller: Caller, { run_id, task_id: task = "", reason }: Input): Promise<Envelope> {
+export function override(caller: Caller, { run_id, task_id: id = "", reason }: Input): Promise<Envelope> {
   return withRun(caller, run_id, async (context, run) => {
     const actor = personCalling(context, "override a task");
     const why = requiredReason(context, reason);
-    const { state } = await change(
-      context,
-      run,
-      (current) => {
-        const sight = orError(() => inputsFor(context).look(current));
-        return { type: "override", task, reason: why, sight: sight instanceof TgpError ? undefined : sight };
-      },
-      { actor },
-    );
-    cancelEvaluations(context.repo, state.id, task);
+    const sign = await signerFor(context, actor);
+    const command = async (state: RunState) => {
+      const task = openDecision(context, state).task(id);
+      const seen = orError(() => inputsFor(context).look(state));
+      const sight = seen instanceof TgpError ? undefined : seen;
+      const signature = await sign?.(statement(state, task, "override", sha256, sight));
+      return { type: "override", task: id, reason: why, sight, signature } as const;
+    };
+    const { state } = await change(context, run, command, { actor });
+    cancelEvaluations(context.repo, state.id, id);
     return { state };
   });
+}
+
+/** For asking the engine's own questions before anything is shown or signed. */
+function openDecision(context: Context, state: RunState): Decision {
+  const decision = new Decision(state, inputsFor(context));
+  decision.assertOpen();
+  return decision;
 }

@@ -11,6 +11,7 @@ import type { Input } from "./input.ts";
 import { type Answer, withRun } from "./open-run.ts";
 import { personCalling } from "./person.ts";
 import { rule } from "./rulings.ts";
+import { signerFor } from "./signing.ts";
 import { startRun } from "./start.ts";
 
 /** Starts, reports and approves the signoff workflow over the branch's whole change. */
@@ -19,10 +20,13 @@ export async function signoff(caller: Caller, input: Input): Promise<Envelope> {
   const actor = personCalling(opening, "sign off");
   const base = input.base ?? (await trunkOf(opening));
   assertClean(opening);
+  // Before the gates, which may be slow: a missing key is refused here.
+  await signerFor(opening, actor);
   const title = input.title ?? opening.repo.maybe(["log", "-1", "--no-show-signature", "--format=%s"]);
   const started = await startRun(opening, { template: "signoff", base, title }, { actor });
 
-  return withRun(caller, started.state.id, async (context, first) => {
+  // The person whom a notice would call is here already.
+  return withRun({ ...caller, env: { ...caller.env, TGP_NOTIFY: "0" } }, started.state.id, async (context, first) => {
     context.warnings.push(...opening.warnings);
     let run = first;
     let answer: Answer = { state: run.state };

@@ -10,6 +10,7 @@ import { oneLine } from "../run/text.ts";
 import { assertWritable, noteAgentCall } from "../store/local.ts";
 import { WORKFLOW_PATH } from "../store/refs.ts";
 import { createRun, type Update } from "../store/runs.ts";
+import { noteUnshared } from "../store/unshared.ts";
 import { realPath } from "../system/files.ts";
 import { randomId } from "../system/ids.ts";
 import { masker } from "../system/masking.ts";
@@ -66,6 +67,8 @@ export async function startRun(
   const created = await createRun(repo, { events, files: { [WORKFLOW_PATH]: source } });
   if (!created) return startRun(context, input, { actor, claim });
   await makeCurrent(repo, created.state);
+  if (project.sync === "auto") await (await import("./sharing.ts")).shareFromStart(context, created);
+  else noteUnshared(repo, id);
   return created;
 }
 

@@ -2,9 +2,12 @@ import type { Handler } from "./reply.ts";
 
 /** The commands that need more than their use case and the envelope's view. Each is loaded when it is called. */
 export const HANDLERS: Record<string, () => Promise<{ handle: Handler }>> = {
+  approve: () => import("./commands/approve.ts"),
   log: () => import("./commands/log.ts"),
   mcp: () => import("./commands/mcp.ts"),
+  "notify-test": () => import("./commands/notify-test.ts"),
   runs: () => import("./commands/runs.ts"),
+  sync: () => import("./commands/sync.ts"),
   templates: () => import("./commands/templates.ts"),
   validate: () => import("./commands/validate.ts"),
 };

@@ -13,6 +13,8 @@ export interface RemoteOptions {
   /** Further flags for the git command. */
   flags?: readonly string[];
   signal?: AbortSignal;
+  /** How long a remote may say nothing when nobody is at a terminal. */
+  silenceS?: number;
 }
 
 const FETCH = [
@@ -29,7 +31,7 @@ const PUSH = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submo
 // Pushed refs have to fit on a command line.
 const ARGUMENT_BYTES = process.platform === "win32" ? 24_000 : 200_000;
 // A person may be typing a password while git says nothing.
-const SILENCE_S = { unattended: 20, interactive: 120 };
+const SILENCE_S = { unattended: 30, interactive: 120 };
 
 export async function fetchRefs(
   repo: Repository,
@@ -91,7 +93,7 @@ async function talk(
   remote: string,
   command: string[],
   operands: readonly string[],
-  { interactive = false, flags = [], signal }: RemoteOptions,
+  { interactive = false, flags = [], signal, silenceS = SILENCE_S.unattended }: RemoteOptions,
   input?: string,
 ): Promise<{ stdout: string; remarks: string; failure?: TgpError }> {
   if (remote === "" || remote.startsWith("-")) {
@@ -99,7 +101,7 @@ async function talk(
   }
   const { simpleGit, GitPluginError } = await import("simple-git");
   const chosen = Number(repo.env.TGP_REMOTE_TIMEOUT);
-  const seconds = chosen > 0 ? Math.min(chosen, 86_400) : SILENCE_S[interactive ? "interactive" : "unattended"];
+  const seconds = chosen > 0 ? Math.min(chosen, 86_400) : interactive ? SILENCE_S.interactive : silenceS;
   const env = environment(repo.env, interactive, seconds);
   const line = progressLine(interactive && process.stderr.isTTY);
   const pipes: NodeJS.ReadableStream[] = [];

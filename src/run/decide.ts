@@ -144,14 +144,7 @@ function decideForPerson(decision: Decision, command: PersonCommand): void {
 
 function rule(decision: Decision, command: Extract<PersonCommand, { note: string }>): void {
   const { note, signature } = command;
-  const task = withStatus(decision, command.task, "awaiting_approval");
-  if (command.asked !== undefined && command.asked !== task.turn) {
-    throw new TgpError(
-      "STALE_REPORT",
-      `Task ${task.id} was reported again after the change that you looked at.`,
-      "Look at the new change, then decide.",
-    );
-  }
+  const task = awaitedTask(decision, command.task, command.asked);
   const { tree } = markAt(decision.state.marks, task.mark ?? 0);
   const ruling = { task: task.id, asked: task.turn, tree, note, signature };
   if (command.type === "approve") {
@@ -165,6 +158,19 @@ function rule(decision: Decision, command: Extract<PersonCommand, { note: string
     }
   }
   advance(decision, decision.inputs.look);
+}
+
+/** The task that a person rules on. `asked` is its turn when they looked at it. */
+export function awaitedTask(decision: Decision, id: string, asked: string | undefined): TaskState {
+  const task = withStatus(decision, id, "awaiting_approval");
+  if (asked !== undefined && asked !== task.turn) {
+    throw new TgpError(
+      "STALE_REPORT",
+      `Task ${task.id} was reported again after the change that you looked at.`,
+      "Look at the new change, then decide.",
+    );
+  }
+  return task;
 }
 
 function withStatus(decision: Decision, id: string, status: "failed" | "awaiting_approval"): TaskState {

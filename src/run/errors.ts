@@ -63,6 +63,10 @@ export class TgpError extends Error {
     this.hint = hint;
   }
 
+  static from({ code, message, hint }: Refusal): TgpError {
+    return new TgpError(code, message, hint);
+  }
+
   toJSON(): Refusal {
     return { code: this.code, message: this.message, hint: this.hint };
   }

@@ -87,7 +87,7 @@ export async function pushRuns(
   const outcomes = await syncRuns(repo, remote, ids, options);
   for (const outcome of outcomes) {
     const trouble = troubleOf(outcome);
-    if (trouble) throw new TgpError(trouble.code, trouble.message, trouble.hint);
+    if (trouble) throw TgpError.from(trouble);
   }
   return outcomes;
 }
