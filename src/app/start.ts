@@ -1,5 +1,5 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { assertGitIsRecent } from "../git/repository.ts";
+import { assertGitIsRecent, localFolder } from "../git/repository.ts";
 import type { Envelope } from "../run/agent-view.ts";
 import { decideStart } from "../run/decide.ts";
 import { TgpError } from "../run/errors.ts";
@@ -40,8 +40,9 @@ export async function startRun(
   { actor, claim = true }: { actor?: Actor; claim?: boolean } = {},
 ): Promise<Update> {
   const { repo, env, cwd } = context;
-  const { source, workflow } = findWorkflow(input.template ?? "", { cwd, root: repo.root, env });
-  const project = (await readConfig(repo.root)).config;
+  const cache = localFolder(repo, "parsed");
+  const { source, workflow } = await findWorkflow(input.template ?? "", { cwd, root: repo.root, env, cache });
+  const project = (await readConfig(repo.root, cache)).config;
   const config = freezeConfig(project, workflow);
   const params = resolveParams(workflow, storable(context, input.params ?? {}));
   assertWithin("textBytes", Buffer.byteLength(input.title ?? ""), "The title", "Shorten it.");

@@ -32,7 +32,7 @@ export interface Validation {
 /** Works outside a repository too. */
 export async function listTemplates({ cwd, env }: Caller): Promise<TemplateList> {
   const found = orError(() => discover(cwd, env));
-  const listing = listWorkflows({ cwd, env, root: found instanceof TgpError ? undefined : found.repo.root });
+  const listing = await listWorkflows({ cwd, env, root: found instanceof TgpError ? undefined : found.repo.root });
   const warnings = listing.broken.map(
     ({ file }) => `${file} is left out, as it is not a valid workflow. To see why: tgp validate ${file}`,
   );

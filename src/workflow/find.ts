@@ -7,13 +7,15 @@ import { packagePath } from "../system/build.ts";
 import { type Env, pathList, tgpHome } from "../system/environment.ts";
 import { namesIn, readDefinition } from "./files.ts";
 import { quoted, suggestion } from "./nearest.ts";
-import { parseWorkflow } from "./parse.ts";
+import { remembered } from "./remembered.ts";
 
 export interface Where {
   cwd: string;
   /** The worktree's root, inside a repository. */
   root: string | undefined;
   env: Env;
+  /** A folder in which to keep what has been parsed. */
+  cache?: string;
 }
 
 export interface FoundWorkflow {
@@ -32,9 +34,10 @@ export interface WorkflowList {
 const EXTENSION = /\.ya?ml$/i;
 
 /** Finds a workflow by its path, its file name or its id. */
-export function findWorkflow(name: string, where: Where): FoundWorkflow {
+export async function findWorkflow(name: string, where: Where): Promise<FoundWorkflow> {
   const inFolder = /[\\/]/.test(name);
-  if ((inFolder || EXTENSION.test(name)) && isFile(resolve(where.cwd, name))) return load(resolve(where.cwd, name));
+  const path = resolve(where.cwd, name);
+  if ((inFolder || EXTENSION.test(name)) && isFile(path)) return load(path, where);
   if (inFolder) {
     throw new TgpError("TEMPLATE_NOT_FOUND", `There is no workflow file at ${name}.`, "Check the path.");
   }
@@ -42,9 +45,9 @@ export function findWorkflow(name: string, where: Where): FoundWorkflow {
   for (const folder of folders(where)) {
     const files = filesIn(folder);
     const named = files.find((file) => nameOf(file) === name || basename(file) === name);
-    if (named) return load(named);
+    if (named) return load(named, where);
     for (const file of files) {
-      const found = withId(file, name);
+      const found = await withId(file, name, where);
       if (found) return found;
     }
   }
@@ -52,7 +55,7 @@ export function findWorkflow(name: string, where: Where): FoundWorkflow {
   throw new TgpError("TEMPLATE_NOT_FOUND", `No workflow is named ${quoted(name)}.`, suggestion(name, [...names]));
 }
 
-export function listWorkflows(where: Where): WorkflowList {
+export async function listWorkflows(where: Where): Promise<WorkflowList> {
   const list: WorkflowList = { found: [], broken: [] };
   const taken = new Set<string>();
   for (const folder of folders(where)) {
@@ -62,7 +65,7 @@ export function listWorkflows(where: Where): WorkflowList {
       if (taken.has(name)) continue;
       taken.add(name);
       try {
-        const { workflow } = load(file);
+        const { workflow } = await load(file, where);
         list.found.push({ name, file, workflow });
         ids.push(workflow.id);
       } catch (error) {
@@ -111,17 +114,21 @@ function isFile(path: string): boolean {
   }
 }
 
-function load(file: string, source = readDefinition(file, "TEMPLATE_INVALID")): FoundWorkflow {
-  return { name: nameOf(file), file, source, workflow: parseWorkflow(source, file) };
+async function load(file: string, { cache }: Where): Promise<FoundWorkflow> {
+  const source = readDefinition(file, "TEMPLATE_INVALID");
+  const workflow = await remembered(cache, { name: `workflow-${basename(file)}`, text: source }, async () => {
+    return (await import("./parse.ts")).parseWorkflow(source, file);
+  });
+  return { name: nameOf(file), file, source, workflow };
 }
 
 /** A broken file is passed over, unless its `id:` line shows that it is the one asked for. */
-function withId(file: string, id: string): FoundWorkflow | undefined {
+async function withId(file: string, id: string, where: Where): Promise<FoundWorkflow | undefined> {
   let source = "";
   try {
     source = readDefinition(file, "TEMPLATE_INVALID");
     // Parsing is the costly part, and a file that does not hold the id cannot declare it.
-    const found = source.includes(id) || /[^\w-]/.test(nameOf(file)) ? load(file, source) : undefined;
+    const found = source.includes(id) || /[^\w-]/.test(nameOf(file)) ? await load(file, where) : undefined;
     return found?.workflow.id === id ? found : undefined;
   } catch (error) {
     if (!(error instanceof TgpError) || /^id: *["']?([\w.-]+)/m.exec(source)?.[1] === id) throw error;

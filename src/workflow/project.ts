@@ -5,13 +5,16 @@ import type { FrozenConfig, Workflow } from "../run/workflow.ts";
 import { CONFIG_PATH, DEFAULT_CONFIG, type ProjectConfig } from "./config-defaults.ts";
 import { namesIn, readDefinition } from "./files.ts";
 import { isCommand, placeholdersIn } from "./placeholders.ts";
+import { remembered } from "./remembered.ts";
 
-export async function readConfig(root: string): Promise<{ config: ProjectConfig; exists: boolean }> {
+/** `cache` is a folder in which to keep what has been parsed. */
+export async function readConfig(root: string, cache?: string): Promise<{ config: ProjectConfig; exists: boolean }> {
   const names = namesIn(join(root, ".tgp"), "CONFIG_INVALID");
   assertConfigName(names);
   if (!names.includes("config.yaml")) return { config: DEFAULT_CONFIG, exists: false };
-  const { parseConfig } = await import("./config.ts");
-  return { config: parseConfig(readDefinition(join(root, CONFIG_PATH), "CONFIG_INVALID"), CONFIG_PATH), exists: true };
+  const text = readDefinition(join(root, CONFIG_PATH), "CONFIG_INVALID");
+  const parse = async (): Promise<ProjectConfig> => (await import("./config.ts")).parseConfig(text, CONFIG_PATH);
+  return { config: await remembered(cache, { name: "config", text }, parse), exists: true };
 }
 
 /** Given the names in `.tgp/`, refuses a file that its author takes for the config, but that would not be read. */

@@ -1,0 +1,26 @@
+// Loading the parser and running it cold takes as long as starting Node, and the files seldom change.
+import { join } from "node:path";
+import { BUILD } from "../system/build.ts";
+import { readDisposable, writeDisposable } from "../system/files.ts";
+
+interface Remembered<Value> {
+  build: string;
+  name: string;
+  text: string;
+  value: Value;
+}
+
+/** What `parse` gave for this very text of the file `name`, kept in `folder` if there is one. */
+export async function remembered<Value>(
+  folder: string | undefined,
+  { name, text }: { name: string; text: string },
+  parse: () => Promise<Value>,
+): Promise<Value> {
+  if (folder === undefined) return parse();
+  const file = join(folder, `${name}.json`);
+  const known = readDisposable<Remembered<Value>>(file);
+  if (known?.build === BUILD && known.name === name && known.text === text) return known.value;
+  const value = await parse();
+  writeDisposable(file, JSON.stringify({ build: BUILD, name, text, value }));
+  return value;
+}
