@@ -10,4 +10,5 @@ export const HANDLERS: Record<string, () => Promise<{ handle: Handler }>> = {
   sync: () => import("./commands/sync.ts"),
   templates: () => import("./commands/templates.ts"),
   validate: () => import("./commands/validate.ts"),
+  verify: () => import("./commands/verify.ts"),
 };

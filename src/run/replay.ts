@@ -27,12 +27,36 @@ export function replay(
   let previous: RunEvent | undefined;
   for (const event of events) {
     if (event.seq !== (state?.seq ?? 0) + 1) corrupt(`event ${event.seq} is out of order`);
-    if (!isLegal(state, event, previous, match)) corrupt(`event ${event.seq} (${event.type}) is not a legal step`);
+    if (!follows(event, previous) || !hasSoundMark(state, event) || !isLegal(state, event, previous, match)) {
+      corrupt(`event ${event.seq} (${event.type}) is not a legal step`);
+    }
     visit?.(state, event);
     state = evolve(state, event);
     previous = event;
   }
   return state ?? corrupt("it has no events");
+}
+
+/** What must come next, for the same task. Otherwise a bad verdict or a request for approval could be cut out. */
+const SEQUELS: Partial<Record<RunEvent["type"], RunEvent["type"][]>> = {
+  task_reported: ["gate_passed", "gate_failed"],
+  gate_passed: ["awaiting_approval", "task_completed", "task_failed", "rework"],
+  approved: ["task_completed"],
+};
+
+function follows(event: RunEvent, previous: RunEvent | undefined): boolean {
+  const sequels = previous && SEQUELS[previous.type];
+  return !sequels || (sequels.includes(event.type) && "task" in event && "task" in previous && event.task === previous.task);
+}
+
+/** Paths reach git's command line and the file system. A run that takes no snapshots has no gate that holds, so no edits. */
+function hasSoundMark(state: RunState | undefined, event: RunEvent): boolean {
+  if (!("mark" in event) || !event.mark) return true;
+  const scope = event.type === "run_started" ? event.scope : state?.scope;
+  const { diff, carried } = event.mark;
+  if (scope === null) return event.type === "run_started" && diff.length + carried.length === 0;
+  const paths = [...diff, ...carried].map(({ path }) => path);
+  return [...paths, ...(scope ? [scope] : [])].every((path) => !/\0|(^|\/)\.{0,2}(\/|$)/.test(path));
 }
 
 function isLegal(
@@ -96,7 +120,8 @@ function isLegalForTask(
       return after === "gate_passed" && !disapproves(state, task);
     case "approved":
     case "rejected":
-      return task.status === "awaiting_approval" && event.asked === task.turn && event.by.kind === "person";
+      if (task.status !== "awaiting_approval" || event.tree !== state.marks[task.mark ?? 0]?.tree) return false;
+      return event.asked === task.turn && event.by.kind === "person";
     case "task_completed":
       if (after !== "gate_passed") return after === "approved";
       return !disapproves(state, task) && approvalReasons(state, task, match).length === 0;
@@ -104,6 +129,8 @@ function isLegalForTask(
       if (event.how === "override") return event.by.kind === "person";
       if (event.mark) return false;
       if (event.how === "agent") return definition.skippable && task.status !== "failed";
+      // A condition is read when the stage opens, so it is no way out of a task that went badly.
+      if (task.status !== "pending" || task.report) return false;
       return definition.when !== undefined && !whenHolds(state, definition.when, match);
     case "retry":
       return task.status === "failed" && event.by.kind === "person";

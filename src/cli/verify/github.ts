@@ -1,0 +1,60 @@
+// A verify report for GitHub Actions: annotations, the log, the job summary and the step's outputs.
+import { appendFileSync } from "node:fs";
+import type { Refusal } from "../../run/errors.ts";
+import { oneLine } from "../../run/text.ts";
+import type { Env } from "../../system/environment.ts";
+import type { VerifyReport } from "../../verify/report.ts";
+import { markdownReport } from "./markdown.ts";
+
+// The runner keeps no more than these of each kind, of each annotation, and of a summary.
+const MOST_ANNOTATIONS = 10;
+const MOST_CHARACTERS = 4000;
+const SUMMARY_BYTES = 1_000_000;
+
+/** Writes the summary and the outputs, and gives what goes to the log. */
+export function publishToGithub(report: VerifyReport, log: string, env: Env): string {
+  if (env.GITHUB_STEP_SUMMARY) appendFileSync(env.GITHUB_STEP_SUMMARY, `${fitted(markdownReport(report))}\n`);
+  const runs = report.runs.filter(({ used }) => used).map(({ run_id }) => run_id);
+  if (env.GITHUB_OUTPUT) appendFileSync(env.GITHUB_OUTPUT, `ok=${report.ok}\nruns=${runs.join(" ")}\n`);
+  return [
+    inert(log),
+    ...report.warnings.slice(0, MOST_ANNOTATIONS).map((warning) => annotation("warning", { title: "tgp" }, [warning])),
+    ...report.problems
+      .slice(0, MOST_ANNOTATIONS)
+      .map(({ code, message, hint, path }) =>
+        annotation("error", { file: path, title: `tgp ${code}` }, [message, hint]),
+      ),
+  ].join("\n");
+}
+
+export function githubRefusal({ code, message, hint }: Refusal): string {
+  return annotation("error", { title: `tgp ${code}` }, [message, hint]);
+}
+
+/** The runner obeys commands anywhere in a log, so they are switched off around text that others wrote. */
+export function inert(text: string): string {
+  const token = process.getBuiltinModule("node:crypto").randomUUID();
+  return `::stop-commands::${token}\n${text}\n::${token}::`;
+}
+
+function annotation(kind: string, properties: Record<string, string | undefined>, lines: string[]): string {
+  const pairs = Object.entries(properties).flatMap(([name, value]) =>
+    value === undefined ? [] : `${name}=${escaped(oneLine(value), /[%:,]/g)}`,
+  );
+  const message = lines.map((line) => oneLine(line, MOST_CHARACTERS / lines.length)).join("\n");
+  return `::${kind} ${pairs.join(",")}::${escaped(message, /[%\n]/g)}`.replaceAll("##[", "## [");
+}
+
+function escaped(text: string, special: RegExp): string {
+  return text.replace(
+    special,
+    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`,
+  );
+}
+
+/** A summary over the limit is dropped whole, so it is cut at a line instead. */
+function fitted(markdown: string): string {
+  const bytes = Buffer.from(markdown);
+  if (bytes.length <= SUMMARY_BYTES) return markdown;
+  return `${bytes.subarray(0, bytes.lastIndexOf("\n", SUMMARY_BYTES))}\n\nThe rest is too long for a job summary.`;
+}

@@ -1,0 +1,100 @@
+// A verify report for a pull request. Every word from a run, a commit or a path goes through `text`.
+import { counted, oneLine, printable, shortened } from "../../run/text.ts";
+import type { Problem, RunReport, TaskReport, VerifyReport } from "../../verify/report.ts";
+import { byRemedy, capped, headline, outcomeOf, paramsOf, rulingOf } from "./outline.ts";
+
+const MOST = { problems: 50, paths: 200, tasks: 50, runs: 20 };
+
+export function markdownReport(report: VerifyReport): string {
+  const { ok, base, head, exempt, warnings } = report;
+  const rest = exempt > 0 ? ` Changed paths under no rule: ${exempt}.` : "";
+  const blocks = [
+    [`## ${ok ? "✅" : "❌"} tgp: ${headline(report)}`],
+    [`${code(head.slice(0, 12))} against ${base ? code(base.slice(0, 12)) : "an empty base"}.${rest}`],
+    report.problems.length > 0 ? ["### What is not covered"] : [],
+    ...byRemedy(report.problems).flatMap(([hint, problems]) => [
+      capped(problems, MOST.problems, problemItem, "- "),
+      [`**To mend it:** ${text(hint)}`],
+    ]),
+    warnings.length > 0 ? ["### Warnings", "", ...warnings.map((warning) => `- ${text(warning)}`)] : [],
+    rerunLines(report),
+    capped(report.runs, MOST.runs, (run) => `${runSection(run)}\n`, "Runs: "),
+    pathTable(report),
+  ];
+  return blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n").trimEnd())
+    .join("\n\n");
+}
+
+function problemItem({ code: kind, message, output }: Problem): string {
+  // One line with no blank in it, so that nothing inside is read as Markdown or as a command of a CI log.
+  const escaped = printable(output ?? "").replace(
+    /[^\p{L}\p{N} .,]/gu,
+    (character) => `&#${character.codePointAt(0)};`,
+  );
+  return `- **${kind}** ${text(message)}${output ? `\n  <pre>${escaped}</pre>` : ""}`;
+}
+
+function rerunLines({ rerun }: VerifyReport): string[] {
+  if (!rerun) return [];
+  const lines = rerun.map(({ label, passed }) => `- ${passed ? "✓" : "✗"} ${text(label)}`);
+  return ["### Run again on the checkout", "", ...(lines.length > 0 ? lines : ["There was no held command to run."])];
+}
+
+function runSection(run: RunReport): string {
+  const standing = run.used ? "" : ` It is ${run.state.replace("_", " ")}, and covers nothing here.`;
+  const params = paramsOf(run).map((param) => code(shortened(param, 200)));
+  // Skips and overrides are what a reviewer must not miss, so they are the last to be cut.
+  const odd = (task: TaskReport): number => Number(task.status !== "completed");
+  const tasks = run.tasks.length > MOST.tasks ? run.tasks.toSorted((a, b) => odd(b) - odd(a)) : run.tasks;
+  return [
+    `### ${text(shortened(run.title, 200))}`,
+    "",
+    `Run ${code(run.run_id)} of workflow ${code(run.workflow)}${params.length > 0 ? `, with ${params.join(", ")}` : ""}.${standing}`,
+    "",
+    "| Task | Outcome | Evidence |",
+    "|---|---|---|",
+    ...capped(tasks, MOST.tasks, taskRow, "| "),
+    ...(run.approvals.length > 0 ? ["", ...run.approvals.map((approval) => `- ${text(rulingOf(approval))}`)] : []),
+  ].join("\n");
+}
+
+function taskRow(task: TaskReport): string {
+  const outcome = text(shortened(outcomeOf(task), 600));
+  const evidence = [
+    ...task.gates.map(({ label, passed, evidence }) => {
+      const mark = passed === null ? "not run:" : passed ? "✓" : "✗";
+      return `${mark} ${text(label)}${evidence.length > 0 ? ` <sub>${evidence.map(text).join("; ")}</sub>` : ""}`;
+    }),
+    ...(task.gates_left_out ?? []).map((label) => `left out by the config: ${text(label)}`),
+    ...(task.result ? [`<i>Reported: ${text(task.result)}</i>`] : []),
+  ];
+  const name = task.title === task.id ? code(task.id) : `${code(task.id)} ${text(task.title)}`;
+  return `| ${name} | ${task.skipped ? `⚠️ <b>${outcome}</b>` : outcome} | ${evidence.join("<br>")} |`;
+}
+
+function pathTable({ paths }: VerifyReport): string[] {
+  if (paths.length === 0) return [];
+  const words = { exact: "exactly", rebased: "across a rebase", uncovered: "**not covered**" };
+  const rows = capped(
+    paths.toSorted((a, b) => Number(a.run_id !== null) - Number(b.run_id !== null)),
+    MOST.paths,
+    ({ path, run_id, how }) => `| ${code(path)} | ${run_id ? code(run_id) : ""} | ${words[how]} |`,
+    "| ",
+  );
+  const title = `<details><summary>${counted(paths.length, "path")}</summary>`;
+  return [title, "", "| Path | Run | Cover |", "|---|---|---|", ...rows, "", "</details>"];
+}
+
+/** A zero-width space keeps a forge from making a mention, a link or an emoji of it afterwards. */
+function text(value: string): string {
+  return oneLine(value)
+    .replace(/[\\`*_[\]|~$]|^[-+=#]|(?<=^\d+)[.)]|#$/g, "\\$&")
+    .replace(/[&<>]/g, (character) => ({ "&": "&amp;", "<": "&lt;" })[character] ?? "&gt;")
+    .replace(/@|#(?=\d)|:(?=\/\/|\w+:)|\bwww(?=\.)/gi, "$&&#8203;");
+}
+
+function code(value: string): string {
+  return /^[\p{L}\p{N}_./@=+-]+$/u.test(value) ? `\`${value}\`` : `<code>${text(value)}</code>`;
+}

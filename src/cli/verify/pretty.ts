@@ -1,0 +1,53 @@
+import { counted, indented, oneLine } from "../../run/text.ts";
+import type { Problem, RunReport, VerifyReport } from "../../verify/report.ts";
+import type { Style } from "../reply.ts";
+import { byRemedy, capped, headline, outcomeOf, paramsOf, rulingOf } from "./outline.ts";
+
+const MOST = 20;
+
+export function prettyReport(report: VerifyReport, style: Style): string {
+  const { ok, base, head, exempt } = report;
+  const range = `${base?.slice(0, 12) ?? "the start"}..${head.slice(0, 12)}`;
+  const rest = exempt > 0 && report.paths.length > 0 ? `, ${counted(exempt, "more path")} under no rule` : "";
+  const blocks = [
+    [`${ok ? style.green("✓") : style.red("✗")} ${style.bold(headline(report))}  ${style.dim(`${range}${rest}`)}`],
+    ...report.runs.map((run) => runLines(run, report, style)),
+    (report.rerun ?? []).map(
+      ({ label, passed }) => `${passed ? style.green("✓") : style.red("✗")} run again: ${oneLine(label)}`,
+    ),
+    report.warnings.map((warning) => `${style.yellow("warning")} ${oneLine(warning)}`),
+    ...byRemedy(report.problems).map(([hint, problems]) => [
+      ...capped(problems, MOST, (problem) => problemLines(problem, style), ""),
+      `  ${style.cyan("→")} ${oneLine(hint)}`,
+    ]),
+  ];
+  return blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
+}
+
+function runLines(run: RunReport, { paths }: VerifyReport, style: Style): string[] {
+  const standing = run.used ? "" : `, ${run.state.replace("_", " ")}, covers nothing`;
+  const covered = paths.filter(({ run_id }) => run_id === run.run_id);
+  const params = paramsOf(run);
+  const task = (it: RunReport["tasks"][number]): string => {
+    const mark =
+      it.status === "completed" ? style.green("✓") : style.yellow(it.skipped?.how === "override" ? "!" : "-");
+    const leftOut = it.gates_left_out ? ` (left out by the config: ${it.gates_left_out.join(", ")})` : "";
+    return `  ${mark} ${oneLine(`${it.id}: ${outcomeOf(it)}${leftOut}`, 300)}`;
+  };
+  const plain = run.tasks.length > MOST ? run.tasks.filter(({ status }) => status === "completed") : [];
+  return [
+    `${style.bold(oneLine(run.title, 100))}  ${style.dim(`${run.run_id} (${oneLine(run.workflow)}${standing})`)}`,
+    ...(params.length > 0 ? [`  params: ${oneLine(params.join(", "), 500)}`] : []),
+    ...(plain.length > 0 ? [`  ${style.green("✓")} ${counted(plain.length, "task")} completed`] : []),
+    ...run.tasks.filter(({ status }) => plain.length === 0 || status !== "completed").map(task),
+    ...run.approvals.map((approval) => `  ${oneLine(`person: ${rulingOf(approval)}`, 300)}`),
+    ...capped(covered, MOST, ({ path, how }) => `  ${style.dim(how.padEnd(7))} ${oneLine(path)}`, "  "),
+  ];
+}
+
+function problemLines({ code, message, output }: Problem, style: Style): string {
+  return `${style.red(code)} ${oneLine(message)}${output ? `\n${style.dim(indented(output, "  │ "))}` : ""}`;
+}
