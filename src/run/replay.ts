@@ -46,7 +46,9 @@ const SEQUELS: Partial<Record<RunEvent["type"], RunEvent["type"][]>> = {
 
 function follows(event: RunEvent, previous: RunEvent | undefined): boolean {
   const sequels = previous && SEQUELS[previous.type];
-  return !sequels || (sequels.includes(event.type) && "task" in event && "task" in previous && event.task === previous.task);
+  return (
+    !sequels || (sequels.includes(event.type) && "task" in event && "task" in previous && event.task === previous.task)
+  );
 }
 
 /** Paths reach git's command line and the file system. A run that takes no snapshots has no gate that holds, so no edits. */

@@ -2,7 +2,17 @@ import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import {
-  configText, edited, gated, LINES, landed, onTrunk, project, projectFiles, refused, verified, WORKFLOWS,
+  configText,
+  edited,
+  gated,
+  LINES,
+  landed,
+  onTrunk,
+  project,
+  projectFiles,
+  refused,
+  verified,
+  WORKFLOWS,
 } from "../support/project.ts";
 import { sandbox } from "../support/sandbox.ts";
 

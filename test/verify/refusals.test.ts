@@ -2,7 +2,18 @@ import { chmodSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import {
-  configText, edited, forge, forgeContent, gated, landed, mend, onTrunk, project, refused, verified, WORKFLOWS,
+  configText,
+  edited,
+  forge,
+  forgeContent,
+  gated,
+  landed,
+  mend,
+  onTrunk,
+  project,
+  refused,
+  verified,
+  WORKFLOWS,
 } from "../support/project.ts";
 import { WINDOWS } from "../support/sandbox.ts";
 
@@ -19,7 +30,9 @@ describe("verify fails, and its hint mends it", () => {
   });
 
   test("no run, or one of a workflow that the rule does not allow: start --base", () => {
-    const { repo } = project({ require: [{ workflows: ["quick", "tested"] }, { paths: ["a.*"], workflows: ["tested"] }] });
+    const { repo } = project({
+      require: [{ workflows: ["quick", "tested"] }, { paths: ["a.*"], workflows: ["tested"] }],
+    });
     landed(repo, WORK, "quick");
     const { problems, paths } = refused(repo, UNTRUSTED);
     expect(paths.map(({ how }) => how)).toEqual(["uncovered", "exact"]);
@@ -158,7 +171,9 @@ describe("verify fails, and its hint mends it", () => {
 
   test("the change's own config has no say, and a protected path needs a person even under no rule: signoff", () => {
     const { repo } = project({ require: [{ paths: ["*.txt"] }] });
-    repo.write({ ".tgp/config.yaml": configText({ require: [], protect: [], trunk: "feature" }), ...WORK }).commit("Off");
+    repo
+      .write({ ".tgp/config.yaml": configText({ require: [], protect: [], trunk: "feature" }), ...WORK })
+      .commit("Off");
     refused(repo, ["APPROVAL_MISSING", "UNCOVERED"]);
     repo.git("reset", "-q", "--hard", "main");
     repo.write({ ".github/workflows/x.yml": "on: push\n" }).commit("Job");
@@ -200,7 +215,9 @@ describe("a record that was tampered with", () => {
     const forgeries = [
       events.filter(({ type }) => type !== "approved"),
       events.filter(({ type }) => type !== "approved" && type !== "awaiting_approval"),
-      events.with(at("approved"), events[at("awaiting_approval")]).with(at("awaiting_approval"), events[at("approved")]),
+      events
+        .with(at("approved"), events[at("awaiting_approval")])
+        .with(at("awaiting_approval"), events[at("approved")]),
       events.toSpliced(at("task_reported"), 0, ...again),
       changed("approved", { by: { kind: "agent", name: "agent" } }),
       changed("approved", { tree: "0".repeat(40) }),
@@ -228,7 +245,11 @@ describe("a record that was tampered with", () => {
     const path = "events/000/000001-run_started.json";
     const text = repo.git("show", `tgp/runs/${run}:${path}`).replace('"title": "quick"', '"title": "other"');
     const commit = `commit refs/tgp/runs/${run}\ncommitter x <x@example.com> 0 +0000\ndata 0\nfrom refs/tgp/runs/${run}^0\n`;
-    repo.exec("git", ["fast-import", "--quiet"], `${commit}M 100644 inline ${path}\ndata ${Buffer.byteLength(text)}\n${text}`);
+    repo.exec(
+      "git",
+      ["fast-import", "--quiet"],
+      `${commit}M 100644 inline ${path}\ndata ${Buffer.byteLength(text)}\n${text}`,
+    );
     expect(refused(repo, ["RUN_CORRUPT", "UNCOVERED"]).problems[0].message).toContain(`changes ${path}`);
   });
 
