@@ -101,7 +101,9 @@ function reopen(decision: Decision, untracked: () => string[]): void {
   takeOver(trial, untracked);
   const sight = decision.inputs.look(trial.state);
   const gates = staleGates(trial.state, sight, decision.inputs.match);
-  if (gates.length === 0 && (!sight || sight.tree === lastMark(decision.state).tree)) return;
+  const { tree, base } = lastMark(decision.state);
+  // The same tree on another base is another change, as after a merge that dropped the trunk's edit.
+  if (gates.length === 0 && (!sight || (sight.tree === tree && sight.base === base))) return;
   takeOver(decision, () => trial.state.set_aside);
   decision.emit({ type: "recheck_opened", gates });
 }
