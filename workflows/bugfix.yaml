@@ -63,7 +63,7 @@ tasks:
       Make the failing test pass by fixing the cause of the bug, for every input and not only the test's. Keep the
       change small and in the style of the code around it. Leave that test's files as they are, and do not weaken
       other tests or the way they run. Run `{{commands.test}}`. If the test itself is wrong, report this task as
-      failed and say why. {{details}}
+      failed, with tgp's `fail`, and say why. {{details}}
     done_when: The whole suite passes, and your result names the cause and the fix.
     gates:
       - type: unchanged_since

@@ -37,7 +37,7 @@ tasks:
     description: >-
       Read the code that you were asked to refactor (see the run's title), and the tests that exercise it. Run
       `{{commands.test}}`. Change no file. If the suite fails, or would not notice this code breaking, report the task
-      as failed and say what is needed first. {{details}}
+      as failed, with tgp's `fail`, and say what is needed first. {{details}}
     done_when: The suite passes as it is, and your result names the tests that cover this code.
     gates:
       - <<: *no-change

@@ -1,6 +1,6 @@
 id: signoff
 title: Sign off work done by hand
-description: Tests, lint and a person's approval over a branch's whole change. `tgp signoff` runs it.
+description: Tests, lint and a person's approval over a branch's whole change. It is for a person's own work.
 
 tasks:
   - id: signoff

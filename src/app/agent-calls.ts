@@ -13,7 +13,11 @@ export function fail(caller: Caller, { run_id, task_id: task = "", error }: Inpu
   return withAgentRun(caller, run_id, async (context, run) => {
     const why = typed(context, error);
     if (!why)
-      throw new TgpError("ERROR_REQUIRED", "A failed task needs its error.", "Say what went wrong and what you tried.");
+      throw new TgpError(
+        "ERROR_REQUIRED",
+        "A failed task needs its error.",
+        "Call again with --error: what went wrong, and what you tried.",
+      );
     const { state } = await change(context, run, { type: "fail", worker: context.worker, task, error: why });
     cancelEvaluations(context.repo, state.id, task);
     return { state };
@@ -42,7 +46,12 @@ export function heartbeat(caller: Caller, { run_id, task_id: task = "" }: Input)
 
 export function requiredReason(context: Context, reason: string | undefined): string {
   const why = typed(context, reason);
-  if (!why) throw new TgpError("REASON_REQUIRED", "A skip needs its reason.", "Say why the task is not needed.");
+  if (!why)
+    throw new TgpError(
+      "REASON_REQUIRED",
+      "A skip needs its reason.",
+      "Call again with --reason: why the task is not needed.",
+    );
   return why;
 }
 

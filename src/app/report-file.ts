@@ -23,7 +23,7 @@ export function parseReportFile(text: string): Partial<Report> {
     if (issue.code === "unrecognized_keys") return `unknown field ${issue.keys.slice(0, 5).join(", ").slice(0, 200)}`;
     return `${issue.path.join(".").slice(0, 200) || "the report"} must be ${issue.code === "invalid_type" ? `of type ${issue.expected}` : "text"}`;
   });
-  throw malformed(`The report file is malformed: ${problems.join("; ")}.`);
+  throw malformed(`The report is malformed: ${problems.join("; ")}.`);
 }
 
 function reportFile() {
@@ -46,7 +46,8 @@ export function malformed(message: string): TgpError {
   return new TgpError(
     "REPORT_INVALID",
     message,
-    "Report again; this cost no attempt. The fields: result (text), outputs ({key: text}), artifacts and changed_files ([path]), " +
+    "Report again as the task's report_with shows; this cost no attempt. " +
+      "The fields: result (text), outputs ({key: text}), artifacts and changed_files ([path]), " +
       "and for a verdict approved (true or false), blocking ([text]) and findings ([{requirement, met}]).",
   );
 }

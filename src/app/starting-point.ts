@@ -52,7 +52,7 @@ export async function startingPoint(
   if (uncovered.length > 0 && base !== null) {
     context.warnings.push(
       `Changed before this run, and covered by no finished one: ${listed(uncovered)}. ` +
-        `This run will not cover them; one started with base ${trunk?.replace(/^refs\/\w+\//, "") ?? "HEAD"} would.`,
+        `This run will not cover them. If they belong to this work, start again with --base ${trunk?.replace(/^refs\/\w+\//, "") ?? "HEAD"}`,
     );
   }
   const set_aside = taken.untracked.map((path) => pathDigest(run.id, path));

@@ -18,7 +18,7 @@ export async function currentRun(repo: Repository): Promise<StoredRun> {
   throw new TgpError(
     "RUN_NOT_FOUND",
     "This worktree has no current run.",
-    "Name one of those in tgp runs, or start one of those in tgp templates.",
+    "For new work, start one of the workflows in tgp templates. To go on with a run, name one from tgp runs.",
   );
 }
 

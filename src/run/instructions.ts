@@ -11,6 +11,7 @@ export interface Voice {
   next: (runId: string) => string;
   wait: (runId: string) => string;
   fail: (runId: string, taskId: string) => string;
+  skip: (runId: string, taskId: string) => string;
   recheck: (runId: string) => string;
   report: (runId: string, task: Task) => string;
   /** Puts an error's hint, which names shell commands, into this voice. */
@@ -36,6 +37,7 @@ export function shellVoice(worker: Worker): Voice {
     next: (run) => `tgp next ${run}${as}`,
     wait: (run) => `tgp next ${run}${as} --wait 100`,
     fail: (run, task) => `tgp fail ${run} ${task}${as} --error "<why>"`,
+    skip: (run, task) => `tgp skip ${run} ${task}${as} --reason "<why>"`,
     recheck: (run) => `tgp recheck ${run}${as}`,
     hint: (hint, run) => withOwnCalls(hint, voice, run),
     report(run, task) {
@@ -76,23 +78,28 @@ export function instruction(situation: Situation): string {
     return `The gates of ${checking.task_id} are still running. Change no file. To wait for them: ${situation.voice.wait(situation.state.id)}`;
   }
   if (report?.dry_run && !report.gate_failed) {
-    return `The gates of ${report.task_id} pass, but nothing was recorded. Now report it with its report_with.`;
+    return `The gates of ${report.task_id} pass, but nothing was recorded. Now report it as its report_with shows.`;
   }
   return report?.gate_failed ? `${correction(report)}\n${afterFailure(situation, report)}` : nextAction(situation);
 }
+
+const CLAIMS_HINT =
+  "Name exactly the files that you changed, as report_with shows. Undo any change that does not belong.";
 
 function correction(report: ReportView): string {
   const lines = report.gate_results
     .filter((result) => result.passed === false)
     .flatMap((result) => {
       const failed = result.checks.filter((check) => !check.ok);
+      const hint = result.hint ?? (result.type === "diff_matches_claims" ? CLAIMS_HINT : undefined);
       return [
+        `Not met: ${oneLine(result.label, 200)}`,
         ...failed
           .slice(0, 5)
           .map(({ item, note }) => `- ${result.type} / ${oneLine(item, 200)}: ${oneLine(note, 300)}`),
         ...(failed.length > 5 ? ["  (more in report.gate_results)"] : []),
         ...(result.output ? ["  (its output is in report.gate_results)"] : []),
-        ...(result.hint ? [`  Hint: ${oneLine(result.hint)}`] : []),
+        ...(hint ? [`  Hint: ${oneLine(hint)}`] : []),
       ];
     });
   return [`${report.task_id} ${report.dry_run ? "would fail" : "failed"} its gates:`, ...lines].join("\n");
@@ -102,33 +109,41 @@ function afterFailure(situation: Situation, report: ReportView): string {
   const task = situation.tasks.find(({ task_id }) => task_id === report.task_id);
   if (situation.position !== "work" || task?.status !== "in_progress") return nextAction(situation);
   const left = counted(task.max_attempts - task.attempts, "attempt");
-  return `Mend this, then report again with its report_with (${left} left). If it cannot be done: ${situation.voice.fail(situation.state.id, task.task_id)}`;
+  return `Mend this, then report as its report_with shows (${left} left). If it cannot be done: ${situation.voice.fail(situation.state.id, task.task_id)}`;
 }
 
-function nextAction({ state, position, held, voice }: Situation): string {
+function nextAction(situation: Situation): string {
+  const { state, position, held, voice } = situation;
   const named = (status: TaskState["status"]): string =>
     listed(state.tasks.filter((task) => task.status === status).map((task) => task.id));
   const stop = `Change no file. Tell the user, and stop. To go on afterwards: ${voice.wait(state.id)}`;
   switch (position) {
-    case "work": {
-      if (held.length === 0) return `Work is open. Claim it: ${voice.next(state.id)}`;
-      const feedback = held.some((task) => task.feedback) ? " The work was sent back: act on the feedback." : "";
-      const failed = held.some((task) => task.judged?.passed === false)
-        ? " The last report failed: see last_gate."
-        : "";
-      return `Do ONLY these task(s) now: ${listed(held.map((task) => task.id))}.${feedback}${failed} Then report with report_with.`;
-    }
+    case "work":
+      return held.length === 0 ? `Work is open. Claim it: ${voice.next(state.id)}` : work(situation);
     case "wait":
       return `Other workers hold the open tasks. Change no file. Wait with: ${voice.wait(state.id)}`;
     case "awaiting_approval":
-      return `A person must approve ${named("awaiting_approval")}; you may not. ${stop}`;
+      return `Task ${named("awaiting_approval")} waits for a person's approval, which you may not give. ${stop}`;
     case "paused":
       return `A person paused the run. ${stop}`;
     case "blocked":
-      return `${named("failed")} failed, and only a person can retry or skip it. ${stop}`;
+      return `Task ${named("failed")} failed, and only a person can retry or skip it. ${stop}`;
     case "done":
-      return "The run is finished. Change nothing more: a later edit has passed no gate. Tell the user what was done.";
+      return "The run is finished. Edit no more files: a later edit has passed no gate. Tell the user what was done.";
     case "aborted":
       return `A person aborted the run${state.abort_reason ? ` (${oneLine(state.abort_reason, 300)})` : ""}. Do no more work on it.`;
   }
+}
+
+function work({ state, held, tasks, voice }: Situation): string {
+  const skippable = tasks.find(({ skippable, report_with }) => skippable && report_with)?.task_id;
+  return [
+    `Do ONLY these task(s) now: ${listed(held.map((task) => task.id))}.`,
+    held.some((task) => task.feedback) && "The work was sent back: act on its feedback.",
+    held.some((task) => task.judged?.passed === false) && "The last report failed: mend what last_gate lists.",
+    "Then report as report_with shows.",
+    skippable && `If ${skippable} is not needed: ${voice.skip(state.id, skippable)}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }

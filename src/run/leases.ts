@@ -96,7 +96,7 @@ function wrongWorktree(state: RunState): TgpError {
   return new TgpError(
     "WRONG_WORKTREE",
     `Run ${state.id} belongs to another worktree or clone, which holds it until ${state.held_until}.`,
-    "Work on it from there. To move it here, ask a person to release the run, or wait until then and call: tgp next",
+    "Call again from that worktree, or name it with -C. If the run should move here, ask a person to release it.",
   );
 }
 

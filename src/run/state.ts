@@ -149,6 +149,6 @@ export function corrupt(reason: string): never {
   throw new TgpError(
     "RUN_CORRUPT",
     `The run's record cannot be trusted: ${reason}.`,
-    "Restore its ref from another clone or from the remote, or start a new run.",
+    "Start a new run. To keep this one, a person can restore its ref from another clone or from the remote.",
   );
 }

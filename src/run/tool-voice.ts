@@ -10,6 +10,8 @@ const ARGUMENTS = new Map([
   ["--output", "outputs"],
   ["--artifact", "artifacts"],
   ["--changed", "changed_files"],
+  ["--error", "error"],
+  ["--reason", "reason"],
   ["--base", "base"],
   ["--worker", "worker"],
   ["-C", "cwd"],
@@ -22,6 +24,7 @@ export function toolVoice(worker: Worker): Voice {
     next: (run) => call("next", run),
     wait: (run) => call("next", run, { wait: TOOL_PATIENCE_S }),
     fail: (run, task) => call("fail", run, { task_id: task, error: "<why>" }),
+    skip: (run, task) => call("skip", run, { task_id: task, reason: "<why>" }),
     recheck: (run) => call("recheck", run),
     hint: (hint, run) => inToolWords(withOwnCalls(hint, voice, run)),
     report(run, task) {
@@ -43,5 +46,6 @@ export function toolVoice(worker: Worker): Voice {
 export function inToolWords(text: string): string {
   return text
     .replace(/\btgp (templates|start|next|done|check|fail|skip|heartbeat|recheck|status|runs)\b/g, "tgp_$1")
+    .replace(/`?\btgp (sync|doctor|prune|validate|init|verify)\b/g, "the shell command $&")
     .replace(/(?<=^|[\s(`])(-C|--[a-z]+)\b(?!-)/g, (option) => ARGUMENTS.get(option) ?? option);
 }

@@ -75,6 +75,6 @@ export function readOnly(repo: Location): TgpError {
   return new TgpError(
     "REPOSITORY_READ_ONLY",
     `tgp records runs in the git folder, and cannot write to ${repo.commonDir}.`,
-    "Give this user write access to it. In an agent's sandbox that protects .git, use tgp's MCP server instead.",
+    "In an agent's sandbox that protects .git, use tgp's MCP tools instead. Otherwise this user needs write access to it.",
   );
 }

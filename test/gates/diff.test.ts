@@ -81,7 +81,7 @@ test("diff_size counts paths, and lines both added and removed", async () => {
   const { failures } = threePaths();
   expect(await failures("diff_size", { max_files: 3, max_lines: 4 })).toEqual([]);
   expect(await failures("diff_size", { max_files: 2, max_lines: "3" })).toEqual([
-    "files: 3 changed, at most 2 allowed",
+    expect.stringMatching(/^files: 3 changed, at most 2 allowed \(\S+, \S+, \S+\)$/),
     "lines: 4 changed, at most 3 allowed",
   ]);
   expect(await failures("diff_size", { max_files: 0, max_lines: 0 }, { own: [] })).toEqual([]);

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import type { Check } from "../../run/events.ts";
+import { listed } from "../../run/text.ts";
 import { changeOf, lineChanges } from "../change.ts";
 import { failed } from "../evidence.ts";
 import { defineGate } from "../gate.ts";
@@ -22,7 +23,8 @@ export const diffSize = defineGate({
   },
   check: ({ max_files, max_lines }, context) => {
     const change = changeOf(context);
-    const checks = max_files === undefined ? [] : [within("files", change.own.length, max_files)];
+    const paths = change.own.map(({ path }) => path);
+    const checks = max_files === undefined ? [] : [within("files", paths.length, max_files, ` (${listed(paths)})`)];
     if (max_lines === undefined) return { checks };
     const files = lineChanges(change, change.own);
     const total = files.reduce((sum, { size }) => sum + size, 0);
@@ -31,7 +33,7 @@ export const diffSize = defineGate({
   },
 });
 
-function within(item: string, count: number, limit: Numeric): Check {
+function within(item: string, count: number, limit: Numeric, which = ""): Check {
   const most = numberOf(limit, 0);
-  return { item, ok: count <= most, note: `${count} changed, at most ${most} allowed` };
+  return { item, ok: count <= most, note: `${count} changed, at most ${most} allowed${count > most ? which : ""}` };
 }
