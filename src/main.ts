@@ -2,6 +2,9 @@
 const args = process.argv.slice(2);
 
 async function main(): Promise<number> {
+  if (args[0] === "hooks" && args[1] === "run") {
+    return (await import("./hooks/main.ts")).runHook(args[2] ?? "", args.slice(3));
+  }
   if (args[0] === "evaluate" && args[1]) {
     await (await import("./app/evaluator.ts")).evaluate(args[1]);
     // A gate may have left a server running with our pipes open.

@@ -76,7 +76,11 @@ function mergeBaseWith(repo: Repository, revision: string): string {
   );
 }
 
-async function coverOf(repo: Repository, objects: Repository, delta: PathState[]): Promise<StartingPoint["inherited"]> {
+export async function coverOf(
+  repo: Repository,
+  objects: Repository,
+  delta: PathState[],
+): Promise<StartingPoint["inherited"]> {
   if (delta.length === 0) return [];
   const { pathKey, readCatalog } = await import("../store/catalog.ts");
   const open = new Map(delta.map((entry) => [entry.path, entry]));

@@ -4,7 +4,7 @@ import { TgpError } from "../run/errors.ts";
 import type { RunState } from "../run/state.ts";
 import { readCache } from "../store/cache.ts";
 import { setWorktreeRuns, worktreeId, worktreeRuns } from "../store/local.ts";
-import { readTip } from "../store/refs.ts";
+import { readTip, readTips } from "../store/refs.ts";
 import { loadRun, type StoredRun } from "../store/runs.ts";
 
 const ENDED_RUNS_KEPT = 10;
@@ -26,9 +26,10 @@ export async function currentRun(repo: Repository): Promise<StoredRun> {
 export async function runsHere(repo: Repository): Promise<StoredRun[]> {
   const here = worktreeId(repo);
   const runs: StoredRun[] = [];
-  for (const id of await knownIds(repo)) {
-    const tip = readTip(repo, id);
-    const run = tip && (await loadRun(repo, id, tip));
+  const ids = await knownIds(repo);
+  const tips = readTips(repo, ids);
+  for (const id of ids) {
+    const run = tips.has(id) && (await loadRun(repo, id, tips.get(id)));
     if (run && run.state.worktree === here) runs.push(run);
   }
   return runs;

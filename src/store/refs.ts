@@ -16,6 +16,14 @@ export function readTip(repo: Repository, id: string): string | undefined {
   return repo.maybe(["rev-parse", "--verify", "--quiet", runRef(id)]);
 }
 
+/** The tips of those of these runs that exist, by one git process. */
+export function readTips(repo: Repository, ids: readonly string[]): Map<string, string> {
+  if (ids.length === 0) return new Map();
+  const input = ids.map((id) => `${runRef(id)} ${id}\n`).join("");
+  const output = repo.text(["cat-file", "--batch-check=%(objectname) %(rest)"], { input });
+  return new Map([...output.matchAll(/^([0-9a-f]+) (.+)$/gm)].map(([, tip = "", id = ""]) => [id, tip]));
+}
+
 /** Run id to tip, for the refs below `namespace` whose id starts with `prefix`. */
 export function listTips(repo: Repository, prefix = "", namespace = RUNS): Map<string, string> {
   const output = repo.text(["for-each-ref", "--format=%(objectname) %(refname)", `${namespace}${prefix}*`]);

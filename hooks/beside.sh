@@ -1,0 +1,22 @@
+# shellcheck shell=sh
+# Runs another hook, if there is one, and then tgp's. Each gets the arguments and all of stdin.
+# Usage: tgp_beside OTHER NAME ARGUMENT...
+tgp_beside() {
+  tgp_other=$1 tgp_name=$2 tgp_input=
+  shift 2
+  [ "${TGP_HOOK_OUTER-}" = "$tgp_name:$PWD" ] && return 0
+  [ "$tgp_name" = pre-push ] && tgp_input=$(cat)
+  if [ -f "$tgp_other" ] && [ -x "$tgp_other" ]; then
+    tgp_rewind
+    TGP_HOOK_OUTER="$tgp_name:$PWD" "$tgp_other" "$@" || return
+  fi
+  tgp_rewind
+  tgp_hook "$tgp_name" "$@" || return
+  tgp_rewind
+}
+
+tgp_rewind() {
+  [ -z "$tgp_input" ] || exec <<INPUT
+$tgp_input
+INPUT
+}

@@ -1,0 +1,94 @@
+// Verifies each pushed branch as CI will, and sends the runs that it rests on ahead of it.
+import { runsForHooks } from "../app/idle.ts";
+import { findTrunk, resolveCommit, type Trunk } from "../git/trunk.ts";
+import { TgpError } from "../run/errors.ts";
+import type { RunState } from "../run/state.ts";
+import { standing } from "../run/summary.ts";
+import { counted, listed } from "../run/text.ts";
+import { loadRun } from "../store/runs.ts";
+import { isTerminal } from "../system/output.ts";
+import { type VerifyReport, verify } from "../verify/verify.ts";
+import { allows, currentBranch, type GitHook, refuse, say } from "./git-hook.ts";
+import { problemLines } from "./problem-lines.ts";
+import { isDryRun, type PushedBranch, readPush } from "./push.ts";
+
+export async function prePush(hook: GitHook, [remote]: string[]): Promise<number> {
+  const { repo } = hook;
+  const push = readPush();
+  if (push.branches.length === 0) return 0;
+  if (!remote)
+    throw new TgpError("USAGE", "The pre-push hook was not told the remote.", "Pass git's arguments on to it.");
+  // A change that mends a broken config has to get out too, and verify reads the policy from the base.
+  const config = await hook.config().catch(() => undefined);
+  const trunk = findTrunk(repo, config?.trunk);
+  const trunkNames = [trunk?.name ?? config?.trunk ?? ["main", "master"]].flat();
+  const options = { transport: config?.transport ?? "refs", interactive: !hook.byAgent && isTerminal(2) };
+
+  const runs = new Set<string>();
+  const objections: string[] = [];
+  for (const branch of push.branches) {
+    const toTrunk = trunkNames.includes(branch.name);
+    const base = toTrunk ? oldTip(hook, branch) : baseOf(trunk, branch);
+    if (base === undefined) continue;
+    const judge = (): Promise<VerifyReport> =>
+      verify(repo, { base, head: branch.head, branch: branch.name, env: hook.env });
+    let report = await judge();
+    // A branch that came from someone else names runs that only the remote has.
+    const missing = report.problems.flatMap(({ code, run_id }) => (code === "RUN_MISSING" && run_id) || []);
+    if (missing.length > 0) {
+      await (await import("../store/sync.ts")).syncRuns(repo, remote, missing, options);
+      report = await judge();
+    }
+    const early = toTrunk ? [] : await mayGoEarly(hook, branch, report);
+    for (const id of [...report.runs.map(({ run_id }) => run_id), ...early.map((state) => state.id)]) runs.add(id);
+    // The first push of the trunk merges nothing into anything.
+    if (report.ok || base === null) continue;
+    if (early.length === 0) objections.push(...problemLines(branch.name, report.problems, hook.byAgent));
+    else
+      say(
+        `${branch.name} may go out, but cannot be merged until run ${listed(early.map(({ id }) => id))} is finished.`,
+      );
+  }
+  if (objections.length > 0 && (await refuse(hook, "push", objections)) !== 0) return 1;
+
+  // Git fails a push whose ref has moved under it.
+  const ids = [...runs].filter((id) => !push.runs.includes(id));
+  if (ids.length === 0) return 0;
+  if (isDryRun()) {
+    say(`a real push would also send ${counted(ids.length, "run")}: ${listed(ids)}`);
+    return 0;
+  }
+  const outcomes = await (await import("../store/sync.ts")).pushRuns(repo, remote, ids, options);
+  const sent = outcomes.filter(({ outcome }) => outcome === "pushed").map(({ run_id }) => run_id);
+  if (sent.length > 0) say(`sent ${counted(sent.length, "run")} along: ${listed(sent)}`);
+  return 0;
+}
+
+function oldTip({ repo }: GitHook, { name, old }: PushedBranch): string | null {
+  if (old === null || resolveCommit(repo, old)) return old;
+  throw new TgpError(
+    "NOT_FOUND",
+    `The remote's ${name} has commits that this clone lacks.`,
+    "Get them first: git pull",
+  );
+}
+
+function baseOf(trunk: Trunk | undefined, { name }: PushedBranch): string | undefined {
+  if (!trunk)
+    say(
+      `${name} was not verified: this clone has no trunk to compare it with.`,
+      "Fetch the trunk, or name it as trunk: in .tgp/config.yaml",
+    );
+  return trunk?.ref;
+}
+
+/** The branch's open runs that let it go out unfinished: for a person to look at, or as a task's own work. */
+async function mayGoEarly({ repo }: GitHook, branch: PushedBranch, report: VerifyReport): Promise<RunState[]> {
+  const isCheckedOut = branch.source === "HEAD" || branch.source === `refs/heads/${currentBranch(repo)}`;
+  const states = isCheckedOut ? (await runsForHooks(repo)).open : [];
+  for (const { run_id, state } of report.runs) {
+    const isNew = (state === "work" || state === "awaiting_approval") && !states.some(({ id }) => id === run_id);
+    if (isNew) states.push((await loadRun(repo, run_id)).state);
+  }
+  return states.filter((state) => standing(state) === "awaiting_approval" || allows(state, "push"));
+}
