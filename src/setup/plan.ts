@@ -1,22 +1,13 @@
 // Set-up is planned in full before anything is written, so that a dry run and a real one cannot differ.
-import {
-  chmodSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
 import { TgpError } from "../run/errors.ts";
-import { errorCode } from "../system/files.ts";
+import { errorCode, readIfThere } from "../system/files.ts";
+import { isExecutable } from "../system/programs.ts";
 
 /** `path` is absolute, or from the worktree's root. `reason` is a few words for a person: "the project's commands". */
 export type FileChange = { path: string; reason: string } & (
-  | { /** null removes the file. */ content: string | null; executable?: boolean }
+  | { /** null removes the file. */ content: string | null; executable?: boolean; encoding?: "latin1" }
   | { movedFrom: string }
 );
 
@@ -71,17 +62,12 @@ export function isThere(path: string): boolean {
   }
 }
 
-export function isExecutable(path: string): boolean {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats?.isFile() === true && (process.platform === "win32" || (stats.mode & 0o111) !== 0);
-}
-
 function actionFor(change: FileChange, file: string, vacated: Set<string>): Changed["action"] | undefined {
   if ("movedFrom" in change) return "moved";
   const there = isThere(file) && !vacated.has(file);
   if (change.content === null) return there ? "removed" : undefined;
   if (!there) return "created";
-  const same = statSync(file, { throwIfNoEntry: false })?.isFile() && readFileSync(file, "utf8") === change.content;
+  const same = readIfThere(file, change.encoding) === change.content;
   return same && (!change.executable || isExecutable(file)) ? undefined : "updated";
 }
 
@@ -97,7 +83,7 @@ function apply(root: string, change: FileChange): void {
   } else {
     mkdirSync(dirname(file), { recursive: true });
     // In place, so that the file keeps its mode, and a link such as CLAUDE.md -> AGENTS.md stays a link.
-    writeFileSync(file, change.content);
+    writeFileSync(file, change.content, change.encoding);
     if (change.executable) chmodSync(file, statSync(file).mode | 0o111);
   }
 }

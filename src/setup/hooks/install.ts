@@ -1,0 +1,15 @@
+import { type Caller, openContext } from "../../app/context.ts";
+import type { Input } from "../../app/input.ts";
+import { carryOut, type Outcome, toCommit } from "../outcome.ts";
+import { planHooks, planHooksRemoval } from "./plan.ts";
+
+export async function manageHooks(caller: Caller, { action }: Input): Promise<Outcome> {
+  const { repo } = openContext(caller).context;
+  const outcome = await carryOut(repo, action === "uninstall" ? planHooksRemoval(repo) : planHooks(repo));
+  const paths = toCommit(repo, outcome.changed);
+  return {
+    ...outcome,
+    next:
+      paths.length > 0 ? [`Commit the change to ${paths.join(", ")}, since the whole team shares these hooks.`] : [],
+  };
+}

@@ -1,0 +1,89 @@
+// Lefthook replaces any hook file that it did not write, so tgp goes into its config, by one `extends` entry.
+import { extname, join } from "node:path";
+import { TgpError } from "../../run/errors.ts";
+import { type FileChange, isThere } from "../plan.ts";
+import { RUNNER } from "./committed.ts";
+import { HOOK_NAMES, REMOVED, readBytes, writeBytes } from "./scripts.ts";
+
+const PART = ".tgp/hooks/lefthook.yml";
+const ENTRY = `"${PART}"`;
+const CONFIGS = ["", "-local"].flatMap((local) =>
+  ["yml", "yaml", "json", "jsonc", "toml"].flatMap((extension) =>
+    ["", ".", ".config/"].map((prefix) => `${prefix}lefthook${local}.${extension}`),
+  ),
+);
+
+export interface LefthookConfig {
+  path: string;
+  text: string;
+}
+
+/** The project's lefthook config. The example that lefthook leaves behind, all comments, is none. */
+export function findLefthookConfig(root: string): LefthookConfig | undefined {
+  return CONFIGS.filter((path) => isThere(join(root, path)))
+    .map((path) => ({ path, text: readBytes(join(root, path)) ?? "" }))
+    .find(({ text }) => /^\s*[^#\s]/m.test(text));
+}
+
+export function planLefthook({ path, text }: LefthookConfig): FileChange[] {
+  const commands = HOOK_NAMES.map((name) =>
+    [
+      `${name}:`,
+      "  commands:",
+      "    tgp:",
+      `      files: echo ${RUNNER}`,
+      `      run: sh {files} ${name}${name === "pre-commit" ? "" : " {0}"}`,
+      ...(name === "pre-push" ? ["      use_stdin: true"] : []),
+    ].join("\n"),
+  );
+  const header =
+    "# Managed by `tgp hooks install`.\n# The script comes through `files`, or lefthook would skip it whenever it sees no changed file.\n";
+  return [
+    { path: PART, content: `${header}${commands.join("\n")}\n`, reason: "tgp's hooks, as lefthook commands" },
+    writeBytes(path, text.includes(PART) ? text : withEntry(path, text), `extends ${PART}`),
+  ];
+}
+
+export function planLefthookRemoval(config: LefthookConfig | undefined): FileChange[] {
+  const part = { path: PART, content: null, reason: REMOVED };
+  if (!config?.text.includes(PART)) return [part];
+  const entry = `["']?${PART.replaceAll(".", "\\.")}["']?`;
+  // What withEntry adds, and what a formatter makes of it.
+  const forms = [
+    `extends(?::| =) \\[${entry}\\] # tgp\\r?\\n`,
+    `\\s*"extends": \\[${entry}\\],`,
+    `^ *- ${entry}.*\\r?\\n`,
+    `${entry}, ?`,
+    `(?:, ?)?${entry}`,
+  ];
+  const form = forms.map((source) => new RegExp(source, "m")).find((pattern) => pattern.test(config.text)) ?? "";
+  return [writeBytes(config.path, config.text.replace(form, ""), REMOVED), part];
+}
+
+/** Only inserts text, so that taking it out again restores every byte. */
+function withEntry(path: string, text: string): string {
+  const eol = text.includes("\r\n") ? "\r\n" : "\n";
+  const json = extname(path).startsWith(".json");
+  const key = json ? '"extends"\\s*:' : "^(?:\xef\xbb\xbf)?[\"']?extends[\"']? *[:=]";
+  const insertions: [string, (found: RegExpExecArray) => string][] = new RegExp(key, "m").test(text)
+    ? [
+        [`${key}\\s*\\[(?=\\s*\\])`, () => ENTRY],
+        [`${key}\\s*\\[\\s*`, () => `${ENTRY}, `],
+        [`${key}(?:\\s*(?:#.*)?\\r?\\n)+?(?=( *)- )`, ([, indent]) => `${indent}- ${PART}${eol}`],
+      ]
+    : json
+      ? [['\\{(?=(\\s*)["/])', ([, space]) => `${space}"extends": [${ENTRY}],`]]
+      : extname(path) === ".toml"
+        ? [["^(?:\xef\xbb\xbf)?", () => `extends = [${ENTRY}] # tgp${eol}`]]
+        : [["^(?:\xef\xbb\xbf)?(?=(?:#.*\\r?\\n)*[\\w\"'])", () => `extends: [${ENTRY}] # tgp${eol}`]];
+  for (const [place, insertion] of insertions) {
+    const found = new RegExp(place, "m").exec(text);
+    const end = found && found.index + found[0].length;
+    if (found && end !== null) return text.slice(0, end) + insertion(found) + text.slice(end);
+  }
+  throw new TgpError(
+    "CONFIG_INVALID",
+    `tgp cannot tell where in ${path} to add its hooks.`,
+    `Add ${PART} to the list under "extends" there, then run the same command again.`,
+  );
+}

@@ -1,0 +1,79 @@
+// Chooses how tgp's hooks get to run beside whatever else the repository uses.
+import { dirname, join, resolve, sep } from "node:path";
+import type { Repository } from "../../git/repository.ts";
+import { packagePath } from "../../system/build.ts";
+import { realPath } from "../../system/files.ts";
+import { type FileChange, isThere, joinPlans, type Plan, shownPath } from "../plan.ts";
+import { runnerFiles } from "./committed.ts";
+import { FORWARD, LOCAL, planForwarding, planForwardingRemoval } from "./forward.ts";
+import { planHusky, planHuskyRemoval } from "./husky.ts";
+import { findLefthookConfig, planLefthook, planLefthookRemoval } from "./lefthook.ts";
+import { hasHookThatNeedsItsName, ownFolder, planOwnFolder, planOwnFolderRemoval } from "./own-folder.ts";
+import { HOOK_NAMES, REMOVED } from "./scripts.ts";
+
+export function planHooks(repo: Repository): Plan {
+  const { configured, husky } = survey(repo);
+  const own = ownFolder(repo);
+  const lefthook = findLefthookConfig(repo.root);
+  const location = {
+    path: locationFile(repo),
+    content: `${process.execPath}\n${packagePath("bin", "tgp.js")}\n`,
+    reason: "where the hooks find tgp if it is not on PATH",
+  };
+  const direct = (...changes: FileChange[]): Plan => only(...planForwardingRemoval(repo), location, ...changes);
+  const viaHusky = husky ? [...runnerFiles(), ...planHusky(husky)] : [];
+  if (husky && configured) return direct(...viaHusky);
+
+  const folder = configured ?? own;
+  if (realPath(folder) !== join(realPath(repo.commonDir), "hooks") || (!lefthook && hasHookThatNeedsItsName(repo))) {
+    const note = `Your hooks in ${shownFolder(repo, folder)} are untouched, and still run: tgp's hooks call them first.`;
+    return joinPlans(planOwnFolderRemoval(repo, undefined), {
+      changes: [location, ...planForwarding(repo, folder)],
+      notes: [note],
+    });
+  }
+  // Where a hook manager has not been installed yet, tgp's own hooks serve until it displaces them.
+  const viaLefthook = lefthook ? [...runnerFiles(), ...planLefthook(lefthook)] : [];
+  return joinPlans(direct(...viaHusky, ...viaLefthook), planOwnFolder(repo, lefthook !== undefined));
+}
+
+export function planHooksRemoval(repo: Repository): Plan {
+  const { husky } = survey(repo);
+  const lefthook = findLefthookConfig(repo.root);
+  const files = [...runnerFiles().map(({ path }) => path), locationFile(repo)];
+  return joinPlans(
+    only(...planForwardingRemoval(repo), ...(husky ? planHuskyRemoval(husky) : []), ...planLefthookRemoval(lefthook)),
+    planOwnFolderRemoval(repo, lefthook?.text),
+    only(...files.map((path) => ({ path, content: null, reason: REMOVED }))),
+  );
+}
+
+export function locationFile(repo: Repository): string {
+  return join(repo.commonDir, LOCAL, "location");
+}
+
+/** `configured` is the folder that core.hooksPath would name without tgp; `husky` is the folder of husky's scripts. */
+function survey(repo: Repository): { configured: string | undefined; husky: string | undefined } {
+  const setting = repo
+    .maybe(["config", "--type=path", "--get-all", "core.hooksPath"])
+    ?.split("\n")
+    .findLast((path) => path !== "" && !path.endsWith(FORWARD));
+  const configured = setting === undefined ? undefined : resolve(repo.root, setting);
+  const generated = configured ?? join(repo.root, ".husky", "_");
+  const husky = dirname(generated);
+  // Husky 9 leaves `h`; before that, the committed scripts were the hooks themselves.
+  const isHusky = isThere(join(generated, "h")) || (generated.endsWith(`${sep}.husky${sep}_`) && isThere(husky));
+  // Through a link, tgp could be editing a script that other repositories share.
+  const isOurs = (path: string): boolean => realPath(path) === join(realPath(repo.root), shownPath(repo.root, path));
+  const editable =
+    husky.startsWith(repo.root + sep) && [husky, ...HOOK_NAMES.map((name) => join(husky, name))].every(isOurs);
+  return { configured, husky: isHusky && editable ? husky : undefined };
+}
+
+function shownFolder(repo: Repository, folder: string): string {
+  return folder.startsWith(repo.root + sep) ? shownPath(repo.root, folder) : folder;
+}
+
+function only(...changes: FileChange[]): Plan {
+  return { changes, notes: [] };
+}

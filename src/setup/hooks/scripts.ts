@@ -1,0 +1,50 @@
+// The sh that gets installed, and the marked block by which it is found again in a file that others also edit.
+import { readFileSync } from "node:fs";
+import { packagePath } from "../../system/build.ts";
+import { readIfThere } from "../../system/files.ts";
+import type { FileChange } from "../plan.ts";
+
+export const HOOKS = {
+  "pre-commit": "refuses a commit over failing gates",
+  "prepare-commit-msg": "names the run in a commit message",
+  "commit-msg": "lets an empty message still call a commit off",
+  "pre-push": "verifies a push, and sends its runs along",
+} as const;
+
+export type HookName = keyof typeof HOOKS;
+export const HOOK_NAMES: readonly HookName[] = ["pre-commit", "prepare-commit-msg", "commit-msg", "pre-push"];
+export const SHEBANG = "#!/bin/sh\n";
+export const REMOVED = "tgp's hook, taken out";
+
+const BEGIN = "# tgp: begin (managed by `tgp hooks install` and `tgp hooks uninstall`)\n";
+const BLOCK = /^# tgp: begin\b[\s\S]*?^# tgp: end\r?\n/m;
+
+export function shims(...names: ("tgp" | "beside" | "forward")[]): string {
+  const source = (name: string): string => readFileSync(packagePath("hooks", `${name}.sh`), "latin1");
+  return names.map((name) => source(name).replace(/^# shellcheck .*\n/, "")).join("\n");
+}
+
+export function hasBlock(text: string | undefined): boolean {
+  return BLOCK.test(text ?? "");
+}
+
+/** A new block goes first, since the rest of a script may end in `exit` or `exec`. */
+export function withBlock(text: string, body: string): string {
+  const block = `${BEGIN}${body}# tgp: end\n`;
+  const [found] = BLOCK.exec(text) ?? [];
+  if (found) return found.replaceAll("\r\n", "\n") === block ? text : text.replace(BLOCK, () => block);
+  return text.replace(/^(#!.*\n)?/, (shebang) => shebang + block);
+}
+
+export function withoutBlock(text: string): string {
+  return text.replace(BLOCK, "");
+}
+
+/** One character a byte, so that an edit and its undoing keep every other byte, whatever the file's encoding. */
+export function readBytes(path: string): string | undefined {
+  return readIfThere(path, "latin1");
+}
+
+export function writeBytes(path: string, content: string | null, reason: string, executable?: boolean): FileChange {
+  return { path, content, reason, executable, encoding: "latin1" };
+}
