@@ -1,0 +1,50 @@
+// Finds what would make tgp or its hooks fail. It mends nothing, and says how to.
+import { type Caller, type Context, openContext } from "../../app/context.ts";
+import { refusalOf } from "../../app/failures.ts";
+import type { Check, Finding } from "./finding.ts";
+import { hooks, launcher } from "./hooks.ts";
+import { config, programs, signing, workflows } from "./project.ts";
+import { gitFolder, locks, refspecs, runs, versions } from "./repository.ts";
+
+export interface Diagnosis {
+  ok: boolean;
+  checks: (Finding & { check: string })[];
+}
+
+const CHECKS: Record<string, Check> = {
+  versions,
+  "git folder": gitFolder,
+  config,
+  workflows,
+  programs,
+  hooks,
+  "tgp command": launcher,
+  signing,
+  remotes: refspecs,
+  locks,
+  runs,
+};
+
+export async function doctor(caller: Caller): Promise<Diagnosis> {
+  const checks: Diagnosis["checks"] = [];
+  const thrown = (check: string, error: unknown): void => {
+    const { message, hint } = refusalOf(error);
+    // A broken config stops several checks, and is one fault.
+    if (!checks.some((known) => known.message === message)) checks.push({ check, status: "fault", message, hint });
+  };
+  let context: Context;
+  try {
+    context = openContext(caller).context;
+  } catch (error) {
+    thrown("repository", error);
+    return { ok: false, checks };
+  }
+  for (const [check, examine] of Object.entries(CHECKS)) {
+    try {
+      checks.push(...(await examine(context)).map((finding) => ({ check, ...finding })));
+    } catch (error) {
+      thrown(check, error);
+    }
+  }
+  return { ok: checks.every(({ status }) => status !== "fault"), checks };
+}

@@ -1,0 +1,82 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { listed } from "../../run/text.ts";
+import { readIfThere } from "../../system/files.ts";
+import { hasProgram, isExecutable } from "../../system/programs.ts";
+import { FORWARD } from "../hooks/forward.ts";
+import { locationFile, planHooks } from "../hooks/plan.ts";
+import { HOOK_NAMES, hasBlock, readBytes } from "../hooks/scripts.ts";
+import { applyChanges, type Changed, shownPath } from "../plan.ts";
+import { type Check, fault, orFine, warning } from "./finding.ts";
+
+const INSTALL = "Run: tgp hooks install";
+
+export const hooks: Check = ({ repo, env }) => {
+  const folder = resolve(repo.root, repo.text(["rev-parse", "--git-path", "hooks"]));
+  const shown = shownPath(repo.root, folder);
+  const isForwarding = shown.endsWith(FORWARD);
+  const { changes } = planHooks(repo);
+  const pending = applyChanges(repo.root, changes, true).filter(
+    ({ path }) => resolve(repo.root, path) !== locationFile(repo),
+  );
+  // As after an upgrade, or after the repository was moved.
+  const isOnlyOld = ({ path, action }: Changed): boolean =>
+    action === "removed" ||
+    (action === "updated" && (hasBlock(readBytes(resolve(repo.root, path))) || path.includes(".tgp/hooks/"))) ||
+    (isForwarding && path.endsWith("config"));
+
+  if (!pending.every(isOnlyOld)) {
+    const displaced = pending.some(({ action }) => action === "moved") || !shown.endsWith("/hooks");
+    const cause = !existsSync(locationFile(repo))
+      ? "are not installed"
+      : displaced
+        ? "were displaced by another tool or setting"
+        : "are incomplete";
+    return [fault(`tgp's git hooks ${cause}.`, INSTALL)];
+  }
+  if (!isForwarding && changes.some(({ path }) => path.replaceAll("\\", "/").includes(FORWARD) && existsSync(path))) {
+    return [
+      fault(
+        `core.hooksPath names ${shown}, by a setting that overrides tgp's.`,
+        "Find it, and unset it: git config --show-origin core.hooksPath",
+      ),
+    ];
+  }
+  const files = HOOK_NAMES.flatMap((name) =>
+    [name, `${name}.legacy`].filter((file) => file === name || hasBlock(readBytes(join(folder, file)))),
+  );
+  const dead = files.filter((file) => !isExecutable(join(folder, file)));
+  if (dead.length > 0 && !existsSync(folder)) {
+    return [fault(`Git looks for hooks in ${shown}, which husky has not made in this worktree.`, "Run: npx husky")];
+  }
+  const off = ["HUSKY", "LEFTHOOK"].find(
+    (name) => env[name] === "0" && readIfThere(join(folder, name === "HUSKY" ? "h" : "pre-commit"))?.includes(name),
+  );
+  const findings = [
+    dead.length > 0 &&
+      fault(
+        `Git passes over ${listed(dead)} in ${shown}: not executable.`,
+        `Run: chmod +x ${dead.map((file) => `${shown}/${file}`).join(" ")}`,
+      ),
+    off !== undefined && fault(`${off}=0 switches the hooks off in this shell.`, `Unset ${off}.`),
+    dead.length === 0 &&
+      pending.length > 0 &&
+      warning("tgp's git hooks run, but were set up by another version, or in another place.", INSTALL),
+  ];
+  return orFine(findings, `in ${shown}`);
+};
+
+/** Mirrors tgp_find in hooks/tgp.sh. */
+export const launcher: Check = ({ repo, env }) => {
+  const has = (program: string): boolean => hasProgram(program, env, repo.root);
+  if (has("tgp") && has("node")) return orFine([], "on PATH");
+  const [node = "", script = ""] = readIfThere(locationFile(repo))?.split("\n") ?? [];
+  const hasNode = isExecutable(node) || has("node");
+  if (hasNode && existsSync(join(repo.root, "node_modules/tgp/bin/tgp.js"))) return orFine([], "in node_modules");
+  const hint = "Install tgp globally, or as a dev dependency of this project.";
+  if (hasNode && existsSync(script))
+    return [warning("tgp is not on PATH. The git hooks find it, but an agent will not.", hint)];
+  return [
+    fault("The git hooks cannot find tgp and node: they are not on PATH, nor where they were.", `${hint} ${INSTALL}`),
+  ];
+};
