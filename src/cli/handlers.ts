@@ -3,6 +3,10 @@ import type { Handler } from "./reply.ts";
 /** The commands that need more than their use case and the envelope's view. Each is loaded when it is called. */
 export const HANDLERS: Record<string, () => Promise<{ handle: Handler }>> = {
   approve: () => import("./commands/approve.ts"),
+  doctor: () => import("./commands/doctor.ts"),
+  hooks: () => import("./commands/hooks.ts"),
+  init: () => import("./commands/init.ts"),
+  prune: () => import("./commands/prune.ts"),
   log: () => import("./commands/log.ts"),
   mcp: () => import("./commands/mcp.ts"),
   "notify-test": () => import("./commands/notify-test.ts"),

@@ -1,0 +1,63 @@
+import { DEFAULT_CONFIG } from "../../workflow/config-defaults.ts";
+
+export interface Choices {
+  test: string | undefined;
+  lint: string | undefined;
+  /** The ids of the workflows whose runs count. */
+  workflows: string[];
+  /** Paths to protect beyond the default ones. */
+  protect: string[];
+  /** Set where it is neither main nor master. */
+  trunk: string | undefined;
+}
+
+/** The first config of a project. */
+export function configText({ test, lint, workflows, protect, trunk }: Choices): string {
+  const list = (items: string[], indent: string): string =>
+    items.map((item) => `${indent}- ${scalar(item)}`).join("\n");
+  return `# tgp's settings for this project. CI reads them from the trunk, so an edit counts once it is merged.
+# To check this file: tgp doctor
+
+# What the workflows' gates run, from the repository's root. null leaves a command's gates out.
+commands:
+${test ? `  test: ${scalar(test)}` : "  # No tests were found. A workflow that needs them will not start until this is set.\n  # test: make test"}
+  # Include the format check, so that formatting at commit time changes nothing that has passed.
+  lint: ${lint ? scalar(lint) : "null"}
+
+# Which changes must have passed a run. A path must satisfy each rule that matches it.
+require:
+  - paths: ["**"] # To let documents through: ["**", "!**/*.md"]
+    # An agent picks its own workflow, so these are the ones that a person approves.
+    # refactor has no approval: add it if passing tests are proof enough. Add your own workflows too.
+    workflows:
+${list(workflows, "      ")}
+    # except_authors: ["dependabot[bot]"]
+
+# A change to one of these needs a person's approval, since it could weaken the gates.
+protect:
+${list([...new Set([...DEFAULT_CONFIG.protect, ...protect])], "  ")}
+
+# The branch that changes are merged into. Default: origin's HEAD, else main or master.
+${trunk ? `trunk: ${scalar(trunk)}` : "# trunk: main"}
+
+# recorded, or signed: each approval needs an SSH signature by a key in .tgp/allowed_signers.
+approvals: recorded
+
+# enforce, or warn: the git hooks say what is wrong and let it pass.
+hooks: enforce
+
+# manual, or auto: a run is on the remote from its start, for approval from another clone.
+sync: manual
+
+# refs, or branches: for a host that refuses refs outside refs/heads/.
+transport: refs
+
+# true stores the gates' output, masked, in the run, where anyone who can fetch it can read it.
+share_logs: false
+`;
+}
+
+function scalar(text: string): string {
+  const isPlain = /^[a-z][\w ./&=-]*(:\w[\w ./&=-]*)*$/i.test(text) && !/^(true|false|null)$/i.test(text);
+  return isPlain ? text : JSON.stringify(text);
+}

@@ -1,0 +1,59 @@
+import { join } from "node:path";
+import { type Caller, openContext } from "../../app/context.ts";
+import type { Input } from "../../app/input.ts";
+import { assertGitIsRecent, type Repository } from "../../git/repository.ts";
+import { TgpError } from "../../run/errors.ts";
+import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
+import { planAgents } from "../agents/plan.ts";
+import { planHooks, planHooksRemoval } from "../hooks/plan.ts";
+import { carryOut, type Outcome, toCommit } from "../outcome.ts";
+import { isThere, joinPlans } from "../plan.ts";
+import { planCi } from "./ci.ts";
+import { planProject } from "./project.ts";
+
+export interface InitOutcome extends Outcome {
+  /** What the gates will run. */
+  commands?: Record<string, string | null>;
+}
+
+export async function init(caller: Caller, input: Input): Promise<InitOutcome> {
+  const { repo } = openContext(caller).context;
+  if (input.undo) return undo(repo, input);
+  assertGitIsRecent(repo);
+  const { commands, ...project } = await planProject(repo, input.ci);
+  const plan = joinPlans(project, planHooks(repo), planAgents(repo, input.agents), await planCi(repo.root, input.ci));
+  const outcome = await carryOut(repo, plan, input.dry_run);
+  return { ...outcome, commands, next: nextSteps(repo, outcome, input.ci) };
+}
+
+/** With agents named, it takes out only those. */
+function undo(repo: Repository, { agents, ci, dry_run }: Input): Promise<Outcome> {
+  if (ci)
+    throw new TgpError(
+      "USAGE",
+      "--undo does not remove a CI job.",
+      "Delete the job's file yourself, and leave out --ci.",
+    );
+  const plan = planAgents(repo, agents, { undo: true });
+  if (agents?.length) return carryOut(repo, plan, dry_run);
+  const notes = isThere(join(repo.root, ".tgp"))
+    ? ["The config and workflows in .tgp/, any CI job, and the runs stay."]
+    : [];
+  return carryOut(repo, joinPlans(planHooksRemoval(repo), plan, { changes: [], notes }), dry_run);
+}
+
+function nextSteps(repo: Repository, { changed, dry_run }: Outcome, ci: string | undefined): string[] {
+  if (changed.length === 0) return [];
+  if (dry_run) return ["To make these changes, run the same command without --dry-run."];
+  const paths = toCommit(repo, changed);
+  const isFirst = changed.some(({ path }) => path === CONFIG_PATH);
+  return [
+    isFirst && `Read ${CONFIG_PATH}, and correct the commands if need be.`,
+    paths.length > 0 && `Commit, and merge into the trunk: git add ${paths.join(" ")}`,
+    ci &&
+      paths.length > 0 &&
+      "On your git host, set the CI variable TGP_SOURCE as the job's comment says, and make the job required.",
+    !ci && isFirst && "Have CI refuse what did not pass its gates: tgp init --ci github (or gitlab)",
+    isFirst && 'Ask your agent for a change, or start a run yourself: tgp start feature --title "<the change>"',
+  ].filter((step) => typeof step === "string");
+}
