@@ -6,7 +6,7 @@ import type { Actor, Signature } from "../run/events.ts";
 import { oneLine } from "../run/text.ts";
 import { readIfThere } from "../system/files.ts";
 import { findSigningKey, publicKeyOf, type SigningKey, sign, signerOf } from "../system/ssh.ts";
-import { CONFIG_PATH } from "../workflow/config-defaults.ts";
+import { readPolicy, SIGNERS_PATH } from "../verify/policy.ts";
 import { readConfig } from "../workflow/project.ts";
 import type { Context } from "./context.ts";
 
@@ -17,8 +17,6 @@ interface Signers {
   text: string;
   trunk?: string;
 }
-
-const SIGNERS_PATH = ".tgp/allowed_signers";
 
 /** Undefined where rulings are only recorded. It refuses a missing or unlisted key before anyone is asked anything. */
 export async function signerFor(context: Context, person: Actor): Promise<Signer | undefined> {
@@ -51,23 +49,16 @@ async function requiredSigners({ repo }: Context): Promise<Signers | undefined> 
     (error: unknown) => (error instanceof TgpError ? error : Promise.reject(error)),
   );
   const trunk = findTrunk(repo, own instanceof TgpError ? undefined : own.trunk);
-  const onTrunk = (path: string): string | undefined =>
-    trunk && repo.maybe(["cat-file", "blob", `${trunk.ref}:${path}`]);
-  const written = onTrunk(CONFIG_PATH);
-  // A change that breaks the config can still be rejected, as long as the trunk says how.
-  if (own instanceof TgpError && written === undefined) throw own;
-  if (trunk && written !== undefined && (await asksForSignatures(written))) {
-    return { text: onTrunk(SIGNERS_PATH) ?? "", trunk: trunk.ref.replace(/^refs\/(heads|remotes)\//, "") };
+  // The change that mends a broken config on the trunk has to be approved too.
+  const read = trunk && orError(() => readPolicy(repo, trunk.ref));
+  const policy = read instanceof TgpError ? undefined : read;
+  if (trunk && policy?.config.approvals === "signed") {
+    return { text: policy.signers, trunk: trunk.ref.replace(/^refs\/(heads|remotes)\//, "") };
   }
+  // And a change that breaks the config can still be rejected, as long as the trunk says how.
+  if (own instanceof TgpError && !policy?.hasConfig) throw own;
   if (own instanceof TgpError || own.approvals !== "signed") return undefined;
   return { text: readIfThere(join(repo.root, SIGNERS_PATH)) ?? "" };
-}
-
-async function asksForSignatures(config: string): Promise<boolean> {
-  const { parseConfig } = await import("../workflow/config.ts");
-  // The change that mends a broken config on the trunk has to be approved too.
-  const parsed = orError(() => parseConfig(config, CONFIG_PATH));
-  return !(parsed instanceof TgpError) && parsed.approvals === "signed";
 }
 
 function ownKey({ repo, env }: Context): SigningKey {

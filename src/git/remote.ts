@@ -4,6 +4,7 @@ import { TgpError } from "../run/errors.ts";
 import { oneLine } from "../run/text.ts";
 import type { Env } from "../system/environment.ts";
 import { masker } from "../system/masking.ts";
+import { isTerminal, write } from "../system/output.ts";
 import { withoutTerminalPrompts } from "../system/ssh.ts";
 import type { Repository } from "./repository.ts";
 
@@ -103,7 +104,7 @@ async function talk(
   const chosen = Number(repo.env.TGP_REMOTE_TIMEOUT);
   const seconds = chosen > 0 ? Math.min(chosen, 86_400) : interactive ? SILENCE_S.interactive : silenceS;
   const env = environment(repo.env, interactive, seconds);
-  const line = progressLine(interactive && process.stderr.isTTY);
+  const line = progressLine(interactive && isTerminal(2));
   const pipes: NodeJS.ReadableStream[] = [];
   const said = { stdout: "", stderr: "" };
   const git = simpleGit({
@@ -173,10 +174,10 @@ function progressLine(visible: boolean) {
       if (!visible) return;
       drawn = true;
       const step = oneLine(stage.replace("remote:", "remote"), 20);
-      process.stderr.write(`\rtgp: ${method}, ${step} ${progress}% (${processed}/${total})\x1b[K`);
+      write(2, `\rtgp: ${method}, ${step} ${progress}% (${processed}/${total})\x1b[K`);
     },
     clear(): void {
-      if (drawn) process.stderr.write("\r\x1b[K");
+      if (drawn) write(2, "\r\x1b[K");
     },
   };
 }

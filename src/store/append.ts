@@ -37,7 +37,7 @@ export async function append(repo: Repository, addition: Addition): Promise<stri
     if (commit !== "" && tip === commit) return commit;
     if (tip !== addition.parent) return undefined;
     assertWritable(repo);
-    const waited = await outwaitLock(repo, addition.id);
+    const waited = await outwaitLock(repo, runRef(addition.id));
     if (tries >= (waited ? 20 : 3)) throw gitFailure(args, result);
   }
 }
@@ -68,8 +68,8 @@ function removeCrashReport(repo: Repository, stderr: string): void {
 }
 
 /** Waits while a lock blocks the ref, and clears one that was left behind. False if there was none. */
-async function outwaitLock(repo: Repository, id: string): Promise<boolean> {
-  const ownLock = join(repo.commonDir, `${runRef(id)}.lock`);
+export async function outwaitLock(repo: Repository, ref: string): Promise<boolean> {
+  const ownLock = join(repo.commonDir, `${ref}.lock`);
   const sharedLock = join(repo.commonDir, "reftable", "tables.list.lock");
   const path = [ownLock, sharedLock].find(lockAt);
   const seen = path && lockAt(path);

@@ -1,7 +1,7 @@
 // One line about every run, kept in a disposable index so that listing thousands reads one file.
 import { localFolder, type Repository } from "../git/repository.ts";
 import { runChange } from "../run/change.ts";
-import { orError, type Refusal, TgpError } from "../run/errors.ts";
+import { type Refusal, TgpError } from "../run/errors.ts";
 import type { RunState } from "../run/state.ts";
 import { type RunSummary, summarize } from "../run/summary.ts";
 import { BUILD } from "../system/build.ts";
@@ -24,9 +24,6 @@ export interface Catalog {
   unreadable: { run_id: string; error: Refusal }[];
 }
 
-// Bounds the memory of a cold read.
-const BATCH = 500;
-
 export async function readCatalog(repo: Repository): Promise<Catalog> {
   const file = localFolder(repo, "catalog.json");
   const stored = readDisposable<{ build: string; runs: CatalogEntry[] }>(file);
@@ -42,19 +39,9 @@ export async function readCatalog(repo: Repository): Promise<Catalog> {
     if (cached?.tip === tip) runs.push(entryFor(tip, cached.state));
     return cached?.tip !== tip;
   });
-  for (let start = 0; start < cold.length; start += BATCH) {
-    const { readHistories, replayHistory } = await import("./history.ts");
-    const batch = cold.slice(start, start + BATCH);
-    const histories = readHistories(
-      repo,
-      batch.map(([, tip]) => tip),
-    );
-    for (const [id, tip] of batch) {
-      const history = histories.get(tip) ?? [];
-      const state = history instanceof TgpError ? history : orError(() => replayHistory(id, history));
-      if (state instanceof TgpError) unreadable.push({ run_id: id, error: state.toJSON() });
-      else runs.push(entryFor(tip, state));
-    }
+  for (const { id, tip, state } of cold.length > 0 ? (await import("./history.ts")).replayRuns(repo, cold) : []) {
+    if (state instanceof TgpError) unreadable.push({ run_id: id, error: state.toJSON() });
+    else runs.push(entryFor(tip, state));
   }
   runs.sort(({ summary: a }, { summary: b }) => Date.parse(b.created_at) - Date.parse(a.created_at));
   writeDisposable(file, JSON.stringify({ build: BUILD, runs }));

@@ -20,6 +20,9 @@ interface TreeChange {
   path: string;
 }
 
+// Bounds the memory of reading thousands of runs.
+const BATCH = 500;
+
 /** A run's commits up to `tip`, oldest first; with `after`, only the later ones. It never reads the cache. */
 export function readHistory(repo: Repository, tip: string, after?: string): RunCommit[] {
   const history = readHistories(repo, [tip], after).get(tip) ?? corrupt("its ref is empty");
@@ -52,6 +55,21 @@ export function replayHistory(
   const events = commits.flatMap((commit) => commit.events);
   const state = replay(start, events, matchGlobs, visit);
   return state.id === id ? state : corrupt(`its ref is named ${id} but it is the record of another run`);
+}
+
+/** Each run's state at its tip, or what is wrong with it. */
+export function* replayRuns(repo: Repository, runs: readonly (readonly [id: string, tip: string])[]) {
+  for (let start = 0; start < runs.length; start += BATCH) {
+    const batch = runs.slice(start, start + BATCH);
+    const histories = readHistories(
+      repo,
+      batch.map(([, tip]) => tip),
+    );
+    for (const [id, tip] of batch) {
+      const history = histories.get(tip) ?? [];
+      yield { id, tip, state: history instanceof TgpError ? history : orError(() => replayHistory(id, history)) };
+    }
+  }
 }
 
 function readBatch(repo: Repository, tips: readonly string[], after: string | undefined) {

@@ -2,8 +2,9 @@
 import { fetchRefs, listRemoteRefs, listRemotes, type RemoteOptions } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
 import { sha256 } from "../system/ids.ts";
-import { DURABLE } from "./append.ts";
+import { moveRefs } from "./move-refs.ts";
 import { isRunId, listTips, RUNS } from "./refs.ts";
+import { tidyAfter } from "./tidy.ts";
 import { forgetUnshared } from "./unshared.ts";
 
 export type Transport = "refs" | "branches";
@@ -52,12 +53,14 @@ export async function fetchRuns(
     runs.set(id, { tip: other && isBehind(tip, other) ? other : tip, hasBranch: true });
   }
   const tips = [...runs].map(([id, { tip }]) => [id, tip] as const);
-  track(
+  await track(
     repo,
     namespace,
     tips.filter(([id, tip]) => tracked.get(id) !== tip),
   );
+  // A call that was killed may have tracked a run and left its note.
   for (const id of runs.keys()) forgetUnshared(repo, id);
+  tidyAfter(repo, news.length);
   return runs;
 }
 
@@ -77,12 +80,17 @@ function namespaceFor(name: string): string {
   return `refs/tgp/remotes/${name}/`;
 }
 
-export function track(repo: Repository, namespace: string, tips: readonly (readonly [string, string])[]): void {
-  if (tips.length === 0) return;
-  const input = tips.map(([id, tip]) => `update ${namespace}${id} ${tip}\n`).join("");
-  // Another tgp may be recording the same news.
-  repo.bytes([...DURABLE, "-c", "core.filesRefLockTimeout=3000", "update-ref", "--stdin"], { input });
+export async function track(
+  repo: Repository,
+  namespace: string,
+  tips: readonly (readonly [string, string])[],
+): Promise<void> {
+  const failure = await moveRefs(
+    repo,
+    tips.map(([id, to]) => ({ ref: `${namespace}${id}`, to })),
+  );
   for (const [id] of tips) forgetUnshared(repo, id);
+  if (failure) throw failure;
 }
 
 /** The configured remote on which this run has been seen; of several, the default one. */

@@ -1,3 +1,4 @@
+import { utimesSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { sandbox } from "../support/sandbox.ts";
 import { takeOnlyBranches, team, tipOf } from "../support/team.ts";
@@ -14,7 +15,7 @@ function offline(repo, ...args) {
 }
 
 /** Puts one more commit on a ref, holding these files. */
-function commitOn(repo, ref, files, from = tipOf(repo, "", ref.replace(/\/[^/]+$/, "")) && `from ${ref}^0\n`) {
+function commitOn(repo, ref, files, from = `from ${ref}^0\n`) {
   const adds = Object.entries(files).map(([path, text]) => `M 100644 inline ${path}\ndata ${text.length}\n${text}\n`);
   const stream = `commit ${ref}\ncommitter x <x@example.com> 1 +0000\ndata 1\nx\n${from}${adds.join("")}\n`;
   expect(repo.exec("git", ["fast-import", "--quiet"], stream).stderr).toBe("");
@@ -149,6 +150,17 @@ test("a damaged or newer-format run crosses in neither direction, and holds up n
     [good]: "fetched",
   });
   expect([tipOf(ours, damaged), tipOf(ours, newer), tipOf(ours, "a-blob")]).toEqual([...before, ""]);
+});
+
+test("locks that a killed sync left behind do not block the next one", () => {
+  const { ours, theirs } = team();
+  const run = ours.start("flow");
+  ours.tgp("sync");
+  for (const lock of [`.git/refs/tgp/runs/${run}.lock`, `.git/refs/tgp/remotes/origin/${run}.lock`]) {
+    theirs.write({ [lock]: "" });
+    utimesSync(theirs.path(lock), 1, 1);
+  }
+  expect(outcomes(theirs.tgp("sync"))).toEqual({ [run]: "fetched" });
 });
 
 test("a shallow, a partial and a remoteless clone all get whole runs", () => {

@@ -1,0 +1,25 @@
+import { spawn, spawnSync } from "node:child_process";
+import { onTestFinished, vi } from "vitest";
+import type { Folder } from "./sandbox.ts";
+
+/** util-linux's `script` gives a command a terminal. Other systems' take other flags. */
+export const NO_TERMINAL =
+  process.platform !== "linux" || (process.env.TGP_TEST_ALL !== "1" && spawnSync("script", ["-V"]).status !== 0);
+
+/** Runs a shell command on a terminal of its own. */
+export function onTerminal(folder: Folder, command: string) {
+  const child = spawn("script", ["-qec", command, "/dev/null"], {
+    cwd: folder.dir,
+    env: { ...folder.env, NO_COLOR: "1" },
+  });
+  onTestFinished(() => void child.kill());
+  let screen = "";
+  child.stdout.setEncoding("utf8").on("data", (chunk) => {
+    screen += chunk;
+  });
+  return {
+    shows: (text: string) => vi.waitUntil(() => screen.includes(text), { timeout: 60_000 }),
+    type: (keys: string) => child.stdin.write(keys),
+    ended: new Promise((done) => child.on("close", (code) => done({ code, screen: screen.replaceAll("\r\n", "\n") }))),
+  };
+}
