@@ -56,6 +56,7 @@ const results = await Promise.all([
     ...forNode,
     entryPoints: { "mcp-sdk": "src/mcp/sdk.ts" },
     alias: { "@modelcontextprotocol/server/_shims": "./src/mcp/sdk-shims.ts" },
+    plugins: [withoutUnusedSchemas()],
   }),
 ]);
 writeDist(results);
@@ -81,6 +82,17 @@ function librariesApart() {
       bundler.onResolve({ filter }, ({ path }) => ({ path: `./${path}.cjs`, external: true }));
       bundler.onResolve({ filter: /^\.\/sdk\.ts$/ }, () => ({ path: "./mcp-sdk.cjs", external: true }));
     },
+  };
+}
+
+// The MCP SDK builds each of its schemas as it loads. Marked as pure, those that a stdio server never uses are dropped.
+function withoutUnusedSchemas() {
+  const schema = /^(const \w+Schema) = (.*|.*\n(?:[\t}\]].*\n)*?[}\]].*);$/gm;
+  const mark = (source) => source.replace(schema, "$1 = /* @__PURE__ */ (() => $2)();");
+  const filter = /@modelcontextprotocol[\\/]core[\\/]dist[\\/](schemas|auth)-.*\.mjs$/;
+  return {
+    name: "without-unused-schemas",
+    setup: (bundler) => bundler.onLoad({ filter }, ({ path }) => ({ contents: mark(readFileSync(path, "utf8")) })),
   };
 }
 
