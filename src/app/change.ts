@@ -6,7 +6,7 @@ import type { Actor } from "../run/events.ts";
 import { isAtHome } from "../run/leases.ts";
 import type { RunState } from "../run/state.ts";
 import { worktreeId } from "../store/local.ts";
-import { loadRun, type StoredRun, type Update, updateRun } from "../store/runs.ts";
+import { type StoredRun, type Update, updateRun } from "../store/runs.ts";
 import { isKnownUnshared } from "../store/unshared.ts";
 import { matchGlobs } from "../system/globs.ts";
 import { randomId } from "../system/ids.ts";
@@ -23,7 +23,7 @@ export interface ChangeOptions {
   watching?: boolean;
 }
 
-const REMOTE_RACES = 5;
+const REMOTE_RACES = 8;
 
 /** `command` may be made from the state; it is then made again if another writer gets there first. */
 export async function change(
@@ -54,7 +54,8 @@ export async function change(
         "This call did not count. Call again.",
       );
     }
-    known = await loadRun(context.repo, run.state.id);
+    context.warnings.push("Another clone changed the run during this call, so the call was decided again on that.");
+    known = await link.afterLostRace(tries);
   }
 }
 

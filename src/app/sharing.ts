@@ -5,7 +5,7 @@ import { defaultRemote, remoteHolding, type Transport } from "../store/remote-ru
 import { loadRun, type StoredRun } from "../store/runs.ts";
 import { offerRuns, type SyncOutcome, syncRuns, troubleOf } from "../store/sync.ts";
 import { forgetUnshared, noteUnshared } from "../store/unshared.ts";
-import { elapsed } from "../system/clock.ts";
+import { elapsed, sleep } from "../system/clock.ts";
 import { DEFAULT_CONFIG } from "../workflow/config-defaults.ts";
 import { readConfig } from "../workflow/project.ts";
 import type { Context } from "./context.ts";
@@ -99,6 +99,15 @@ export class Link {
     await this.sync();
     // The ref is asked, not the outcome: another process of this clone may have settled the conflict.
     return this.context.repo.maybe(["merge-base", "--is-ancestor", tip, runRef(this.id)]) !== undefined;
+  }
+
+  /** The run as it now stands, after a random pause that keeps two clones from meeting again. */
+  async afterLostRace(losses: number): Promise<StoredRun> {
+    if (losses > 1) {
+      await sleep(Math.random() * 100 * losses);
+      await this.sync();
+    }
+    return loadRun(this.context.repo, this.id);
   }
 
   sync(): Promise<SyncOutcome | undefined> {

@@ -29,8 +29,8 @@ const FETCH = [
   "--no-auto-maintenance",
 ];
 const PUSH = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
-// Pushed refs have to fit on a command line.
-const ARGUMENT_BYTES = process.platform === "win32" ? 24_000 : 200_000;
+// Pushed refs have to fit on Windows' command line, and git is silent while it matches a long list.
+const ARGUMENT_BYTES = 24_000;
 // A person may be typing a password while git says nothing.
 const SILENCE_S = { unattended: 30, interactive: 120 };
 

@@ -9,6 +9,8 @@ export interface RefMove {
   from?: string | null;
 }
 
+const MOST_LOOSE_REFS = 1000;
+
 /** Moves all of these refs or none, durably. Gives the failure, which may only be that one of them had moved. */
 export async function moveRefs(repo: Repository, moves: readonly RefMove[]): Promise<TgpError | undefined> {
   if (moves.length === 0) return undefined;
@@ -18,8 +20,14 @@ export async function moveRefs(repo: Repository, moves: readonly RefMove[]): Pro
   const input = moves.map(line).join("");
   for (let tries = 1; ; tries++) {
     const result = repo.attempt(args, { input });
-    if (result.status === 0) return undefined;
+    if (result.status === 0) return void packAfter(repo, moves.length);
     if (tries === 3) return gitFailure(args, result);
     for (const { ref } of moves) await outwaitLock(repo, ref);
   }
+}
+
+/** Thousands of loose refs slow the user's every fetch, and `git gc --auto` does not count them. */
+function packAfter(repo: Repository, moved: number): void {
+  if (moved < MOST_LOOSE_REFS || repo.maybe(["config", "--type=bool", "gc.packRefs"]) === "false") return;
+  repo.attempt([...DURABLE, "pack-refs", "--all"]);
 }

@@ -3,7 +3,7 @@ import { pushRefs, type RemoteOptions, shownRemote } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
 import { type Refusal, TgpError } from "../run/errors.ts";
 import { moveRefs } from "./move-refs.ts";
-import { listTips, runRef } from "./refs.ts";
+import { listTips, RUNS, runRef } from "./refs.ts";
 import { fetchRuns, NAMESPACES, onlyOne, type Transport, track, trackingNamespace } from "./remote-runs.ts";
 import { planSync, type SyncOutcome, type Taking } from "./sync-plan.ts";
 
@@ -20,6 +20,7 @@ export interface Offer {
 }
 
 const ROUNDS = 4;
+const MANY = 100;
 
 /** Syncs these runs, or all that either side has. `places` is filled with where each of the remote's runs is written. */
 export async function syncRuns(
@@ -45,7 +46,9 @@ export async function syncRuns(
     const { settled, taken, ahead } = await planSync(repo, pairs, shownRemote(repo, remote));
     const moved = await take(repo, taken, round === ROUNDS);
     const offers = ahead.map(([id, tip]) => ({ id, tip, transport: placeOf(id) }));
-    const offered = await offerRuns(repo, remote, offers, options);
+    const isAllFit = pending === undefined && moved && settled.every(({ outcome }) => outcome === "up_to_date");
+    const pattern = isAllFit && offers.length > MANY ? patternFor(pairs.map(({ id }) => placeOf(id))) : undefined;
+    const offered = await offerRuns(repo, remote, offers, options, pattern);
     for (const outcome of [...settled, ...(moved ?? []), ...offered]) outcomes.set(outcome.run_id, outcome);
     const refused = offered.filter(({ outcome }) => outcome === "refused").map(({ run_id }) => run_id);
     for (const id of refused) turnedDown.set(id, theirs.get(id)?.tip);
@@ -79,16 +82,23 @@ export function troubleOf(outcome: SyncOutcome): Refusal | undefined {
   };
 }
 
-/** One push of these tips, which the remote takes only as fast-forwards. */
+/** Git matches each named refspec against every ref, which for thousands of runs takes far longer than a pattern. */
+function patternFor(places: Transport[]): string | undefined {
+  const [place, other] = new Set(places);
+  return place && !other ? `${RUNS}*:${NAMESPACES[place]}*` : undefined;
+}
+
+/** One push of these tips, which the remote takes only as fast-forwards. `pattern` is a refspec that covers them. */
 export async function offerRuns(
   repo: Repository,
   remote: string,
   offers: readonly Offer[],
   options: RemoteOptions,
+  pattern?: string,
 ): Promise<SyncOutcome[]> {
   if (offers.length === 0) return [];
   const target = ({ id, transport }: Offer): string => `${NAMESPACES[transport]}${id}`;
-  const refspecs = offers.map((offer) => `${offer.tip}:${target(offer)}`);
+  const refspecs = pattern ? [pattern] : offers.map((offer) => `${offer.tip}:${target(offer)}`);
   // A proxy that allows only branches fails the whole push, where a host would turn down each ref.
   const refused = await pushRefs(repo, remote, refspecs, options).catch((error: unknown) => {
     if (!(error instanceof TgpError)) throw error;

@@ -106,6 +106,9 @@ test("a command that loses a race to another clone is decided again on the winne
 
   const { json } = ours.tgp("abort", run);
 
-  expect(json).toMatchObject({ state: "aborted", warnings: [expect.stringContaining("refs/tgp/conflicts/")] });
+  expect(json).toMatchObject({
+    state: "aborted",
+    warnings: [expect.stringContaining("refs/tgp/conflicts/"), expect.stringContaining("decided again")],
+  });
   expect(remote.events(run).slice(-2)).toMatchObject([{ type: "paused" }, { type: "aborted" }]);
 });
