@@ -1,4 +1,5 @@
-import * as z from "zod/mini";
+// Through z.core, the bundle would take in all of zod.
+import { $ZodError, type $ZodIssue } from "zod/v4/core";
 import { TgpError } from "../run/errors.ts";
 import { oneLine } from "../run/text.ts";
 import { errorCode } from "../system/files.ts";
@@ -29,7 +30,7 @@ function assertNotInterrupted({ signal }: GateContext): void {
 
 function evidenceOf(type: string, error: unknown): Evidence {
   if (error instanceof Unverified) return error.evidence;
-  if (error instanceof z.core.$ZodError) {
+  if (error instanceof $ZodError) {
     const faults = error.issues.map(describeIssue).join("; ");
     return { checks: [failed(type, `its keys are not valid: ${oneLine(faults, 300)}`)] };
   }
@@ -38,7 +39,7 @@ function evidenceOf(type: string, error: unknown): Evidence {
   return { checks: [failed(type, `it could not be evaluated (${kind})`)], output: oneLine(String(error), 2000) };
 }
 
-function describeIssue(issue: z.core.$ZodIssue): string {
+function describeIssue(issue: $ZodIssue): string {
   if (issue.code === "unrecognized_keys") return `unknown key ${issue.keys.join(", ")}`;
   const key = issue.path.join(".");
   if (issue.code === "invalid_type") return `${key} must be of type ${issue.expected}`;

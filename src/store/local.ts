@@ -1,5 +1,5 @@
 // What is local to a clone or a worktree. All of it can be deleted without losing or stranding a run.
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { type Location, localFolder } from "../git/repository.ts";
 import { TgpError } from "../run/errors.ts";
@@ -48,18 +48,19 @@ export function setWorktreeRuns(repo: Location, ids: readonly string[]): void {
   writeDisposable(worktreeRunsFile(repo), JSON.stringify(ids));
 }
 
-function lastCallFile(repo: Location, id: string): string {
-  return runFolder(repo, id, "last-call.json");
-}
-
+/** The time is the file's own, since replacing a file makes some file systems flush. */
 export function noteAgentCall(repo: Location, id: string): void {
-  writeDisposable(lastCallFile(repo, id), String(Date.now()));
+  const file = runFolder(repo, id, "last-call");
+  try {
+    utimesSync(file, new Date(), new Date());
+  } catch {
+    writeDisposable(file, "");
+  }
 }
 
 /** When an agent last called about this run in this clone, in milliseconds since 1970. */
 export function lastAgentCall(repo: Location, id: string): number | undefined {
-  const time = readDisposable<unknown>(lastCallFile(repo, id));
-  return typeof time === "number" ? time : undefined;
+  return statSync(runFolder(repo, id, "last-call"), { throwIfNoEntry: false })?.mtimeMs;
 }
 
 export function assertWritable(repo: Location): void {

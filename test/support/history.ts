@@ -1,0 +1,113 @@
+// Rules of the engine as histories: given what happened, when a command comes, then these events or this refusal.
+import { expect } from "vitest";
+import { stringify } from "yaml";
+import { agentView } from "../../src/run/agent-view.ts";
+import { decide, decideStart } from "../../src/run/decide.ts";
+import { evolve } from "../../src/run/evolve.ts";
+import { shellVoice } from "../../src/run/instructions.ts";
+import { replay } from "../../src/run/replay.ts";
+import { findTask, gatesOf } from "../../src/run/state.ts";
+import { matchGlobs } from "../../src/system/globs.ts";
+import { parseWorkflow } from "../../src/workflow/parse.ts";
+
+const TREE = "1".repeat(40);
+const MARK = { tree: TREE, base: null, head: null, diff: [], carried: [] };
+
+export function worker(id?: string) {
+  return { id: id ?? "agent", named: id !== undefined };
+}
+
+export function started(definition: object, { as = undefined, params = {} } = {}) {
+  return new History(parseWorkflow(stringify(definition), "flow.yaml"), worker(as), params);
+}
+
+class History {
+  now = Date.UTC(2030, 0, 1);
+  worktree = "here";
+  ids = 0;
+  events = [];
+  last = [];
+  state;
+
+  constructor(workflow, first, params) {
+    const config = { commands: {}, protect: [], test_files: [], share_logs: false };
+    const facts = { format: 1, run_id: "r", title: "t", params, scope: "", worktree: "here", trunk: null };
+    const start = { type: "run_started", ...facts, mark: MARK, inherited: [], set_aside: [], config, workflow };
+    this.record(decideStart(start, first, this.inputs("agent")));
+  }
+
+  inputs(kind) {
+    const { now, worktree } = this;
+    return {
+      now,
+      worktree,
+      newId: () => `e${++this.ids}`,
+      actor: { kind, name: kind },
+      match: matchGlobs,
+      look: () => MARK,
+    };
+  }
+
+  record(events) {
+    this.events.push(...events);
+    this.last = events.map((event) => ("task" in event ? `${event.type} ${event.task}` : event.type));
+    this.state = events.reduce(evolve, this.state);
+    // Whatever the engine decides, its reader must accept.
+    expect(replay(undefined, this.events, matchGlobs)).toEqual(this.state);
+    return this;
+  }
+
+  agent(type, fields = {}, as?) {
+    return this.record(
+      decide(this.state, { type, worker: worker(as), untracked: () => [], ...fields }, this.inputs("agent")),
+    );
+  }
+
+  person(type, fields = {}) {
+    return this.record(decide(this.state, { type, note: "", reason: "because", ...fields }, this.inputs("person")));
+  }
+
+  report(task, { ok = true, as = undefined, turn = undefined, ...fields } = {}) {
+    const open = findTask(this.state, task);
+    const results = (open ? gatesOf(this.state, open) : []).map(({ gate: { type, label } }) => ({
+      type,
+      label,
+      checks: type === "manual" ? [] : [{ item: "thing", ok, note: ok ? "fine" : "wrong" }],
+    }));
+    const report = { result: "did it", outputs: {}, artifacts: [], changed_files: [], ...fields };
+    const judgement = { task, turn: turn ?? open?.turn, report, results, sight: MARK, set_aside: [] };
+    return this.agent("report", { judgement }, as);
+  }
+
+  after(seconds) {
+    this.now += seconds * 1000;
+    return this;
+  }
+
+  elsewhere() {
+    this.worktree = "elsewhere";
+    return this;
+  }
+
+  view(as?) {
+    const who = worker(as);
+    const viewer = {
+      worker: who,
+      voice: shellVoice(who),
+      workdir: "/w",
+      canvasUrl: "",
+      fill: (text) => text,
+      outputOf: () => undefined,
+    };
+    return agentView(this.state, viewer);
+  }
+
+  refusal(act) {
+    try {
+      act(this);
+    } catch (error) {
+      return error.toJSON();
+    }
+    throw new Error("It was not refused.");
+  }
+}
