@@ -22,4 +22,4 @@ tasks:
         label: no file changes
         hint: A review changes no file. Undo your edits, and list what must change under blocking.
         max_files: 0
-      - { type: verdict_consistent, label: the verdict agrees with its findings }
+      - { type: verdict_consistent, label: the verdict agrees with its findings, min_findings: 1 }

@@ -7,6 +7,7 @@ export const HANDLERS: Record<string, () => Promise<{ handle: Handler }>> = {
   hooks: () => import("./commands/hooks.ts"),
   init: () => import("./commands/init.ts"),
   prune: () => import("./commands/prune.ts"),
+  demo: () => import("./commands/demo.ts"),
   log: () => import("./commands/log.ts"),
   mcp: () => import("./commands/mcp.ts"),
   "notify-test": () => import("./commands/notify-test.ts"),

@@ -15,12 +15,14 @@ export async function runCli(args: string[]): Promise<number> {
   const onTerminal = isTerminal(1) && !agentMarker(process.env);
   const terminal: Terminal = {
     pretty: args.includes("--pretty") || (onTerminal && !args.includes("--json")),
+    json: args.includes("--json"),
     style: styleFor(process.env, onTerminal),
   };
   let reply: Reply;
   try {
     const call = parseCall(args);
     if (!call) return 0;
+    terminal.json = call.json;
     terminal.pretty = !call.json && (call.pretty || onTerminal);
     reply = await perform(call, terminal, onTerminal);
   } catch (error) {

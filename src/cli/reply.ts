@@ -11,6 +11,8 @@ export type Style = Record<keyof typeof CODES, (text: string) => string>;
 export interface Terminal {
   /** The reader is a person: a terminal outside an agent's shell, or `--pretty`. */
   pretty: boolean;
+  /** `--json` was given. */
+  json: boolean;
   style: Style;
 }
 

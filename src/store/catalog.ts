@@ -4,8 +4,7 @@ import { runChange } from "../run/change.ts";
 import { type Refusal, TgpError } from "../run/errors.ts";
 import type { RunState } from "../run/state.ts";
 import { type RunSummary, summarize } from "../run/summary.ts";
-import { BUILD } from "../system/build.ts";
-import { readDisposable, writeDisposable } from "../system/files.ts";
+import { readSealed, writeSealed } from "../system/sealed.ts";
 import { readCache } from "./cache.ts";
 import { listTips } from "./refs.ts";
 
@@ -25,11 +24,10 @@ export interface Catalog {
 }
 
 export async function readCatalog(repo: Repository): Promise<Catalog> {
-  const file = localFolder(repo, "catalog.json");
-  const stored = readDisposable<{ build: string; runs: CatalogEntry[] }>(file);
-  const indexed = stored?.build === BUILD && Array.isArray(stored.runs) ? stored.runs : [];
+  const file = localFolder(repo, "catalog");
+  const indexed = readSealed<{ runs: CatalogEntry[] }>(file)?.runs ?? [];
   const tips = listTips(repo);
-  const runs = indexed.filter((entry) => entry?.tip && tips.get(entry.summary?.run_id) === entry.tip);
+  const runs = indexed.filter((entry) => tips.get(entry.summary.run_id) === entry.tip);
   const unreadable: Catalog["unreadable"] = [];
   if (runs.length === tips.size && runs.length === indexed.length) return { runs, unreadable };
 
@@ -44,7 +42,7 @@ export async function readCatalog(repo: Repository): Promise<Catalog> {
     else runs.push(entryFor(tip, state));
   }
   runs.sort(({ summary: a }, { summary: b }) => Date.parse(b.created_at) - Date.parse(a.created_at));
-  writeDisposable(file, JSON.stringify({ build: BUILD, runs }));
+  writeSealed(file, { runs });
   return { runs, unreadable };
 }
 

@@ -2,7 +2,7 @@ import { delimiter, join } from "node:path";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
-const AGENT_MARKERS = [
+export const AGENT_MARKERS = [
   "CLAUDE_CODE_CHILD_SESSION",
   "CODEX_THREAD_ID",
   "CURSOR_AGENT",

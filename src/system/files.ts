@@ -111,7 +111,7 @@ export function writeWhole(path: string, content: string | Uint8Array, mode?: nu
 }
 
 /** Writes a file that tgp can do without, so that reading works in a read-only git folder. */
-export function writeDisposable(path: string, content: string): void {
+export function writeDisposable(path: string, content: string | Uint8Array): void {
   try {
     writeWhole(path, content);
   } catch {}

@@ -1,10 +1,8 @@
 // Loading the parser and running it cold takes as long as starting Node, and the files seldom change.
 import { join } from "node:path";
-import { BUILD } from "../system/build.ts";
-import { readDisposable, writeDisposable } from "../system/files.ts";
+import { readSealed, writeSealed } from "../system/sealed.ts";
 
 interface Remembered<Value> {
-  build: string;
   name: string;
   text: string;
   value: Value;
@@ -17,10 +15,10 @@ export async function remembered<Value>(
   parse: () => Promise<Value>,
 ): Promise<Value> {
   if (folder === undefined) return parse();
-  const file = join(folder, `${name}.json`);
-  const known = readDisposable<Remembered<Value>>(file);
-  if (known?.build === BUILD && known.name === name && known.text === text) return known.value;
+  const file = join(folder, name);
+  const known = readSealed<Remembered<Value>>(file);
+  if (known?.name === name && known.text === text) return known.value;
   const value = await parse();
-  writeDisposable(file, JSON.stringify({ build: BUILD, name, text, value }));
+  writeSealed(file, { name, text, value });
   return value;
 }

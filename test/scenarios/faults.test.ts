@@ -67,7 +67,7 @@ test("a damaged local folder is rebuilt, whatever the damage", () => {
   repo.done(run, "one");
   repo.tgp("runs");
   const expected = [repo.tgp("status").json, repo.tgp("runs").json];
-  const files = [`runs/${run}/state`, "runs.json", "catalog.json", "worktree.json"].map((name) => `.git/tgp/${name}`);
+  const files = [`runs/${run}/state`, "runs.json", "catalog", "worktree.json"].map((name) => `.git/tgp/${name}`);
   const damages = [
     () => "",
     () => "{}",

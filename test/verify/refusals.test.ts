@@ -259,7 +259,7 @@ describe("a record that was tampered with", () => {
     repo.commit("Work");
     repo.git("update-ref", "refs/tgp/runs/a-blob", "HEAD:a.txt");
     repo.git("update-ref", "refs/tgp/runs/a-branch", "HEAD");
-    repo.write({ ".git/tgp/catalog.json": '{"runs": []}' });
+    repo.write({ ".git/tgp/catalog": '{"runs": []}' });
     verified(repo);
     expect(verified(repo, "--run", "a-blob", "--run", "a-branch").warnings).toHaveLength(2);
   });

@@ -64,7 +64,7 @@ test("a broken file hides no other, and is never passed over for one of the same
 test("a workflow is parsed once for each text, and a damaged cache is only slower", async () => {
   const { folder, where } = project({ "env/a.yaml": flow("One") });
   const title = async () => (await findWorkflow("a", { ...where, cache: folder.path("cache") })).workflow.title;
-  const entry = "cache/workflow-a.yaml.json";
+  const entry = "cache/workflow-a.yaml";
   expect(await title()).toBe("One");
   folder.write({ [entry]: folder.read(entry).replace('"title":"One"', '"title":"Kept"') });
   expect(await title()).toBe("Kept");

@@ -2,15 +2,19 @@ import * as z from "zod/mini";
 import { counted } from "../../run/text.ts";
 import { failed, passed } from "../evidence.ts";
 import { defineGate } from "../gate.ts";
+import { numberOf, optional, wholeNumber } from "../keys.ts";
 
 export const verdictConsistent = defineGate({
   name: "verdict_consistent",
   summary: "The report has a verdict: an approval with nothing blocking or unmet, or a rejection that names a problem.",
-  config: () => z.strictObject({}),
+  config: () =>
+    z.strictObject({
+      min_findings: optional(wholeNumber(), "The least number of findings that an approval must list. Default: 0."),
+    }),
   readsReport: true,
   label: () => "the verdict (approved) agrees with blocking and findings",
   holds: (_written, inLastStage) => inLastStage,
-  check: (_keys, { report: { approved, blocking = [], findings = [] } }) => {
+  check: ({ min_findings }, { report: { approved, blocking = [], findings = [] } }) => {
     if (approved === undefined)
       return { checks: [failed("verdict", 'the report must set "approved" to true or false')] };
     const unmet = findings.filter(({ met }) => !met).map(({ requirement }) => requirement);
@@ -29,6 +33,9 @@ export const verdictConsistent = defineGate({
         };
       }),
     ];
+    const least = numberOf(min_findings, 0);
+    if (findings.length < least)
+      checks.push(failed("findings", `${findings.length} listed, expected at least ${least}`));
     if (checks.every(({ ok }) => ok)) checks.unshift(passed("verdict", "approves, with nothing blocking or unmet"));
     return { checks };
   },

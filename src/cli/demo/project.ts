@@ -1,0 +1,33 @@
+// The demo's project: a shop's cart with one real bug, and the edits that the scripted agent makes to it.
+
+const cart = (line: string): string => `/** The price of a cart, in cents. */
+exports.total = (items) => {
+  let sum = 0;
+  for (const { price, quantity } of items) ${line}
+  return sum;
+};
+`;
+
+const test = (name: string, items: string, expected: number): string => `const assert = require("node:assert");
+const { test } = require("node:test");
+const { total } = require("../src/cart.js");
+
+test("${name}", () => {
+  assert.strictEqual(total(${items}), ${expected});
+});
+`;
+
+export const SOURCE = "src/cart.js";
+export const NEW_TEST = "test/quantity.test.js";
+
+export const PROJECT: Record<string, string> = {
+  "package.json": '{ "name": "shop", "private": true, "type": "commonjs" }\n',
+  ".tgp/config.yaml": `commands:\n  test: node --test --test-reporter=spec\n  lint: node --check ${SOURCE}\n`,
+  [SOURCE]: cart("sum += price;"),
+  "test/cart.test.js": test("adds up the lines", "[{ price: 250, quantity: 1 }, { price: 100, quantity: 1 }]", 350),
+};
+
+export const FAILING_TEST = test("counts the quantity", "[{ price: 250, quantity: 3 }]", 750);
+export const HASTY_FIX = cart("sum = price * quantity;");
+export const FIX = cart("sum += price * quantity;");
+export const SLIPPED_IN = cart("sum += price * Math.min(quantity, 10);");
