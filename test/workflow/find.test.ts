@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { delimiter } from "node:path";
 import { expect, test } from "vitest";
 import { bundledFolder, findWorkflow, listWorkflows } from "../../src/workflow/find.ts";
@@ -66,8 +67,10 @@ test("a workflow is parsed once for each text, and a damaged cache is only slowe
   const title = async () => (await findWorkflow("a", { ...where, cache: folder.path("cache") })).workflow.title;
   const entry = "cache/workflow-a.yaml";
   expect(await title()).toBe("One");
+  const { ino } = statSync(folder.path(entry));
+  expect([await title(), statSync(folder.path(entry)).ino]).toEqual(["One", ino]);
   folder.write({ [entry]: folder.read(entry).replace('"title":"One"', '"title":"Kept"') });
-  expect(await title()).toBe("Kept");
+  expect(await title()).toBe("One");
   folder.write({ "env/a.yaml": flow("Two") });
   expect(await title()).toBe("Two");
   folder.write({ [entry]: "{" });
