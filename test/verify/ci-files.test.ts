@@ -1,0 +1,68 @@
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { ciFiles } from "../../src/setup/ci-files.ts";
+import { landed, project } from "../support/project.ts";
+import { PACKAGE, sandbox, WINDOWS } from "../support/sandbox.ts";
+
+const ACTIONLINT = join(process.env.TGP_TEST_TOOLS ?? "", "actionlint");
+const NO_ACTIONLINT = process.env.TGP_TEST_ALL !== "1" && !existsSync(ACTIONLINT);
+const ACTION = ".github/actions/verify/action.yml";
+const read = (path: string) => readFileSync(join(PACKAGE, path), "utf8");
+
+test.skipIf(NO_ACTIONLINT)("actionlint accepts the generated job, the one in the manual, and tgp's own", () => {
+  const own = existsSync(join(PACKAGE, ".github/workflows")) ? readdirSync(join(PACKAGE, ".github/workflows")) : [];
+  const documented = /```yaml\n(name: tgp\n.*?)```/s.exec(read("docs/ci.md"))[1];
+  const repo = sandbox().repo({
+    ...Object.fromEntries(own.map((name) => [`.github/workflows/own-${name}`, read(`.github/workflows/${name}`)])),
+    ...ciFiles("github"),
+    [ACTION]: read(ACTION),
+    ".github/workflows/documented.yml": documented.replace(/uses: <.*/, "uses: ./.github/actions/verify"),
+  });
+  expect(repo.exec(ACTIONLINT, [])).toMatchObject({ code: 0, stdout: "" });
+});
+
+test("the GitLab example is the job that init writes", () => {
+  expect(read("docs/examples/gitlab-ci.yml")).toBe(ciFiles("gitlab")[".gitlab-ci.yml"]);
+});
+
+describe.skipIf(WINDOWS)("the jobs' scripts", () => {
+  test("refuse to run without a source, and otherwise install tgp outside the checkout and verify", () => {
+    const { box, repo } = project();
+    landed(repo, { "a.txt": "run\n" });
+    const packing = box.folder("pack");
+    for (const part of ["bin", "workflows"]) cpSync(join(PACKAGE, part), packing.path(`package/${part}`), { recursive: true });
+    cpSync(join(PACKAGE, "dist"), packing.path("package/dist"), { recursive: true, filter: (path) => !path.endsWith("cache") });
+    packing.write({ "package/package.json": read("package.json") }).exec("tar", ["czf", "tgp.tgz", "package"]);
+
+    const scripts = [
+      parse(Object.values(ciFiles("github"))[0]).jobs.verify.steps.at(-1).run,
+      parse(Object.values(ciFiles("gitlab"))[0])["tgp-verify"].script[0],
+    ];
+    const ci = repo.with({ TGP_SOURCE: packing.path("tgp.tgz"), npm_config_offline: "true", npm_config_update_notifier: "false" });
+    for (const script of scripts) {
+      expect(repo.exec("bash", ["-ec", script])).toMatchObject({ code: 1, stderr: expect.stringContaining("TGP_SOURCE") });
+      expect(ci.exec("bash", ["-ec", script])).toMatchObject({ code: 0, stdout: expect.stringContaining("Verified: 1 path") });
+    }
+    expect(repo.git("status", "--porcelain")).toBe("");
+  });
+
+  test("the action builds its own copy, and passes its inputs as words", () => {
+    const { box, repo } = project();
+    landed(repo, { "a.txt": "run\n" }, "tested");
+    const copy = box.folder("action");
+    for (const part of [".github", "bin", "src", "workflows", "build.mjs", "package.json", "tsconfig.json"]) {
+      cpSync(join(PACKAGE, part), copy.path(part), { recursive: true });
+    }
+    symlinkSync(join(PACKAGE, "node_modules"), copy.path("node_modules"));
+    const [build, verify] = parse(read(ACTION)).runs.steps;
+    const step = ({ run }, env = {}) =>
+      repo.with({ GITHUB_ACTION_PATH: copy.path(".github/actions/verify"), ...env }).exec("bash", ["-ec", run]);
+
+    expect(step(build).code).toBe(0);
+    expect(step(verify, { INPUT_RERUN: "true" })).toMatchObject({ code: 0, stdout: expect.stringContaining("run again") });
+    expect(step(verify, { INPUT_BASE: "$(touch made) x" }).stdout).toContain("no commit $(touch made) x");
+    expect(step(verify, { INPUT_RERUN: "yes" }).code).toBe(2);
+  });
+});

@@ -1,0 +1,68 @@
+import { expect, test } from "vitest";
+import { stringify } from "yaml";
+import { project, WORKFLOWS } from "../support/project.ts";
+import { WINDOWS } from "../support/sandbox.ts";
+
+const FLOW = {
+  params: { ticket: "" },
+  tasks: [
+    ...WORKFLOWS.tested.tasks,
+    { id: "docs", skippable: true, gates: ["git_clean"] },
+    { id: "audit", gates: ["git_clean"] },
+    { id: "accept", gates: ["manual"] },
+  ],
+};
+
+function reviewed(words: string, stray: string) {
+  const { box, repo } = project({}, { ".tgp/workflows/full.yaml": stringify(FLOW) });
+  const run = repo.start("full", "--title", words, "--param", `ticket=${words}`);
+  repo.write({ "a.txt": "run\n" }).tgp("done", run, "work", "--result", words);
+  repo.tgp("skip", run, "docs", "--reason", words);
+  repo.tgp("skip", run, "audit", "--override", "--reason", words);
+  repo.tgp("next", run);
+  repo.done(run, "accept");
+  expect(repo.tgp("approve", run, "accept", "--note", words).json.state).toBe("done");
+  repo.write({ [stray]: "by hand\n" }).commit(`Work\n\nTgp-Run: ${run}`);
+  const stable = (text: string) => text.replaceAll(run, "RUN").replace(/\b[0-9a-f]{12}\b/g, "COMMIT").replace(/ in [\d.]+ m?s/g, "");
+  return { box, repo, run, stable };
+}
+
+test("a person and a pull request are shown the tasks, the evidence, who ruled, and what is not covered", () => {
+  const { repo, stable } = reviewed("Plain words", "stray.txt");
+  const [pretty, markdown] = ["pretty", "markdown"].map((format) => repo.tgp("verify", "--format", format));
+  expect([pretty.code, markdown.code]).toEqual([3, 3]);
+  expect(repo.tgp("verify", "--pretty").stdout).toBe(pretty.stdout);
+  expect(stable(pretty.stdout)).toMatchInlineSnapshot();
+  expect(stable(markdown.stdout)).toMatchInlineSnapshot();
+});
+
+test.skipIf(WINDOWS)("words from a run or a path stay text in every format", () => {
+  const words = "\u001b[2J<img src=x> | [a](https://example.com) @team `x` ##[error]forged\n::error::forged";
+  const { box, repo, run } = reviewed(words, "x,y%\n::warning::<b>##[error]|.txt");
+  const home = box.folder("home");
+  const ci = repo.with({ GITHUB_ACTIONS: "true", GITHUB_STEP_SUMMARY: home.path("summary"), GITHUB_OUTPUT: home.path("out") });
+  const shown = (format: string) => ci.tgp("verify", "--format", format).stdout;
+  const obeyed = (log: string) => log.replace(/^::stop-commands::(\S+)\n.*?^::\1::$/gms, "").split("\n").filter((line) => /^\s*::|##\[/.test(line));
+
+  for (const format of ["json", "pretty", "markdown"]) {
+    const output = shown(format);
+    expect(output).not.toContain("\u001b");
+    expect(obeyed(output)).toEqual([]);
+  }
+  expect(JSON.parse(shown("json")).runs[0].params.ticket).toBe(words);
+  expect(obeyed(shown("github"))).toEqual([
+    expect.stringMatching(/^::error file=x%2Cy%25 %3A%3Awarning%3A%3A<b>## \[error]\|.txt,title=tgp UNCOVERED::x,y%25 .*%0APut /),
+  ]);
+  expect(home.read("out")).toBe(`ok=false\nruns=${run}\n`);
+
+  const markdown = home.read("summary");
+  expect(markdown).toBe(shown("markdown"));
+  expect(markdown).not.toMatch(/<img|(?<!\\)\]\(|@team|:\/\/|[^\\]`x`/);
+  const rows = markdown.split("\n").filter((line) => line.startsWith("| "));
+  expect(new Set(rows.map((row) => row.replace(/\\./g, "").split("|").length))).toEqual(new Set([5]));
+});
+
+test("an error in GitHub's format is an annotation, and fails the step", () => {
+  const { code, stdout } = project().repo.tgp("verify", "--format", "github", "--base", "nowhere");
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/^::error title=tgp NOT_FOUND::This clone has no commit nowhere/)]);
+});
