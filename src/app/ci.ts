@@ -1,8 +1,9 @@
 // The request that a CI job was started for.
+import { join, sep } from "node:path";
 import * as z from "zod/mini";
 import { TgpError } from "../run/errors.ts";
 import type { Env } from "../system/environment.ts";
-import { readDisposable } from "../system/files.ts";
+import { readDisposable, realPath } from "../system/files.ts";
 
 export interface CiRequest {
   /** The base is this commit, or else the tip of `baseBranch` on the remote. */
@@ -17,7 +18,10 @@ export interface CiRequest {
   testMerge?: string;
 }
 
-export function ciRequest(env: Env): CiRequest | undefined {
+export function ciRequest(env: Env, root: string): CiRequest | undefined {
+  // A job may make repositories of its own, as a test suite does, and the request is not about those.
+  const workspace = env.GITHUB_WORKSPACE || env.CI_PROJECT_DIR;
+  if (workspace && !join(realPath(root), sep).startsWith(join(realPath(workspace), sep))) return undefined;
   if (env.GITHUB_ACTIONS === "true" && env.GITHUB_EVENT_PATH) return githubRequest(env, env.GITHUB_EVENT_PATH);
   return env.GITLAB_CI === "true" ? gitlabRequest(env) : undefined;
 }

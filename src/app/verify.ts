@@ -20,7 +20,7 @@ const PROGRESS_MS = 100;
 export async function verifyChange(caller: Caller, input: Input): Promise<VerifyReport> {
   const { context } = openContext(caller);
   const { repo, env } = context;
-  const ci = ciRequest(env);
+  const ci = ciRequest(env, repo.root);
   const fetcher = await fetcherFor(context, input.fetch, ci);
   const progress = progressOf(context);
   try {

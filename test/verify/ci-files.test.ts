@@ -32,18 +32,32 @@ describe.skipIf(WINDOWS)("the jobs' scripts", () => {
     const { box, repo } = project();
     landed(repo, { "a.txt": "run\n" });
     const packing = box.folder("pack");
-    for (const part of ["bin", "workflows"]) cpSync(join(PACKAGE, part), packing.path(`package/${part}`), { recursive: true });
-    cpSync(join(PACKAGE, "dist"), packing.path("package/dist"), { recursive: true, filter: (path) => !path.endsWith("cache") });
+    for (const part of ["bin", "workflows"])
+      cpSync(join(PACKAGE, part), packing.path(`package/${part}`), { recursive: true });
+    cpSync(join(PACKAGE, "dist"), packing.path("package/dist"), {
+      recursive: true,
+      filter: (path) => !path.endsWith("cache"),
+    });
     packing.write({ "package/package.json": read("package.json") }).exec("tar", ["czf", "tgp.tgz", "package"]);
 
     const scripts = [
       parse(Object.values(ciFiles("github"))[0]).jobs.verify.steps.at(-1).run,
       parse(Object.values(ciFiles("gitlab"))[0])["tgp-verify"].script[0],
     ];
-    const ci = repo.with({ TGP_SOURCE: packing.path("tgp.tgz"), npm_config_offline: "true", npm_config_update_notifier: "false" });
+    const ci = repo.with({
+      TGP_SOURCE: packing.path("tgp.tgz"),
+      npm_config_offline: "true",
+      npm_config_update_notifier: "false",
+    });
     for (const script of scripts) {
-      expect(repo.exec("bash", ["-ec", script])).toMatchObject({ code: 1, stderr: expect.stringContaining("TGP_SOURCE") });
-      expect(ci.exec("bash", ["-ec", script])).toMatchObject({ code: 0, stdout: expect.stringContaining("Verified: 1 path") });
+      expect(repo.exec("bash", ["-ec", script])).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining("TGP_SOURCE"),
+      });
+      expect(ci.exec("bash", ["-ec", script])).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining("Verified: 1 path"),
+      });
     }
     expect(repo.git("status", "--porcelain")).toBe("");
   });
@@ -61,7 +75,10 @@ describe.skipIf(WINDOWS)("the jobs' scripts", () => {
       repo.with({ GITHUB_ACTION_PATH: copy.path(".github/actions/verify"), ...env }).exec("bash", ["-ec", run]);
 
     expect(step(build).code).toBe(0);
-    expect(step(verify, { INPUT_RERUN: "true" })).toMatchObject({ code: 0, stdout: expect.stringContaining("run again") });
+    expect(step(verify, { INPUT_RERUN: "true" })).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("run again"),
+    });
     expect(step(verify, { INPUT_BASE: "$(touch made) x" }).stdout).toContain("no commit $(touch made) x");
     expect(step(verify, { INPUT_RERUN: "yes" }).code).toBe(2);
   });

@@ -42,7 +42,11 @@ describe("GitHub Actions", () => {
       const ci = inGithub(checkout(remote, "refs/pull/1/merge"), "pull_request", event);
 
       const report = verified(ci, "--rerun");
-      expect(report).toMatchObject({ base: event.pull_request.base.sha, head: event.pull_request.head.sha, warnings: [] });
+      expect(report).toMatchObject({
+        base: event.pull_request.base.sha,
+        head: event.pull_request.head.sha,
+        warnings: [],
+      });
       expect(report.rerun).toMatchObject([{ passed: true }]);
       expect(ci.git("for-each-ref", "--format=%(refname)")).toMatch(new RegExp(`^refs/tgp/fetched/\\w+/${run}$`));
       expect(ci.with({ GITHUB_SHA: "other" }).tgp("verify", "--rerun").json.error.code).toBe("WORKTREE_NOT_READY");
@@ -64,7 +68,9 @@ describe("GitHub Actions", () => {
     repo.with({ GIT_AUTHOR_NAME: "dependabot[bot]" }).write(WORK).commit("Bump");
     const ci = checkout(remote, "main");
     refused(inGithub(ci, "pull_request", pullRequest(repo, remote)), ["UNCOVERED"]);
-    expect(verified(inGithub(ci, "pull_request", pullRequest(repo, remote, { login: "dependabot[bot]" }))).exempt).toBe(1);
+    expect(verified(inGithub(ci, "pull_request", pullRequest(repo, remote, { login: "dependabot[bot]" }))).exempt).toBe(
+      1,
+    );
   });
 
   test("a merge queue and a push to the trunk, with the run's base far below the checkout", () => {
@@ -113,6 +119,14 @@ test("a GitLab merge request is judged against the tip of its target, not the di
 });
 
 describe("outside CI", () => {
+  test("a repository outside the job's workspace is not taken for the request", () => {
+    const { box, repo } = project();
+    landed(repo, WORK);
+    const ci = inGithub(repo, "merge_group", { merge_group: { base_sha: "main", head_sha: "main" } });
+    expect(verified(ci.with({ GITHUB_WORKSPACE: box.dir })).paths).toEqual([]);
+    expect(verified(ci.with({ GITHUB_WORKSPACE: box.home })).paths).toHaveLength(1);
+  });
+
   test("a shallow clone is told how to go on, and --fetch does it", () => {
     const { box, repo, remote } = project();
     landed(repo, WORK);

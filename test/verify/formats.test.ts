@@ -23,7 +23,11 @@ function reviewed(words: string, stray: string) {
   repo.done(run, "accept");
   expect(repo.tgp("approve", run, "accept", "--note", words).json.state).toBe("done");
   repo.write({ [stray]: "by hand\n" }).commit(`Work\n\nTgp-Run: ${run}`);
-  const stable = (text: string) => text.replaceAll(run, "RUN").replace(/\b[0-9a-f]{12}\b/g, "COMMIT").replace(/ in [\d.]+ m?s/g, "");
+  const stable = (text: string) =>
+    text
+      .replaceAll(run, "RUN")
+      .replace(/\b[0-9a-f]{12}\b/g, "COMMIT")
+      .replace(/ in [\d.]+ m?s/g, "");
   return { box, repo, run, stable };
 }
 
@@ -32,17 +36,75 @@ test("a person and a pull request are shown the tasks, the evidence, who ruled, 
   const [pretty, markdown] = ["pretty", "markdown"].map((format) => repo.tgp("verify", "--format", format));
   expect([pretty.code, markdown.code]).toEqual([3, 3]);
   expect(repo.tgp("verify", "--pretty").stdout).toBe(pretty.stdout);
-  expect(stable(pretty.stdout)).toMatchInlineSnapshot();
-  expect(stable(markdown.stdout)).toMatchInlineSnapshot();
+  expect(stable(pretty.stdout)).toMatchInlineSnapshot(`
+    "✗ Not verified: no cover for 1 of 2 paths  COMMIT..COMMIT
+
+    Plain words  RUN (full)
+      params: ticket=Plain words
+      ✓ work: passed 1 gate
+      - docs: skipped by agent: Plain words
+      ! audit: OVERRIDDEN by Test Person <person@example.com>: Plain words
+      ✓ accept: completed
+      person: audit overridden by Test Person <person@example.com> (on record only): Plain words
+      person: accept approved by Test Person <person@example.com> (on record only): Plain words
+      exact   a.txt
+
+    UNCOVERED stray.txt is not part of what run RUN changed.
+      → Put the branch's files through its gates: tgp recheck RUN. Once it is done, push it: tgp sync
+    "
+  `);
+  expect(stable(markdown.stdout)).toMatchInlineSnapshot(`
+    "## ❌ tgp: Not verified: no cover for 1 of 2 paths
+
+    \`COMMIT\` against \`COMMIT\`.
+
+    ### What is not covered
+
+    - **UNCOVERED** stray.txt is not part of what run RUN changed.
+
+    **To mend it:** Put the branch's files through its gates: tgp recheck RUN. Once it is done, push it: tgp sync
+
+    ### Plain words
+
+    Run \`RUN\` of workflow \`full\`, with <code>ticket=Plain words</code>.
+
+    | Task | Outcome | Evidence |
+    |---|---|---|
+    | \`work\` Do the work | passed 1 gate | ✓ tests pass <sub>command: exit code 0</sub><br><i>Reported: Plain words</i> |
+    | \`docs\` | ⚠️ <b>skipped by agent: Plain words</b> |  |
+    | \`audit\` | ⚠️ <b>OVERRIDDEN by Test Person &lt;person@&#8203;example.com&gt;: Plain words</b> |  |
+    | \`accept\` | completed | <i>Reported: did it</i> |
+
+    - audit overridden by Test Person &lt;person@&#8203;example.com&gt; (on record only): Plain words
+    - accept approved by Test Person &lt;person@&#8203;example.com&gt; (on record only): Plain words
+
+    <details><summary>2 paths</summary>
+
+    | Path | Run | Cover |
+    |---|---|---|
+    | \`stray.txt\` |  | **not covered** |
+    | \`a.txt\` | \`RUN\` | exactly |
+
+    </details>
+    "
+  `);
 });
 
 test.skipIf(WINDOWS)("words from a run or a path stay text in every format", () => {
   const words = "\u001b[2J<img src=x> | [a](https://example.com) @team `x` ##[error]forged\n::error::forged";
   const { box, repo, run } = reviewed(words, "x,y%\n::warning::<b>##[error]|.txt");
   const home = box.folder("home");
-  const ci = repo.with({ GITHUB_ACTIONS: "true", GITHUB_STEP_SUMMARY: home.path("summary"), GITHUB_OUTPUT: home.path("out") });
+  const ci = repo.with({
+    GITHUB_ACTIONS: "true",
+    GITHUB_STEP_SUMMARY: home.path("summary"),
+    GITHUB_OUTPUT: home.path("out"),
+  });
   const shown = (format: string) => ci.tgp("verify", "--format", format).stdout;
-  const obeyed = (log: string) => log.replace(/^::stop-commands::(\S+)\n.*?^::\1::$/gms, "").split("\n").filter((line) => /^\s*::|##\[/.test(line));
+  const obeyed = (log: string) =>
+    log
+      .replace(/^::stop-commands::(\S+)\n.*?^::\1::$/gms, "")
+      .split("\n")
+      .filter((line) => /^\s*::|##\[/.test(line));
 
   for (const format of ["json", "pretty", "markdown"]) {
     const output = shown(format);
@@ -51,7 +113,9 @@ test.skipIf(WINDOWS)("words from a run or a path stay text in every format", () 
   }
   expect(JSON.parse(shown("json")).runs[0].params.ticket).toBe(words);
   expect(obeyed(shown("github"))).toEqual([
-    expect.stringMatching(/^::error file=x%2Cy%25 %3A%3Awarning%3A%3A<b>## \[error]\|.txt,title=tgp UNCOVERED::x,y%25 .*%0APut /),
+    expect.stringMatching(
+      /^::error file=x%2Cy%25 %3A%3Awarning%3A%3A<b>## \[error]\|.txt,title=tgp UNCOVERED::x,y%25 .*%0APut /,
+    ),
   ]);
   expect(home.read("out")).toBe(`ok=false\nruns=${run}\n`);
 
@@ -64,5 +128,8 @@ test.skipIf(WINDOWS)("words from a run or a path stay text in every format", () 
 
 test("an error in GitHub's format is an annotation, and fails the step", () => {
   const { code, stdout } = project().repo.tgp("verify", "--format", "github", "--base", "nowhere");
-  expect([code, stdout]).toEqual([1, expect.stringMatching(/^::error title=tgp NOT_FOUND::This clone has no commit nowhere/)]);
+  expect([code, stdout]).toEqual([
+    1,
+    expect.stringMatching(/^::error title=tgp NOT_FOUND::This clone has no commit nowhere/),
+  ]);
 });

@@ -10,8 +10,15 @@ const FILES = Object.fromEntries(OLD.map((path) => [path, `${path}\n${LINES}`]))
 const word = fc.stringMatching(/^[a-z]{1,8}$/);
 // Runs edit the upper lines and the trunk the lower ones, so that every rewrite is clean.
 const lineEdit = fc.record({ path: fc.constantFrom(...OLD), line: fc.integer({ min: 1, max: 12 }), word });
-const run = fc.record({ edits: fc.array(lineEdit, { minLength: 1, maxLength: 3 }), add: fc.boolean(), remove: fc.boolean() });
-const rewrite = fc.record({ kind: fc.constantFrom("amend", "squash", "split", "rebase", "merge", "pick"), path: fc.constantFrom(...OLD) });
+const run = fc.record({
+  edits: fc.array(lineEdit, { minLength: 1, maxLength: 3 }),
+  add: fc.boolean(),
+  remove: fc.boolean(),
+});
+const rewrite = fc.record({
+  kind: fc.constantFrom("amend", "squash", "split", "rebase", "merge", "pick"),
+  path: fc.constantFrom(...OLD),
+});
 const damage = fc.record({ kind: fc.constantFrom("byte", "append", "mode", "revert", "extra"), at: fc.nat() });
 
 test("gated changes keep their cover under history rewrites, and lose it under any change of content", async () => {
@@ -24,10 +31,16 @@ test("gated changes keep their cover under history rewrites, and lose it under a
     const box = new Sandbox();
     try {
       const { repo } = project({}, FILES, box);
-      const check = () => verify(discover(repo.dir, repo.env).repo, { base: "origin/main", head: "HEAD", env: repo.env });
+      const check = () =>
+        verify(discover(repo.dir, repo.env).repo, { base: "origin/main", head: "HEAD", env: repo.env });
       runs.forEach(({ edits, add, remove }, index) => {
-        const files = { [`made-${index}.txt`]: "made\n", ...(add && { "new/n.txt": `${index}\n` }), ...(remove && { "b.txt": null }) };
-        for (const { path, line, word } of edits) files[path] = edited({ [line]: word }, files[path] ?? repo.read(path));
+        const files = {
+          [`made-${index}.txt`]: "made\n",
+          ...(add && { "new/n.txt": `${index}\n` }),
+          ...(remove && { "b.txt": null }),
+        };
+        for (const { path, line, word } of edits)
+          files[path] = edited({ [line]: word }, files[path] ?? repo.read(path));
         const id = gated(repo, files);
         repo.commit(`Work\n\nTgp-Run: ${id}`);
       });
@@ -67,7 +80,8 @@ function rewritten(repo, { kind, path }, index: number): void {
 
 function damaged(repo, kind: string, path: string, at: number): void {
   const bytes = Buffer.from(repo.read(path));
-  if (kind === "byte") repo.write({ [path]: bytes.map((byte, index) => (index === at % bytes.length ? byte ^ 1 : byte)) });
+  if (kind === "byte")
+    repo.write({ [path]: bytes.map((byte, index) => (index === at % bytes.length ? byte ^ 1 : byte)) });
   if (kind === "append") repo.write({ [path]: `${bytes}\n` });
   if (kind === "extra") repo.write({ "extra.txt": "" });
   if (kind === "revert") repo.git("restore", "--source=main", path);

@@ -1,7 +1,17 @@
 import { describe, expect, test } from "vitest";
 import { makeKey, NO_SSH_KEYGEN } from "../support/keys.ts";
 import {
-  configText, edited, forge, forgeContent, gated, landed, mend, onTrunk, project, refused, verified,
+  configText,
+  edited,
+  forge,
+  forgeContent,
+  gated,
+  landed,
+  mend,
+  onTrunk,
+  project,
+  refused,
+  verified,
 } from "../support/project.ts";
 import { sandbox } from "../support/sandbox.ts";
 
@@ -11,7 +21,11 @@ const INVALID = ["SIGNATURE_INVALID", "UNCOVERED"];
 function signedProject() {
   const box = sandbox();
   const key = makeKey(box, "person");
-  const made = project({ approvals: "signed" }, { ".tgp/allowed_signers": `person@example.com ${key.publicKey}\n` }, box);
+  const made = project(
+    { approvals: "signed" },
+    { ".tgp/allowed_signers": `person@example.com ${key.publicKey}\n` },
+    box,
+  );
   made.repo.git("config", "user.signingkey", key.file);
   return made;
 }
@@ -37,7 +51,11 @@ describe.skipIf(NO_SSH_KEYGEN)("with signed approvals", () => {
   test("an approval that the agent wrote itself fails, and a signed signoff mends it (field fault 2)", () => {
     const { repo } = signedProject();
     const run = approved(repo);
-    forge(repo, run, repo.events(run).map((event) => ({ ...event, signature: undefined })));
+    forge(
+      repo,
+      run,
+      repo.events(run).map((event) => ({ ...event, signature: undefined })),
+    );
     const report = refused(repo, INVALID);
     expect(report.problems[0].message).toContain("not signed");
     expect(report.runs[0].approvals[0].signer).toBeUndefined();
@@ -48,12 +66,15 @@ describe.skipIf(NO_SSH_KEYGEN)("with signed approvals", () => {
     const { box, repo } = signedProject();
     const other = makeKey(box, "other");
     repo.git("config", "user.signingkey", other.file);
-    const run = landed(repo, { ...WORK, ".tgp/allowed_signers": `person@example.com ${other.publicKey}\n` }, "approved");
+    const run = landed(
+      repo,
+      { ...WORK, ".tgp/allowed_signers": `person@example.com ${other.publicKey}\n` },
+      "approved",
+    );
     // Approving checks the key against the trunk too, so that is misled for a moment.
     repo.git("update-ref", "refs/remotes/origin/main", "HEAD");
     expect(repo.tgp("approve", run, "work").code).toBe(0);
     repo.git("update-ref", "refs/remotes/origin/main", "main");
-    if (repo.tgp("status", run).json.state !== "done") repo.tgp("next", run);
     refused(repo, INVALID);
   });
 
@@ -97,7 +118,11 @@ describe.skipIf(NO_SSH_KEYGEN)("with signed approvals", () => {
     repo.write({ "a.txt": "BROKEN\n" }).tgp("skip", run, "work", "--override", "--reason", "urgent");
     repo.commit("Work");
     expect(verified(repo, "--rerun").rerun).toEqual([]);
-    forge(repo, run, repo.events(run).map((event) => ({ ...event, signature: undefined })));
+    forge(
+      repo,
+      run,
+      repo.events(run).map((event) => ({ ...event, signature: undefined })),
+    );
     refused(repo, INVALID);
   });
 

@@ -12,7 +12,14 @@ export default async function (bench) {
   };
   const old = finished({ "old.txt": "old\n" });
   bench.git(repo, "clean", "-qf");
-  const run = finished(Object.fromEntries(bench.git(repo, "ls-files", "src").split("\n").map((path) => [path, `${path}\n`])));
+  const run = finished(
+    Object.fromEntries(
+      bench
+        .git(repo, "ls-files", "src")
+        .split("\n")
+        .map((path) => [path, `${path}\n`]),
+    ),
+  );
   bench.git(repo, "commit", "-qam", `Work\n\nTgp-Run: ${run}`);
   const unnamed = bench.git(repo, "commit-tree", "-m", "Work", "-p", "main", "HEAD^{tree}");
 
