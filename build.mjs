@@ -58,6 +58,12 @@ const results = await Promise.all([
     alias: { "@modelcontextprotocol/server/_shims": "./src/mcp/sdk-shims.ts" },
     plugins: [withoutUnusedSchemas()],
   }),
+  build({ ...forNode, entryPoints: { hono: "src/server/hono.ts" } }),
+  build({
+    entryPoints: { canvas: "src/canvas/main.tsx" },
+    target: ["chrome120", "firefox120", "safari17"],
+    ...{ bundle: true, minify: true, legalComments: "none", metafile: true, write: false, outdir: "dist" },
+  }),
 ]);
 writeDist(results);
 
@@ -81,6 +87,7 @@ function librariesApart() {
     setup(bundler) {
       bundler.onResolve({ filter }, ({ path }) => ({ path: `./${path}.cjs`, external: true }));
       bundler.onResolve({ filter: /^\.\/sdk\.ts$/ }, () => ({ path: "./mcp-sdk.cjs", external: true }));
+      bundler.onResolve({ filter: /^\.\/hono\.ts$/ }, () => ({ path: "./hono.cjs", external: true }));
     },
   };
 }

@@ -35,6 +35,8 @@ export type ErrorCode =
   | "WRONG_WORKTREE"
   | "WORKTREE_NOT_READY"
   | "HUMAN_ONLY"
+  | "UNAUTHORIZED"
+  | "FORBIDDEN"
   | "REPORT_INVALID"
   | "RUN_CORRUPT"
   | "FORMAT_TOO_NEW"

@@ -14,6 +14,7 @@ export const LIMITS = {
   outputs: 100,
   outputBytes: 16 * KIB,
   reportBytes: 4 * MIB,
+  requestBytes: MIB,
   changedPaths: 100_000,
   gateFileBytes: 64 * MIB,
   snapshotFileBytes: 512 * MIB,

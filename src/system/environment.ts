@@ -16,6 +16,10 @@ export function agentMarker(env: Env): string | undefined {
   return AGENT_MARKERS.find((name) => env[name]);
 }
 
+export function withoutAgentMarkers(env: Env): Env {
+  return without(env, AGENT_MARKERS);
+}
+
 export function tgpHome(env: Env): string {
   return env.TGP_HOME || join(homeFolder(env), ".tgp");
 }

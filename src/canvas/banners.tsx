@@ -1,0 +1,100 @@
+// What a person must know before anything else.
+import type { ComponentChildren } from "preact";
+import type { HumanTask } from "../run/human-task.ts";
+import type { HumanView } from "../run/human-view.ts";
+import { Dot } from "./icon.tsx";
+import { currentTasks, hasEnded, type Look, TASK_LOOKS } from "./looks.ts";
+import { Moment, Since } from "./time.tsx";
+
+interface BannersProps {
+  view: HumanView;
+  past: boolean;
+  warnings: string[];
+  onSelect: (taskId: string) => void;
+  onLatest: () => void;
+}
+
+const CLOCK: Look = { tone: "plain", icon: "clock", word: "" };
+
+export function Banners({ view, past, warnings, onSelect, onLatest }: BannersProps) {
+  if (past) {
+    return (
+      <Banner look={CLOCK} heading="Looking back" action={["Back to latest", onLatest]}>
+        The run as it stood at <Moment time={view.updated_at} />.
+      </Banner>
+    );
+  }
+  const open = hasEnded(view) ? [] : currentTasks(view);
+  const failed = open.filter(({ status }) => status === "failed");
+  const awaiting = open.filter(({ status }) => status === "awaiting_approval");
+  const idle = view.activity?.idle_since;
+  const named = ([first, ...more]: HumanTask[]): string =>
+    `${first?.title}${more.length > 0 ? ` and ${more.length} more` : ""}`;
+  const show =
+    ([first]: HumanTask[]) =>
+    () =>
+      first && onSelect(first.task_id);
+  return (
+    <>
+      {failed.length > 0 && (
+        <Banner
+          look={TASK_LOOKS.failed}
+          heading={view.state === "blocked" ? "Blocked" : "A task failed"}
+          action={["Decide", show(failed)]}
+        >
+          {named(failed)} failed. The agent cannot go past it until you retry or skip it.
+        </Banner>
+      )}
+      {awaiting.length > 0 && (
+        <Banner look={TASK_LOOKS.awaiting_approval} heading="Needs your approval" action={["Review", show(awaiting)]}>
+          {named(awaiting)}
+        </Banner>
+      )}
+      {view.state === "paused" && (
+        <Banner look={TASK_LOOKS.paused} heading="Paused">
+          The agent can report nothing until you resume the run.
+        </Banner>
+      )}
+      {view.state === "aborted" && (
+        <Banner look={TASK_LOOKS.stopped} heading="Aborted">
+          {view.abort_reason || "No reason was given."}
+        </Banner>
+      )}
+      {idle && (
+        <Banner look={CLOCK} heading="Agent idle">
+          <span aria-live="off">
+            No call for <Since time={idle} />. It may be deep in its work, or it may have stopped.
+          </span>
+        </Banner>
+      )}
+      {warnings.map((warning) => (
+        <p class="callout awaiting" key={warning}>
+          {warning}
+        </p>
+      ))}
+    </>
+  );
+}
+
+interface BannerProps {
+  look: Look;
+  heading: string;
+  action?: [words: string, act: () => void];
+  children: ComponentChildren;
+}
+
+function Banner({ look, heading, action, children }: BannerProps) {
+  return (
+    <div class={`banner ${look.tone}`}>
+      <Dot look={look} />
+      <p>
+        <strong>{heading}</strong> <span>{children}</span>
+      </p>
+      {action && (
+        <button type="button" onClick={action[1]}>
+          {action[0]}
+        </button>
+      )}
+    </div>
+  );
+}

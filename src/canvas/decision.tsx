@@ -1,0 +1,106 @@
+// A person's controls over one open task.
+import { useState } from "preact/hooks";
+import type { HumanTask } from "../run/human-task.ts";
+import { Dialog, Refused } from "./controls.tsx";
+import { Icon } from "./icon.tsx";
+import { useAction } from "./loading.ts";
+import type { Source } from "./source.ts";
+
+interface DecisionProps {
+  task: HumanTask;
+  act: NonNullable<Source["act"]>;
+  /** The change that a ruling would apply to is on the screen. */
+  shown: boolean;
+}
+
+export function Decision({ task, act, shown }: DecisionProps) {
+  const { busy, problem, run } = useAction();
+  const [note, setNote] = useState("");
+  const [skipping, setSkipping] = useState(false);
+  const awaiting = task.status === "awaiting_approval";
+  // The report that this person was first shown. One that takes its place under their eyes is not ruled on unawares.
+  const [seen, setSeen] = useState<string>();
+  if (awaiting && seen === undefined) setSeen(task.turn);
+  const replaced = awaiting && seen !== undefined && seen !== task.turn;
+
+  const control = (name: string, body: object = {}) => act(`tasks/${encodeURIComponent(task.task_id)}/${name}`, body);
+  const rule = (name: string) => () =>
+    run(async () => {
+      await control(name, { note, asked: seen });
+      setNote("");
+      setSeen(undefined);
+    });
+  const barred = busy || replaced || !shown;
+
+  return (
+    <div class="decision">
+      <Refused problem={problem} />
+      {replaced && (
+        <p class="callout awaiting" role="alert">
+          <strong>This task was reported again while you were looking.</strong> The page now shows the new report.{" "}
+          <button type="button" class="inline" onClick={() => setSeen(task.turn)}>
+            I have seen it
+          </button>
+        </p>
+      )}
+      {awaiting && (
+        <textarea
+          rows={2}
+          aria-label="Note"
+          placeholder="Leave a note. If you reject, say what must change."
+          value={note}
+          onInput={(event) => setNote(event.currentTarget.value)}
+        />
+      )}
+      <div class="buttons">
+        <span class="muted">{consequence(task)}</span>
+        <button type="button" class={task.status === "failed" ? undefined : "quiet"} onClick={() => setSkipping(true)}>
+          Skip…
+        </button>
+        {task.status === "failed" && (
+          <button type="button" class="solid" disabled={busy} onClick={() => run(() => control("retry"))}>
+            <Icon name="redo" />
+            Retry
+          </button>
+        )}
+        {awaiting && (
+          <>
+            <button type="button" class="danger" disabled={barred} onClick={rule("reject")}>
+              <Icon name="cross" />
+              Reject
+            </button>
+            <button type="button" class="solid done" disabled={barred} onClick={rule("approve")}>
+              <Icon name="check" />
+              Approve
+            </button>
+          </>
+        )}
+      </div>
+      {skipping && (
+        <Dialog
+          title="Skip this task?"
+          confirm="Skip task"
+          danger
+          onConfirm={(fields) => control("skip", fields)}
+          onClose={() => setSkipping(false)}
+        >
+          <p class="muted">
+            The run goes on without the gates of “{task.title}”. The record shows it as your override, never as a pass.
+          </p>
+          <label>
+            Reason
+            <input name="reason" required autocomplete="off" />
+          </label>
+        </Dialog>
+      )}
+    </div>
+  );
+}
+
+function consequence({ status, rework, attempts, max_attempts }: HumanTask): string {
+  if (status === "failed")
+    return `A retry gives the agent ${max_attempts === 1 ? "one more attempt" : `${max_attempts} new attempts`}.`;
+  if (status !== "awaiting_approval") return "Nothing here needs you.";
+  if (rework ? rework.used >= rework.max : attempts + 1 >= max_attempts) return "Rejecting fails the task.";
+  return rework ? `Rejecting reopens ${rework.target}.` : "Rejecting hands it back to the agent.";
+}

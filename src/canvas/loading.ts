@@ -1,0 +1,67 @@
+// Hooks for data that arrives later.
+import { useEffect, useState } from "preact/hooks";
+import { type Listener, type Problem, problemOf } from "./api.ts";
+
+export interface Loaded<Data> {
+  data?: Data;
+  problem?: Problem;
+}
+
+/** Follows anew when `key` changes. The last data stays on show through a problem. */
+export function useFollowed<Data>(key: string, follow: (listener: Listener<Data>) => () => void): Loaded<Data> {
+  const [loaded, setLoaded] = useState<Loaded<Data>>({});
+  useEffect(
+    () =>
+      follow({
+        data: (data) => setLoaded({ data }),
+        problem: (problem) => setLoaded(({ data }) => ({ data, problem })),
+      }),
+    [key],
+  );
+  return loaded;
+}
+
+/** Loads anew when `key` changes. Until then it gives the earlier data, and `fresh` is false. */
+export function useLoaded<Data>(key: string, load: () => Promise<Data>): Loaded<Data> & { fresh: boolean } {
+  const [loaded, setLoaded] = useState<Loaded<Data> & { key?: string }>({});
+  useEffect(() => {
+    let wanted = true;
+    load().then(
+      (data) => wanted && setLoaded({ key, data }),
+      (error) => wanted && setLoaded({ key, problem: problemOf(error) }),
+    );
+    return () => {
+      wanted = false;
+    };
+  }, [key]);
+  return { ...loaded, fresh: loaded.key === key };
+}
+
+export interface Action {
+  busy: boolean;
+  problem?: Problem;
+  /** Gives whether it succeeded. */
+  run: (action: () => Promise<unknown>) => Promise<boolean>;
+}
+
+export function useAction(): Action {
+  const [standing, setStanding] = useState<Omit<Action, "run">>({ busy: false });
+  const run: Action["run"] = async (action) => {
+    setStanding({ busy: true });
+    const problem = await action().then(() => undefined, problemOf);
+    setStanding({ busy: false, problem });
+    return !problem;
+  };
+  return { ...standing, run };
+}
+
+/** The time, read again every `ms`; with 0, only once. */
+export function useNow(ms: number): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    if (ms === 0) return undefined;
+    const timer = setInterval(() => setNow(Date.now()), ms);
+    return () => clearInterval(timer);
+  }, [ms]);
+  return now;
+}

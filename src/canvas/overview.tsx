@@ -1,0 +1,117 @@
+// The run at a glance: what was proved, what the agent is told, and what happened last.
+import type { HumanView } from "../run/human-view.ts";
+import { Snippet } from "./controls.tsx";
+import { Dot } from "./icon.tsx";
+import { counted, hasEnded, nameOf, TASK_LOOKS, tasksOf } from "./looks.ts";
+import { Timeline } from "./timeline.tsx";
+
+interface OverviewProps {
+  view: HumanView;
+  canHandOver: boolean;
+  onSelect: (taskId: string) => void;
+}
+
+export function Overview({ view, canHandOver, onSelect }: OverviewProps) {
+  const { run_id, workdir } = view;
+  const params = Object.entries({ ...view.params, ...(workdir && { workdir }) }).filter(([, value]) => value !== "");
+  return (
+    <>
+      <Proof view={view} onSelect={onSelect} />
+      <section>
+        <h2 class="label">{hasEnded(view) ? "The agent was told" : "The agent is told"}</h2>
+        <p class="quote instruction">{view.instruction}</p>
+      </section>
+      {canHandOver && (
+        <section>
+          <h2 class="label">Hand over to an agent</h2>
+          <Snippet
+            label="Copy the hand-over"
+            text={`Work on tgp run ${run_id}. Run \`tgp next ${run_id}\`, do only the tasks it gives you, and report each with its report_with. Go on until it tells you to stop.`}
+          />
+        </section>
+      )}
+      <section>
+        <h2 class="label">Latest</h2>
+        <Timeline events={view.events} most={5} onSelect={onSelect} />
+      </section>
+      <section>
+        <h2 class="label">About this run</h2>
+        {view.description && <p class="prose">{view.description}</p>}
+        <Pairs pairs={[["record", `git log tgp/runs/${run_id}`], ...params]} />
+      </section>
+    </>
+  );
+}
+
+function Proof({ view, onSelect }: Omit<OverviewProps, "canHandOver">) {
+  const tasks = tasksOf(view);
+  // The recheck repeats other tasks' gates, and a gate that passed on a task that was then overridden settled nothing.
+  const gates = tasks.filter(({ task_id, skipped }) => task_id !== "recheck" && !skipped).flatMap((task) => task.gates);
+  const automatic = gates.filter(({ type, standing }) => type !== "manual" && standing !== "left_out");
+  const stale = tasks.filter((task) => task.gates.some(({ standing }) => standing === "stale"));
+  const figures: [number, string, number?][] = [
+    [automatic.filter(({ standing }) => standing === "passed").length, "Gates passed", automatic.length],
+    [tasks.filter(({ approval }) => approval?.by).length, "Approvals"],
+    [view.events.filter(({ type }) => type === "gate_failed").length, "Failed attempts"],
+  ];
+  const caveats = [
+    ...tasks.flatMap((task) => {
+      const { skipped } = task;
+      if (!skipped) return [];
+      const isOverride = skipped.how === "override";
+      const words = isOverride ? `was overridden by ${nameOf(skipped.by)}` : "was skipped";
+      return [
+        { task, look: isOverride ? TASK_LOOKS.overridden : TASK_LOOKS.skipped, words: `${words}: ${skipped.reason}` },
+      ];
+    }),
+    ...stale.map((task) => ({
+      task,
+      look: { ...TASK_LOOKS.overridden, icon: "redo" as const },
+      words: `has ${counted(task.gates.filter(({ standing }) => standing === "stale").length, "stale gate")}: files changed since.`,
+    })),
+  ];
+  return (
+    <section>
+      <h2 class="label">What was proved</h2>
+      <dl class="figures">
+        {figures.map(([count, name, of]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>
+              {count}
+              {of !== undefined && <small> / {of}</small>}
+            </dd>
+          </div>
+        ))}
+      </dl>
+      {caveats.map(({ task, look, words }) => (
+        <p class="caveat" key={task.task_id}>
+          <Dot look={look} />
+          <span>
+            <button type="button" class="inline" onClick={() => onSelect(task.task_id)}>
+              {task.title}
+            </button>{" "}
+            {words}
+          </span>
+        </p>
+      ))}
+    </section>
+  );
+}
+
+export function Pairs({ pairs }: { pairs: [name: string, value: string][] }) {
+  return (
+    pairs.length > 0 && (
+      <dl class="pairs">
+        {pairs.map(([name, value], index) => (
+          <div key={index}>
+            <dt>{name}</dt>
+            <dd>
+              <code>{value}</code>
+            </dd>
+          </div>
+        ))}
+      </dl>
+    )
+  );
+}

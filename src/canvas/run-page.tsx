@@ -1,0 +1,109 @@
+import { useEffect, useState } from "preact/hooks";
+import type { HumanTask } from "../run/human-task.ts";
+import type { HumanView } from "../run/human-view.ts";
+import { Banners } from "./banners.tsx";
+import { Board } from "./board.tsx";
+import { Refused } from "./controls.tsx";
+import { Frame } from "./frame.tsx";
+import { History } from "./history.tsx";
+import { useFollowed, useLoaded } from "./loading.ts";
+import { currentTasks, hasEnded, runLook, runningFor, tasksOf } from "./looks.ts";
+import { Panel, type Tab } from "./panel.tsx";
+import { RunHeader } from "./run-header.tsx";
+import type { Source } from "./source.ts";
+
+export function RunPage({ source }: { source: Source }) {
+  const { data, problem } = useFollowed("", source.follow);
+  const title = data ? `${runLook(data).word}: ${data.title}` : "Run";
+  return (
+    <Frame title={title} crumb={data?.run_id} exported={!source.act} problem={problem} ready={Boolean(data)}>
+      {data && <Run latest={data} source={source} />}
+    </Frame>
+  );
+}
+
+function Run({ latest, source }: { latest: HumanView; source: Source }) {
+  const [commit, goTo] = useState<string>();
+  const past = useLoaded(commit ?? "", async () => (commit ? source.at?.(commit) : undefined));
+  const view = (commit && past.data) || latest;
+  // What the person chose. Until they do, the panel follows whatever is most pressing.
+  const [choice, choose] = useState<{ tab: Tab; taskId?: string }>();
+  // On a narrow screen the panel is a sheet over the board.
+  const [sheet, setSheet] = useState(false);
+  const [warnings, setWarnings] = useState<string[]>([]);
+
+  const pressing = pressingTask(view);
+  const task = tasksOf(view).find(({ task_id }) => task_id === choice?.taskId) ?? pressing ?? currentTasks(view)[0];
+  const tab = choice?.tab ?? (pressing ? "task" : "overview");
+  const select = (taskId: string, reveal = true): void => {
+    choose({ tab: "task", taskId });
+    if (reveal) setSheet(true);
+  };
+  const release = (): void => {
+    choose(undefined);
+    setSheet(false);
+  };
+  useEffect(() => setWarnings([]), [commit]);
+
+  const { act } = source;
+  const acting: Source = {
+    ...source,
+    // The past cannot be acted on.
+    act:
+      act && !commit && !hasEnded(view)
+        ? async (path, body) => {
+            const reply = await act(path, body);
+            setWarnings(reply.warnings ?? []);
+            if (path.startsWith("tasks/")) release();
+            return reply;
+          }
+        : undefined,
+  };
+  const reviewing = tab === "changes" || (tab === "task" && task?.status === "awaiting_approval");
+
+  return (
+    <main class={`run${reviewing ? " reviewing" : ""}${sheet ? " sheet" : ""}`}>
+      <RunHeader
+        view={view}
+        source={acting}
+        linkable={Boolean(act)}
+        onDetails={() => {
+          choose({ tab: "overview" });
+          setSheet(true);
+        }}
+      />
+      <div class="floor">
+        <div class="banners" aria-live="polite">
+          <Refused problem={past.problem} />
+          <Banners
+            view={view}
+            past={Boolean(commit)}
+            warnings={warnings}
+            onSelect={select}
+            onLatest={() => goTo(undefined)}
+          />
+        </div>
+        <Board view={view} selected={tab === "task" ? task?.task_id : undefined} onSelect={select}>
+          {source.at && <History latest={latest} commit={commit} onChange={goTo} />}
+        </Board>
+      </div>
+      <Panel
+        {...{ view, task, tab, sheet }}
+        source={acting}
+        onTab={(name) => choose({ tab: name, taskId: choice?.taskId })}
+        onSelect={select}
+        onClose={release}
+      />
+    </main>
+  );
+}
+
+function pressingTask(view: HumanView): HumanTask | undefined {
+  const tasks = hasEnded(view) ? [] : currentTasks(view);
+  return (
+    tasks.find(({ status }) => status === "failed") ??
+    tasks.find(({ status }) => status === "awaiting_approval") ??
+    tasks.find((task) => runningFor(view, task)) ??
+    tasks.find(({ status, gates }) => status === "in_progress" && gates.some(({ standing }) => standing === "failed"))
+  );
+}

@@ -1,0 +1,137 @@
+// One task of the human view, with how each of its gates stands.
+import { resultView, type Viewer } from "./agent-view.ts";
+import type { Matcher } from "./change.ts";
+import type { ApprovalReason, Check, GateRef, GateResult, Report } from "./events.ts";
+import { reworksOf } from "./evolve.ts";
+import { gateKey, staleGates } from "./held.ts";
+import {
+  definitionOf,
+  gateAt,
+  gatesOf,
+  ownerOf,
+  passed,
+  RECHECK,
+  type RunState,
+  type TaskState,
+  type TaskStatus,
+  unlockedTasks,
+} from "./state.ts";
+import type { Gate, Task } from "./workflow.ts";
+
+export type Wording = Pick<Viewer, "fill" | "outputOf">;
+
+/** `stale`: it passed, on files that have changed since. `left_out`: the project set its command to null. */
+export type GateStanding = "pending" | "passed" | "failed" | "awaiting" | "stale" | "not_run" | "left_out";
+
+export interface HumanGate {
+  type: string;
+  label: string;
+  standing: GateStanding;
+  /** A recheck has proved it again, on later files than `checks` speak of. */
+  rechecked?: true;
+  checks: Check[];
+  more_checks?: number;
+  hint?: string;
+  output?: string;
+  log?: string;
+}
+
+export interface HumanTask {
+  task_id: string;
+  title: string;
+  description: string;
+  done_when: string;
+  status: TaskStatus;
+  stage: number;
+  lane: number;
+  attempts: number;
+  max_attempts: number;
+  gates: HumanGate[];
+  /** Sent back as `asked`, it ties a ruling to the report that was shown. */
+  turn?: string;
+  worker?: string;
+  report?: Report;
+  approval?: { reasons: ApprovalReason[]; by?: string; note?: string };
+  feedback?: string;
+  error?: string;
+  skipped?: { how: "agent" | "when" | "override"; reason: string; by: string };
+  /** Where a rejection sends the work, and how often it has. */
+  rework?: { target: string; used: number; max: number };
+}
+
+/** Gives the tasks of a stage, by its number. */
+export function humanTasks(state: RunState, wording: Wording, match: Matcher): (stage: number) => HumanTask[] {
+  const { fill } = wording;
+  const keyOf = (ref: GateRef): string => gateKey(gateAt(state, ref), ownerOf(state, ref));
+  const stale = new Set(staleGates(state, undefined, match).map(keyOf));
+  const unlocked = new Map(unlockedTasks(state).map((task) => [task.id, task]));
+
+  return (stage) => {
+    const definitions = state.workflow.stages[stage - 1]?.tasks ?? state.tasks.map((task) => definitionOf(state, task));
+    return definitions.map((definition, index) => {
+      const locked: TaskState = {
+        id: definition.id,
+        stage,
+        lane: index + 1,
+        status: "pending",
+        attempts: 0,
+        turn: "",
+        opened: 0,
+      };
+      return taskOf(definition, unlocked.get(definition.id) ?? locked);
+    });
+  };
+
+  function taskOf(definition: Task, task: TaskState): HumanTask {
+    const { approval, skipped } = task;
+    const { rework } = definition;
+    const inUse = new Map(gatesOf(state, task).map(({ gate }, index) => [gate, index]));
+    return {
+      task_id: task.id,
+      title: fill(definition.title),
+      description: fill(definition.description),
+      done_when: fill(definition.done_when),
+      status: task.status,
+      stage: task.stage,
+      lane: task.lane,
+      attempts: task.attempts,
+      max_attempts: definition.max_attempts,
+      gates: definition.gates.map((gate) => gateOf(task, gate, inUse.get(gate))),
+      turn: task.turn || undefined,
+      worker: task.lease?.worker,
+      report: task.report,
+      approval: approval && {
+        reasons: approval.reasons.map(({ kind, text }) => ({ kind, text: kind === "manual" ? fill(text) : text })),
+        by: approval.by?.name,
+        note: approval.note,
+      },
+      feedback: task.feedback,
+      error: task.error,
+      skipped: skipped && { ...skipped, by: skipped.by.name },
+      rework: rework && { target: rework.task, used: reworksOf(state, task.id), max: rework.max },
+    };
+  }
+
+  function gateOf(task: TaskState, gate: Gate, position: number | undefined): HumanGate {
+    const named = { type: gate.type, label: fill(gate.label), checks: [] };
+    if (position === undefined) return { ...named, standing: "left_out" };
+    const result = task.judged?.results[position];
+    const standing = standingOf(task, gate, result);
+    if (!result) return { ...named, standing };
+
+    const { checks, more_checks, hint, output } = resultView(result, wording);
+    const shown = { ...named, standing, checks, more_checks, hint, output, log: result.log };
+    if (task.status !== "completed" || task.id === RECHECK || !gate.hold) return shown;
+    const key = gateKey(gate, task);
+    if (stale.has(key)) return { ...shown, standing: "stale" };
+    return (state.rechecked[key] ?? 0) > (task.mark ?? 0) ? { ...shown, rechecked: true } : shown;
+  }
+}
+
+function standingOf(task: TaskState, gate: Gate, result: GateResult | undefined): GateStanding {
+  const outcome = result ? passed(result) : null;
+  if (outcome !== null) return outcome ? "passed" : "failed";
+  if (gate.type === "manual" && task.approval?.by) return "passed";
+  if (gate.type === "manual" && task.status === "awaiting_approval") return "awaiting";
+  return task.status === "skipped" || (result && gate.type !== "manual") ? "not_run" : "pending";
+}

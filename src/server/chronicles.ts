@@ -1,0 +1,70 @@
+// Runs with their whole past, kept in memory so that a change costs only its own commits.
+import type { Repository } from "../git/repository.ts";
+import { orError, TgpError } from "../run/errors.ts";
+import { type Chronicle, type TimelineEntry, timelineEntry } from "../run/human-view.ts";
+import { corrupt, type RunState } from "../run/state.ts";
+import { readHistory, replayHistory } from "../store/history.ts";
+import { isRunId, readTip } from "../store/refs.ts";
+import { findRun } from "../store/runs.ts";
+
+/** One commit of a run, and the run after it. */
+export interface Step {
+  commit: string;
+  state: RunState;
+  events: TimelineEntry[];
+}
+
+const KEPT_RUNS = 32;
+
+export class Chronicles {
+  private readonly repo: Repository;
+  private readonly known = new Map<string, Step[]>();
+
+  constructor(repo: Repository) {
+    this.repo = repo;
+  }
+
+  /** The run with this id or unique prefix; with `at`, as of that commit. */
+  async read(name: string, at?: string): Promise<Chronicle> {
+    const tip = isRunId(name) ? readTip(this.repo, name) : undefined;
+    const found = tip
+      ? { id: name, tip }
+      : await findRun(this.repo, name).then((run) => ({ ...run, id: run.state.id }));
+    const steps = this.stepsTo(found.id, found.tip);
+    if (at === undefined) return chronicleOf(steps);
+    const [index, other] = steps.flatMap(({ commit }, place) =>
+      at.length >= 4 && commit.startsWith(at) ? [place] : [],
+    );
+    if (index !== undefined && other === undefined) return chronicleOf(steps.slice(0, index + 1));
+    throw new TgpError("NOT_FOUND", `Run ${found.id} has no such commit.`, `List them: git log tgp/runs/${found.id}`);
+  }
+
+  private stepsTo(id: string, tip: string): Step[] {
+    const known = this.known.get(id);
+    // After a sync that found the run diverged, the new tip does not follow the old one.
+    const caughtUp = known && orError(() => readSteps(this.repo, id, tip, known));
+    const steps = caughtUp && !(caughtUp instanceof TgpError) ? caughtUp : readSteps(this.repo, id, tip);
+    this.known.delete(id);
+    this.known.set(id, steps);
+    for (const old of [...this.known.keys()].slice(0, -KEPT_RUNS)) this.known.delete(old);
+    return steps;
+  }
+}
+
+export function readSteps(repo: Repository, id: string, tip: string, known: Step[] = []): Step[] {
+  if (known.at(-1)?.commit === tip) return known;
+  const steps = [...known];
+  for (const commit of readHistory(repo, tip, known.at(-1)?.commit)) {
+    const state = replayHistory(id, [commit], steps.at(-1)?.state);
+    steps.push({
+      commit: commit.id,
+      state,
+      events: commit.events.map((event) => timelineEntry(event, state, commit.id)),
+    });
+  }
+  return steps;
+}
+
+export function chronicleOf(steps: Step[]): Chronicle {
+  return { ...(steps.at(-1) ?? corrupt("it has no events")), events: steps.flatMap(({ events }) => events) };
+}

@@ -1,0 +1,40 @@
+import type { Context } from "../app/context.ts";
+import { pathsOf } from "../app/evidence.ts";
+import { type FileDiff, runDiff } from "../app/run-diff.ts";
+import { editsSince } from "../run/change.ts";
+import { TgpError } from "../run/errors.ts";
+import { findTask, type RunState, type TaskState } from "../run/state.ts";
+import { printable } from "../run/text.ts";
+
+export interface Diff {
+  files: FileDiff[];
+}
+
+/** A task's change, or the run's. Characters that would hide or reorder a line on screen are spelled out. */
+export function diffOf({ repo }: Context, state: RunState, taskId?: string): Diff {
+  if (taskId !== undefined && !findTask(state, taskId)) {
+    throw new TgpError("TASK_NOT_AVAILABLE", "This run has not opened a task by that id.", "See the run's snapshot.");
+  }
+  const files = runDiff(repo, state, taskId).map((file) => ({
+    ...file,
+    path: printable(file.path),
+    hunks: printable(`${file.hunks}\n`).slice(0, -1),
+  }));
+  return { files };
+}
+
+/** What the ref alone says of a change: its paths, and none of their content. */
+export function pathsOnly(state: RunState, task?: TaskState): Diff {
+  if (task && task.mark === undefined) return { files: [] };
+  const own = task && new Set(pathsOf(state, task));
+  const spans = task
+    ? editsSince(state.marks.slice(0, (task.mark ?? 0) + 1), state.openings[task.stage - 1] ?? task.opened)
+    : editsSince(state.marks, 0);
+  const files = spans
+    .filter(({ path }) => own?.has(path) ?? true)
+    .map(({ path, from, to }): FileDiff => {
+      const status = from === null ? "added" : to === null ? "deleted" : "modified";
+      return { path: printable(path), status, added: 0, removed: 0, hunks: "", unread: "missing" };
+    });
+  return { files };
+}

@@ -1,0 +1,111 @@
+// Keeps the open streams current. With none open, a change costs nothing.
+import type { ServerResponse } from "node:http";
+import type { Chronicle } from "../run/human-view.ts";
+import { elapsed } from "../system/clock.ts";
+import type { Chronicles } from "./chronicles.ts";
+import { Feed } from "./feed.ts";
+import type { ListQuery, RunIndex } from "./run-index.ts";
+import { activityOf, snapshotOf } from "./snapshot.ts";
+import type { Worktrees } from "./worktrees.ts";
+
+interface WatchedRun {
+  feed: Feed;
+  chronicle: Chronicle;
+  /** The commit and the activity that its last snapshot showed. */
+  shown?: string;
+}
+
+const ACTIVITY_MS = 500;
+const PING_MS = 15_000;
+// Git calls hold up every request, so the list may take at most a fifth of the time.
+const LIST_REST = 4;
+
+export class Live {
+  private readonly worktrees: Worktrees;
+  private readonly chronicles: Chronicles;
+  private readonly index: RunIndex;
+  private readonly runs = new Map<string, WatchedRun>();
+  private readonly lists = new Map<string, { feed: Feed; query: ListQuery }>();
+  private readonly due = new Set<string>();
+  private listTimer: NodeJS.Timeout | undefined;
+  private listRestsUntil = 0;
+
+  constructor(worktrees: Worktrees, chronicles: Chronicles, index: RunIndex) {
+    this.worktrees = worktrees;
+    this.chronicles = chronicles;
+    this.index = index;
+    setInterval(() => {
+      for (const run of this.runs.values()) void this.orEnd(run.feed, () => this.show(run));
+    }, ACTIVITY_MS).unref();
+    setInterval(() => {
+      for (const { feed } of [...this.runs.values(), ...this.lists.values()]) feed.ping();
+    }, PING_MS).unref();
+  }
+
+  async followRun(name: string, response: ServerResponse): Promise<void> {
+    const chronicle = await this.chronicles.read(name);
+    const { id } = chronicle.state;
+    const run = this.runs.get(id) ?? { feed: new Feed("snapshot", () => this.runs.delete(id)), chronicle };
+    run.chronicle = chronicle;
+    this.show(run);
+    this.runs.set(id, run);
+    run.feed.join(response);
+  }
+
+  async followList(query: ListQuery, response: ServerResponse): Promise<void> {
+    const listing = await this.index.list(query);
+    const key = JSON.stringify(query);
+    const list = this.lists.get(key) ?? { feed: new Feed("runs", () => this.lists.delete(key)), query };
+    this.lists.set(key, list);
+    list.feed.publish(listing);
+    list.feed.join(response);
+  }
+
+  /** Without an id, any run may have changed. Notices that come together are acted on once. */
+  changed(id?: string): void {
+    this.index.invalidate(id);
+    const wasIdle = this.due.size === 0;
+    for (const watched of this.runs.keys()) if (id === undefined || id === watched) this.due.add(watched);
+    if (wasIdle && this.due.size > 0) setImmediate(() => void this.refreshRuns());
+    if (this.lists.size === 0) return;
+    this.listTimer ??= setTimeout(() => void this.refreshLists(), Math.max(5, this.listRestsUntil - elapsed()));
+  }
+
+  private async refreshRuns(): Promise<void> {
+    for (const id of this.due) {
+      this.due.delete(id);
+      const run = this.runs.get(id);
+      if (!run) continue;
+      await this.orEnd(run.feed, async () => {
+        run.chronicle = await this.chronicles.read(id);
+        this.show(run);
+      });
+    }
+  }
+
+  private async refreshLists(): Promise<void> {
+    this.listTimer = undefined;
+    const began = elapsed();
+    for (const { feed, query } of this.lists.values()) {
+      await this.orEnd(feed, async () => feed.publish(await this.index.list(query)));
+    }
+    this.listRestsUntil = elapsed() + LIST_REST * (elapsed() - began);
+  }
+
+  private show(run: WatchedRun): void {
+    const { commit, state } = run.chronicle;
+    const activity = activityOf(this.worktrees.own.repo, state);
+    const showing = JSON.stringify([commit, activity]);
+    if (run.shown === showing) return;
+    run.feed.publish(snapshotOf(this.worktrees.contextOf(state), run.chronicle, activity));
+    run.shown = showing;
+  }
+
+  private async orEnd(feed: Feed, refresh: () => void | Promise<void>): Promise<void> {
+    try {
+      await refresh();
+    } catch {
+      feed.end();
+    }
+  }
+}

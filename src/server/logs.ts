@@ -1,0 +1,34 @@
+import { existsSync } from "node:fs";
+import { stripVTControlCharacters } from "node:util";
+import type { Context } from "../app/context.ts";
+import { readObjects } from "../git/objects.ts";
+import { TgpError } from "../run/errors.ts";
+import type { Chronicle } from "../run/human-view.ts";
+import { excerptFile, logFile } from "../store/local.ts";
+import { tailOf } from "../system/files.ts";
+import { masker } from "../system/masking.ts";
+
+/** The last `bytes` of a gate's log: this clone's, or else the copy that `share_logs` put in the run. */
+export function readLog({ repo, env }: Context, { state, commit }: Chronicle, name: string, bytes: number): string {
+  // One plain name, so that it cannot lead out of the run's folder of logs.
+  if (/^[\w.-]{1,200}\.log$/.test(name)) {
+    const file = [logFile(repo, state.id, name), excerptFile(repo, state.id, name)].find(existsSync);
+    const text = file
+      ? tailOf(file, bytes)
+      : readObjects(repo, [`${commit}:logs/${name}`])[0]
+          ?.subarray(-bytes)
+          .toString();
+    if (text !== undefined) return plainLog(masker(env)(text));
+  }
+  throw new TgpError(
+    "NOT_FOUND",
+    "This clone has no such log.",
+    "Logs stay in the clone where the gate ran, until tgp prune. share_logs: true puts them in the run.",
+  );
+}
+
+/** As a terminal would leave it: no colour codes, and of a line that was redrawn only the last form. */
+export function plainLog(text: string): string {
+  const lastForm = (line: string): string => line.split("\r").findLast(Boolean) ?? "";
+  return stripVTControlCharacters(text).split("\n").map(lastForm).join("\n");
+}

@@ -1,0 +1,28 @@
+// Refusals as HTTP gives them.
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { refusalOf } from "../app/failures.ts";
+import { type ErrorCode, TgpError } from "../run/errors.ts";
+
+/** A refusal of the request itself, before any use case has seen it. */
+export class HttpError extends TgpError {
+  readonly status: ContentfulStatusCode;
+
+  constructor(status: ContentfulStatusCode, code: ErrorCode, message: string, hint: string) {
+    super(code, message, hint);
+    this.status = status;
+  }
+}
+
+const STATUSES: [ContentfulStatusCode, RegExp][] = [
+  [404, /NOT_FOUND$|^TASK_NOT_AVAILABLE$/],
+  [400, /^USAGE$|PARAM|_REQUIRED$|_INVALID$/],
+  [413, /^LIMIT_EXCEEDED$/],
+  [500, /^(INTERNAL|GIT_FAILED|GIT_UNUSABLE|DISK_FULL|NOT_A_REPOSITORY)$/],
+];
+
+/** Whatever is not listed is a conflict with the run's state. */
+export function statusOf(error: unknown): ContentfulStatusCode {
+  if (error instanceof HttpError) return error.status;
+  const { code } = refusalOf(error);
+  return STATUSES.find(([, codes]) => codes.test(code))?.[0] ?? 409;
+}

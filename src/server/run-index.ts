@@ -1,0 +1,98 @@
+// The run list, kept current without reading thousands of refs for each change.
+import type { Repository } from "../git/repository.ts";
+import { type RunSummary, summarize } from "../run/summary.ts";
+import { type Catalog, readCatalog } from "../store/catalog.ts";
+import { loadRun } from "../store/runs.ts";
+
+export const GROUPS = ["needs_person", "open", "ended"] as const;
+export type Group = (typeof GROUPS)[number];
+
+export interface ListQuery {
+  /** Words that the id, the title, the workflow or the state must hold. */
+  q: string;
+  group?: Group;
+  limit: number;
+}
+
+export interface RunListing {
+  /** The name of the repository's folder. */
+  repository: string;
+  runs: RunSummary[];
+  /** How many match the query. */
+  total: number;
+  /** How many of each group match its words. */
+  counts: Record<Group, number>;
+  unreadable: Catalog["unreadable"];
+}
+
+// Past this many changed runs, one read of all the refs is quicker than a git call for each.
+const FEW = 10;
+
+export class RunIndex {
+  private readonly repo: Repository;
+  private readonly name: string;
+  private runs = new Map<string, RunSummary>();
+  private unreadable: Catalog["unreadable"] = [];
+  private changed: Set<string> | "all" = "all";
+  private reading: Promise<void> = Promise.resolve();
+
+  constructor(repo: Repository, name: string) {
+    this.repo = repo;
+    this.name = name;
+  }
+
+  /** Without an id, any run may have changed. */
+  invalidate(id?: string): void {
+    if (id === undefined || this.changed === "all" || this.changed.size >= FEW) this.changed = "all";
+    else this.changed.add(id);
+  }
+
+  /** What needs a person first, then what is open, and in each group the latest change first. */
+  async list({ q, group, limit }: ListQuery): Promise<RunListing> {
+    const catchUp = (): Promise<void> => this.catchUp();
+    this.reading = this.reading.then(catchUp, catchUp);
+    await this.reading;
+    const words = q.toLowerCase().split(/\s+/).filter(Boolean);
+    const groups: Record<Group, RunSummary[]> = { needs_person: [], open: [], ended: [] };
+    for (const run of this.runs.values()) {
+      const text = words.length > 0 ? `${run.run_id} ${run.title} ${run.template} ${run.state}`.toLowerCase() : "";
+      if (words.every((word) => text.includes(word))) groups[groupOf(run)].push(run);
+    }
+    const runs = (group ? [group] : GROUPS).flatMap((name) => groups[name].sort(byLatestChange));
+    const counts = { needs_person: groups.needs_person.length, open: groups.open.length, ended: groups.ended.length };
+    return {
+      repository: this.name,
+      runs: runs.slice(0, limit),
+      total: runs.length,
+      counts,
+      unreadable: this.unreadable,
+    };
+  }
+
+  private async catchUp(): Promise<void> {
+    const { changed } = this;
+    this.changed = new Set();
+    if (changed !== "all" && this.unreadable.every(({ run_id }) => !changed.has(run_id))) {
+      try {
+        for (const id of changed) this.runs.set(id, summarize((await loadRun(this.repo, id)).state));
+        return;
+      } catch {
+        // It was deleted or is damaged, and the catalog knows which.
+      }
+    }
+    const { runs, unreadable } = await readCatalog(this.repo).catch((error) => {
+      this.changed = "all";
+      throw error;
+    });
+    this.runs = new Map(runs.map(({ summary }) => [summary.run_id, summary]));
+    this.unreadable = unreadable;
+  }
+}
+
+function groupOf({ needs_person, state }: RunSummary): Group {
+  return needs_person ? "needs_person" : state === "done" || state === "aborted" ? "ended" : "open";
+}
+
+function byLatestChange(a: RunSummary, b: RunSummary): number {
+  return a.updated_at < b.updated_at ? 1 : -Number(a.updated_at > b.updated_at);
+}

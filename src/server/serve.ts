@@ -1,0 +1,126 @@
+// The server's life: a port, a record by which others find it, and its end.
+import { randomBytes } from "node:crypto";
+import { existsSync, rmSync } from "node:fs";
+import { createServer, type Server } from "node:http";
+import {
+  type Address,
+  addressOf,
+  isServing,
+  LOOPBACK,
+  portClaimFile,
+  readServerRecord,
+  type ServerRecord,
+  serverRecordFile,
+  sparePort,
+} from "../app/canvas-url.ts";
+import type { Caller, Context } from "../app/context.ts";
+import { TgpError } from "../run/errors.ts";
+import { sleep } from "../system/clock.ts";
+import { withoutAgentMarkers } from "../system/environment.ts";
+import { errorCode, writeWhole } from "../system/files.ts";
+import { readSettings } from "../system/settings.ts";
+import { findServer, proofOf, type ServerOptions } from "./control.ts";
+import { getRequestListener } from "./hono.ts";
+import { routes } from "./routes.ts";
+import { readToken } from "./token.ts";
+import { watchRuns } from "./watch.ts";
+import { Worktrees } from "./worktrees.ts";
+
+const UPKEEP_MS = 1000;
+
+/** Serves until it is stopped. If another server for this repository wins the race to start, it gives that one. */
+export async function serve(caller: Caller, { host = LOOPBACK, port }: ServerOptions): Promise<ServerRecord> {
+  // Whoever started it, it acts for the person who holds the token.
+  const worktrees = new Worktrees({
+    cwd: caller.cwd,
+    env: { ...withoutAgentMarkers(caller.env), TGP_WORKER: undefined },
+  });
+  const context = worktrees.own;
+  const token = readToken(context.env);
+  const publicUrl = checkedUrl(readSettings(context.env).publicUrl);
+  const server = createServer();
+  const address = await listen(server, context, host, port);
+  if ("repository" in address) return address;
+
+  try {
+    const secret = randomBytes(16).toString("hex");
+    const record = { repository: context.repo.commonDir, ...address, pid: process.pid, secret };
+    const stop = (): never => process.exit(0);
+    const door = { ...address, publicUrl, token };
+    const { app, live } = routes({ worktrees, door, stop, prove: (challenge) => proofOf(record, challenge) });
+    server.on("request", getRequestListener(app.fetch));
+    keepRecord(context, record, stop);
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stop);
+    await watchRuns(context.repo, (id) => live.changed(id));
+    return record;
+  } catch (error) {
+    server.close();
+    throw error;
+  }
+}
+
+function checkedUrl(url: string | undefined): string | undefined {
+  if (url === undefined || /^https?:$/.test(URL.parse(url)?.protocol ?? "")) return url;
+  throw new TgpError(
+    "CONFIG_INVALID",
+    `The public URL "${url}" is not a web address.`,
+    "Begin it with https:// or http://",
+  );
+}
+
+/** A port that was asked for by flag is used or refused. One from the settings is shared by all repositories. */
+async function listen(
+  server: Server,
+  { repo, env }: Context,
+  host: string,
+  asked?: number,
+): Promise<Address | ServerRecord> {
+  const settings = readSettings(env);
+  const wanted = asked ?? settings.port;
+  const choices =
+    asked === undefined && wanted !== 0 ? [addressOf(repo, env, settings).port, sparePort(repo), 0] : [wanted];
+  let failure: unknown;
+  for (const choice of choices) {
+    failure = await new Promise((settle) => server.once("error", settle).listen(choice, host, () => settle(undefined)));
+    const bound = server.address();
+    if (bound && typeof bound === "object") {
+      return { host, port: bound.port, instead_of: wanted === 0 || bound.port === wanted ? undefined : wanted };
+    }
+    await sleep(50);
+    const rival = await findServer(repo);
+    if (rival) return rival;
+  }
+  const code = errorCode(failure);
+  if (code === "EADDRINUSE") {
+    throw new TgpError(
+      "USAGE",
+      `Port ${wanted} is taken by another program.`,
+      "Leave out --port, and tgp finds a free one.",
+    );
+  }
+  throw new TgpError("USAGE", `tgp cannot listen on ${host}, port ${wanted} (${code}).`, "Check --host and --port.");
+}
+
+function keepRecord({ repo, env }: Context, record: ServerRecord, stop: () => void): void {
+  const { secret: _secret, pid, ...address } = record;
+  const claim = portClaimFile(env, record.port);
+  const save = (file: string, content: ServerRecord): void => {
+    try {
+      writeWhole(file, JSON.stringify(content), 0o600);
+    } catch {
+      // In a read-only git folder it still serves, to whoever knows its address.
+    }
+  };
+  save(serverRecordFile(repo), record);
+  save(claim, { ...address, pid });
+  setInterval(() => {
+    if (!existsSync(repo.gitDir)) stop();
+    // The local folder may be deleted at any time.
+    const saved = readServerRecord(repo);
+    if (!saved || !isServing(saved)) save(serverRecordFile(repo), record);
+  }, UPKEEP_MS).unref();
+  process.once("exit", () => {
+    if (readServerRecord(repo)?.pid === pid) save(serverRecordFile(repo), address);
+    if (existsSync(claim)) rmSync(claim);
+  });
+}
