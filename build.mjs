@@ -42,7 +42,7 @@ const forNode = {
 const results = await Promise.all([
   build({
     ...forNode,
-    entryPoints: { tgp: "src/main.ts" },
+    entryPoints: { tgp: "src/main.ts", "agent-tool": "src/hooks/agent-tool-entry.ts" },
     plugins: [librariesApart()],
     define: { TGP_VERSION: JSON.stringify(version), TGP_BUILD: '"@build-id@"' },
   }),

@@ -55,4 +55,4 @@ if (!fs.existsSync(dist)) {
   console.error(`tgp is not built. Run "npm run build" in ${dirname(dist)}`);
   process.exit(1);
 }
-load("./tgp.cjs");
+load(entry === "hooks-agent-tool" ? "./agent-tool.cjs" : "./tgp.cjs");

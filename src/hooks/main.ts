@@ -3,8 +3,12 @@ import { write } from "../system/output.ts";
 
 /** Gives the exit code. */
 export async function runHook(name: string, args: string[]): Promise<number> {
-  if (name === "agent-start" || name === "agent-stop" || name === "agent-tool") {
-    return (await import("./agent-main.ts")).runAgentHook(name);
+  if (name === "agent-start" || name === "agent-stop") {
+    const hook =
+      name === "agent-start"
+        ? (await import("./agent-start.ts")).agentStart
+        : (await import("./agent-stop.ts")).agentStop;
+    return (await import("./agent-main.ts")).runAgentHook(hook);
   }
   if (name === "pre-commit" || name === "prepare-commit-msg" || name === "pre-push") {
     return (await import("./git-main.ts")).runGitHook(name, args);

@@ -210,3 +210,14 @@ test("in any layout, adding keeps the user's values and removing restores the te
     { seed: 5 },
   );
 });
+
+test.skipIf(WINDOWS)("after tgp init the installed hook runs, and --undo leaves the user's files as they were", () => {
+  const repo = sandbox().repo({ "CLAUDE.md": "Be kind.\n", ".mcp.json": "{}\n" });
+  expect(repo.tgp("init").code).toBe(0);
+  expect(repo.tgp("init").json.changed).toEqual([]);
+  const { command } = JSON.parse(repo.read(".claude/settings.json")).hooks.SessionStart[0].hooks[0];
+  const { json } = repo.exec("sh", ["-c", command], JSON.stringify({ cwd: repo.dir }));
+  expect(json.hookSpecificOutput.additionalContext).toContain("tgp start <workflow>");
+  expect(repo.tgp("init", "--undo").code).toBe(0);
+  expect(repo.git("status", "--porcelain")).toBe("?? .tgp/");
+});
