@@ -1,11 +1,13 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { startCanvas } from "../support/canvas.ts";
 import { makeKey, NO_SSH_KEYGEN } from "../support/keys.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { team, tipOf, untilApproval } from "../support/team.ts";
+import { NO_TERMINAL, onTerminal } from "../support/terminal.ts";
 
-function signingTeam() {
+function signingTeam(passphrase = "") {
   const box = sandbox();
-  const key = makeKey(box, "key");
+  const key = makeKey(box, "key", passphrase);
   const files = {
     ".tgp/config.yaml": "approvals: signed\n",
     ".tgp/allowed_signers": `lead@example.com ${key.publicKey}\n`,
@@ -34,6 +36,28 @@ describe.skipIf(NO_SSH_KEYGEN)("with approvals: signed", () => {
 
     const signed = ours.events(run).filter(({ signature }) => signature?.signer === "lead@example.com");
     expect(signed.map(({ type }) => type)).toEqual(["task_skipped", "rejected", "approved"]);
+    expect(problems(ours, run)).toEqual([]);
+  });
+
+  test("an approval over HTTP is signed too", async () => {
+    const { ours } = signingTeam();
+    const run = untilApproval(ours);
+    const canvas = await startCanvas(ours);
+    onTestFinished(() => canvas.stop());
+    expect((await canvas.post(`/api/v1/runs/${run}/tasks/review/approve`)).status).toBe(200);
+    expect(problems(ours, run)).toEqual([]);
+  });
+
+  test.skipIf(NO_TERMINAL)("a passphrase is asked for only where a person can type", async () => {
+    const { ours } = signingTeam("open sesame");
+    const run = untilApproval(ours);
+    const command = `tgp approve ${run} review --yes`;
+    expect((await onTerminal(ours, `${command} < /dev/null`).ended).screen).toContain("ssh-add");
+
+    const person = onTerminal(ours, command);
+    await person.shows("Enter passphrase");
+    person.type("open sesame\n");
+    expect((await person.ended).code).toBe(0);
     expect(problems(ours, run)).toEqual([]);
   });
 
