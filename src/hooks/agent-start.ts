@@ -49,13 +49,17 @@ function fitted(host: Host, brief: Brief): object {
 }
 
 function runBrief({ context, state }: Work, whose: string): Brief {
-  const { tasks, progress, state: standing, instruction, workdir } = envelope(context, { state });
+  const { tasks, progress, state: standing, workdir } = envelope(context, { state });
   const [first, ...rest] = tasks;
   return (room) =>
     [
       `tgp run ${state.id} is open in ${workdir}: "${oneLine(state.title, Math.min(room, 200))}", ` +
         `${progress.completed} of ${progress.total} tasks done. ${whose}`,
-      ...(standing === "work" && first ? taskLines(first, room) : [oneLine(instruction, room + 200)]),
+      ...(standing === "work" && first
+        ? taskLines(first, room)
+        : [
+            `Its state is ${standing}: it waits for ${standing === "wait" ? "other workers" : "a person"}, not for this agent.`,
+          ]),
       ...(standing === "work" && rest.length > 0
         ? [
             `Other open tasks: ${listed(
@@ -80,9 +84,10 @@ function taskLines(task: TaskView, room: number): string[] {
 
 async function offer({ cwd, env, repo }: Context): Promise<Brief> {
   const { templates } = await (await import("../app/templates.ts")).listTemplates({ cwd, env });
-  // The project's own copies come first: those are the ones that its CI trusts.
-  const own = templates.filter(({ name }) => existsSync(join(repo.root, ".tgp", "workflows", `${name}.yaml`)));
-  const offered = [...own, ...templates.filter((template) => !own.includes(template))];
+  // Where the project has workflows of its own, its CI trusts no others.
+  const isOwn = (file: string): boolean => existsSync(join(repo.root, ".tgp", "workflows", file));
+  const own = templates.filter(({ name }) => isOwn(`${name}.yaml`) || isOwn(`${name}.yml`));
+  const offered = own.length > 0 ? own : templates;
   return (room) => {
     const shown = offered.slice(0, Math.min(12, Math.ceil(room / 10)));
     return [

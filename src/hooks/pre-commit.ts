@@ -29,7 +29,7 @@ function objection(state: RunState, byAgent: boolean): string[] {
     byAgent
       ? [cause, forAgent]
       : [cause, forPerson, `To commit other work, free this worktree from the run: tgp release ${id}`];
-  const wait = `Do not commit. Tell the user, then stop, or wait with: tgp next ${id} --wait 100`;
+  const wait = `Do not commit. Tell the user, and stop. To go on afterwards: tgp next ${id} --wait 100`;
   if (state.paused) return answer(`Run ${id} is paused.`, wait, `To go on with it: tgp resume ${id}`);
 
   const failed = state.tasks.find(({ status }) => status === "failed");

@@ -136,6 +136,8 @@ describe("agent-start", () => {
     const text = await conversation(repo, "s1").starts();
     expect(text).toMatch(/^- bugfix: .*tgp start <workflow>/ms);
     expect(text).not.toMatch(new RegExp(`tgp (${HUMAN_COMMANDS.join("|")})`));
+    repo.write({ ".tgp/workflows/ours.yml": JSON.stringify({ ...FLOW, title: "Our way" }) });
+    expect((await conversation(repo, "s1").starts()).match(/^- .*/gm)).toEqual(["- ours: Our way"]);
     expect(await conversation(repo.in(".."), "s1").starts()).toBeUndefined();
   });
 });
@@ -162,6 +164,7 @@ describe("agent-stop", () => {
     expect(await agent.stops()).toBeUndefined();
     repo.tgp("resume");
     expect(repo.done(run, "hidden_approval").json.state).toBe("awaiting_approval");
+    expect(await other.starts()).toContain("it waits for a person");
     expect(await agent.stops()).toBeUndefined();
     repo.tgp("approve", run, "hidden_approval");
     expect(await agent.stops()).toBeUndefined();

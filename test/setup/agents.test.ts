@@ -183,6 +183,7 @@ test.each([
   const repo = project({ [path]: content });
   expect(() => repo.init(...ALL)).toThrow(cause);
   expect(Object.keys(repo.files())).toEqual([path]);
+  if (path !== "AGENTS.md") expect(repo.undo().paths).toEqual([]);
 });
 
 test("in any layout, adding keeps the user's values and removing restores the text", () => {

@@ -62,7 +62,9 @@ function planEdit(repo: Location, edit: Edit, path: string, undo: boolean): Plan
       notes: undo ? [] : [`${edit.path} links to a place outside the worktree, and was left alone.`],
     };
   }
-  const before = contentOf(join(repo.root, path), edit.path);
+  // A file that tgp never touched need not even be readable.
+  const isTouched = !undo || mayHold(readIfThere(join(repo.root, path)) ?? null);
+  const before = isTouched ? contentOf(join(repo.root, path), edit.path) : null;
   const record = join(repo.gitDir, "tgp", "originals", `${encodeURIComponent(path)}.json`);
   const keep = (content: string | null): FileChange => ({ path: record, reason: `${path} as it was`, content });
   const write = (content: string | null): FileChange[] =>
@@ -71,7 +73,7 @@ function planEdit(repo: Location, edit: Edit, path: string, undo: boolean): Plan
 
   if (undo) {
     const original = readDisposable<Original>(record);
-    const restored = original?.after === before ? original.before : mayHold(before) ? without(before) : before;
+    const restored = original?.after === before ? original.before : before && without(before);
     return { changes: [...write(restored), keep(null)], notes: [] };
   }
   const after = edit.add(before ?? "");
@@ -81,7 +83,6 @@ function planEdit(repo: Location, edit: Edit, path: string, undo: boolean): Plan
   return { changes: [...kept, ...write(after)], notes: [] };
 }
 
-/** A file that tgp never touched need not even parse. */
 function mayHold(text: string | null): text is `${string}tgp${string}` {
   return text?.includes("tgp") ?? false;
 }
