@@ -1,6 +1,6 @@
 // The request that a CI job was started for.
-import { join, sep } from "node:path";
 import * as z from "zod/mini";
+import { isInside } from "../gates/files.ts";
 import { TgpError } from "../run/errors.ts";
 import type { Env } from "../system/environment.ts";
 import { readDisposable, realPath } from "../system/files.ts";
@@ -21,7 +21,7 @@ export interface CiRequest {
 export function ciRequest(env: Env, root: string): CiRequest | undefined {
   // A job may make repositories of its own, as a test suite does, and the request is not about those.
   const workspace = env.GITHUB_WORKSPACE || env.CI_PROJECT_DIR;
-  if (workspace && !join(realPath(root), sep).startsWith(join(realPath(workspace), sep))) return undefined;
+  if (workspace && !isInside(realPath(workspace), realPath(root))) return undefined;
   if (env.GITHUB_ACTIONS === "true" && env.GITHUB_EVENT_PATH) return githubRequest(env, env.GITHUB_EVENT_PATH);
   return env.GITLAB_CI === "true" ? gitlabRequest(env) : undefined;
 }
