@@ -62,6 +62,8 @@ tgp_is_idle() {
 # Whether the commit could hold the work of a finished run: as something staged, or by amending.
 tgp_may_carry_a_run() {
   [ -s "$tgp_git/tgp/finished" ] || return 1
+  # An agent's commit nearly always does, and looking would only delay it.
+  tgp_in_agent_shell && return 0
   git diff --cached --raw --no-abbrev --no-renames | grep -qFf "$tgp_git/tgp/finished" && return 0
   tgp_first_line "/proc/$PPID/cmdline" 2>/dev/null
   case $tgp_line in

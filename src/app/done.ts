@@ -18,6 +18,7 @@ import { readReport } from "./report.ts";
 import { automaticRecheck, isSlow, type Outcome, type Submission, submit } from "./submit.ts";
 import { workdirOf } from "./values.ts";
 import { answerFor, awaitEvaluation, evaluatorDied } from "./waiting.ts";
+import { makeCurrent } from "./worktree-runs.ts";
 
 export function done(caller: Caller, input: Input): Promise<Envelope> {
   return withAgentRun(caller, input.run_id, (context, run) => report(context, run, input, false));
@@ -42,6 +43,8 @@ export function recheck(caller: Caller, input: Input): Promise<Envelope> {
       worker,
       untracked: () => untrackedDigests(repo, state),
     }));
+    // Now, since the gates may take long or be cut short, and the hooks must see that the run is open.
+    await makeCurrent(repo, reopened.state);
     const submission = automaticRecheck(context, reopened.state);
     return submission ? evaluate(context, reopened, submission, input.wait) : { state: reopened.state };
   });

@@ -28,9 +28,10 @@ export async function runsForHooks(repo: Repository): Promise<HookRuns> {
 
 function noteIdle(repo: Repository, finished: RunState[]): void {
   const firstLine = (folder: string, file: string): string => readIfThere(join(folder, file))?.split("\n", 1)[0] ?? "";
-  // A run that starts or arrives here changes the list, and one that opens again changes its cached state.
+  // A run that opens here becomes the current one. That changes the list, or else the current run's cached state.
   const lines = [`worktree ${LIST} ${firstLine(repo.gitDir, LIST)}`];
-  for (const id of worktreeRuns(repo) ?? []) {
+  const [id] = worktreeRuns(repo) ?? [];
+  if (id) {
     const file = `tgp/runs/${id}/state`;
     lines.push(`common ${file} ${firstLine(repo.commonDir, file)}`);
     // Looked at after its line was taken, so that a run which opens meanwhile is caught by one or the other.
@@ -38,8 +39,10 @@ function noteIdle(repo: Repository, finished: RunState[]): void {
     if (state?.status === "open" && state.scope !== null && state.worktree === worktreeId(repo)) return;
   }
   const patterns = finished.flatMap((state) => runChange(state.marks)).flatMap(asInRawDiff);
-  writeDisposable(join(repo.gitDir, "tgp", "finished"), patterns.map((pattern) => `${pattern}\n`).join(""));
-  writeDisposable(join(repo.gitDir, "tgp", "idle"), `${lines.join("\n")}\nend\n`);
+  for (const [name, rows] of Object.entries({ finished: patterns, idle: [...lines, "end"] })) {
+    const [file, text] = [join(repo.gitDir, "tgp", name), rows.map((row) => `${row}\n`).join("")];
+    if (readIfThere(file) !== text) writeDisposable(file, text);
+  }
 }
 
 /** What `git diff --raw` shows when a commit brings this entry. */

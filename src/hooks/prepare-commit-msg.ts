@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { runsForHooks } from "../app/idle.ts";
 import { TgpError } from "../run/errors.ts";
@@ -6,6 +6,7 @@ import { isSettled, type RunState } from "../run/state.ts";
 import { writeWhole } from "../system/files.ts";
 import { type GitHook, isReplaying } from "./git-hook.ts";
 import { carriedOf, stagedChange } from "./staged.ts";
+import { withTrailers } from "./trailers.ts";
 
 export async function prepareCommitMessage(hook: GitHook, [path, source, commit]: string[]): Promise<number> {
   if (!path) throw new TgpError("USAGE", "It was given no message file.", "Pass git's arguments on to the hook.");
@@ -40,25 +41,24 @@ async function isAmending(
   return gitArguments("commit")?.some((word) => /^--am(e|en|end)?$/.test(word)) ?? false;
 }
 
-function addTrailers({ repo }: GitHook, file: string, source: string | undefined, trailers: string[]): void {
+function addTrailers({ repo, env }: GitHook, file: string, source: string | undefined, trailers: string[]): void {
   const plain = readFileSync(file, "latin1");
   const above = plain.replace(/^. -+ >8 -+$[\s\S]*/m, "");
-  const isBlank = (source ? above.trim() : repo.text(["stripspace", "-s"], { input: above })) === "";
-  // No editor is to follow, and git will call the commit off.
+  const written = source ? above.trim() : repo.text(["stripspace", "-s"], { input: above });
+  // Git calls a commit off whose message is no more than this.
+  const isBlank = written.replace(/^Signed-off-by: .*/gm, "").trim() === "";
   if (isBlank && source === "message") return;
   // The subject is typed on the first line, and a blank one must part it from the trailers.
-  const input = Buffer.from(`${isBlank ? "\n" : ""}${plain}${plain.endsWith("\n") ? "" : "\n"}`, "latin1");
-  const flags = ["--no-divider", "--where=end", "--if-exists=addIfDifferent", "--if-missing=add"];
-  const added = trailers.map((line) => `--trailer=${line}`);
-  const offered = repo.bytes(["-c", "trailer.separators=:", "interpret-trailers", ...flags, ...added], { input });
+  const offered =
+    written === ""
+      ? `\n\n${trailers.join("\n")}\n${plain}`
+      : withTrailers(repo, plain, trailers, env.GIT_EDITOR === ":");
 
   // For the commit-msg hook, which takes the trailers out again if the editor was left without a message.
   const kept = (name: string): string => join(repo.gitDir, "tgp", `message-${name}`);
   if (isBlank || source === "template") {
     writeWhole(kept("plain"), Buffer.from(plain, "latin1"));
-    writeWhole(kept("offered"), offered);
-  } else {
-    rmSync(kept("offered"), { force: true });
+    writeWhole(kept("offered"), Buffer.from(offered, "latin1"));
   }
-  writeFileSync(file, offered);
+  writeFileSync(file, offered, "latin1");
 }

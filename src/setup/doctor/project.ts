@@ -117,8 +117,8 @@ export const signing: Check = async (context) => {
 /** `used` are the project's own workflows, or where it has none, those on offer. */
 async function workflowsOf({ repo, cwd, env }: Context) {
   const { found, broken } = await listWorkflows({ cwd, root: repo.root, env });
-  const own = found.filter(({ file }) => file.startsWith(join(repo.root, WORKFLOWS_PATH)));
-  return { used: own.length > 0 ? own : found, broken };
+  const isOwn = ({ file }: { file: string }): boolean => file.startsWith(join(repo.root, WORKFLOWS_PATH));
+  return { used: [...found, ...broken].some(isOwn) ? found.filter(isOwn) : found, broken };
 }
 
 function programsOfGate({ type, config }: Gate, { env }: Context): string[] {

@@ -3,7 +3,7 @@ import { extname, join } from "node:path";
 import { TgpError } from "../../run/errors.ts";
 import { type FileChange, isThere } from "../plan.ts";
 import { RUNNER } from "./committed.ts";
-import { HOOK_NAMES, REMOVED, readBytes, writeBytes } from "./scripts.ts";
+import { HOOK_NAMES, type HookName, REMOVED, readBytes, writeBytes } from "./scripts.ts";
 
 const PART = ".tgp/hooks/lefthook.yml";
 const ENTRY = `"${PART}"`;
@@ -25,8 +25,24 @@ export function findLefthookConfig(root: string): LefthookConfig | undefined {
     .find(({ text }) => /^\s*[^#\s]/m.test(text));
 }
 
-export function planLefthook({ path, text }: LefthookConfig): FileChange[] {
-  const commands = HOOK_NAMES.map((name) =>
+export function namesHook(config: string, name: HookName): boolean {
+  return new RegExp(`(?<![\\w-])${name}\\b`).test(config.replace(/^\s*#.*/gm, ""));
+}
+
+/**
+ * The hooks that go through lefthook. It is slow and wordy, so those that only touch the message stay out of it
+ * unless it has them anyway. `written` are the hooks whose file is lefthook's.
+ */
+export function hooksViaLefthook(root: string, config: LefthookConfig, written: HookName[]): HookName[] {
+  const text = `${config.text}\n${readBytes(join(root, PART)) ?? ""}`;
+  const has = (name: HookName): boolean => written.includes(name) || namesHook(text, name);
+  return HOOK_NAMES.filter(
+    (name) => name === "pre-commit" || name === "pre-push" || has(name) || has("prepare-commit-msg"),
+  );
+}
+
+export function planLefthook({ path, text }: LefthookConfig, hooks: readonly HookName[]): FileChange[] {
+  const commands = hooks.map((name) =>
     [
       `${name}:`,
       "  commands:",

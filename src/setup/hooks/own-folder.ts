@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Location } from "../../git/repository.ts";
 import { isExecutable } from "../../system/programs.ts";
 import { type FileChange, isThere, type Plan } from "../plan.ts";
+import { namesHook } from "./lefthook.ts";
 import {
   HOOK_NAMES,
   HOOKS,
@@ -24,6 +25,10 @@ const isLefthooks = (text = ""): boolean => text.includes("call_lefthook");
 
 export function ownFolder(repo: Location): string {
   return join(repo.commonDir, "hooks");
+}
+
+export function writtenByLefthook(repo: Location): HookName[] {
+  return HOOK_NAMES.filter((name) => isLefthooks(readBytes(join(ownFolder(repo), name))));
 }
 
 /** With `viaLefthook`, a hook that lefthook wrote is left alone, since lefthook's config calls tgp. */
@@ -54,7 +59,7 @@ export function planOwnFolderRemoval(repo: Location, lefthookConfig: string | un
   for (const name of HOOK_NAMES) {
     const { slot, copies, kept, current } = survey(repo, name);
     // Lefthook took this hook over only because tgp's part of its config named it.
-    const named = new RegExp(`(?<![\\w-])${name}\\b`).test(lefthookConfig?.replace(/^\s*#.*/gm, "") ?? name);
+    const named = lefthookConfig === undefined || namesHook(lefthookConfig, name);
     const takenOver = copies.length > 0 && isLefthooks(current) && !named;
     const home = takenOver ? slot : copies.find((copy) => copy === slot || copy.endsWith(".old"));
     if (takenOver) plan.changes.push(writeBytes(slot, null, "lefthook wrote it for tgp"));

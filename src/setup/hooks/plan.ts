@@ -7,8 +7,14 @@ import { type FileChange, isThere, joinPlans, type Plan, shownPath } from "../pl
 import { runnerFiles } from "./committed.ts";
 import { FORWARD, LOCAL, planForwarding, planForwardingRemoval } from "./forward.ts";
 import { planHusky, planHuskyRemoval } from "./husky.ts";
-import { findLefthookConfig, planLefthook, planLefthookRemoval } from "./lefthook.ts";
-import { hasHookThatNeedsItsName, ownFolder, planOwnFolder, planOwnFolderRemoval } from "./own-folder.ts";
+import { findLefthookConfig, hooksViaLefthook, planLefthook, planLefthookRemoval } from "./lefthook.ts";
+import {
+  hasHookThatNeedsItsName,
+  ownFolder,
+  planOwnFolder,
+  planOwnFolderRemoval,
+  writtenByLefthook,
+} from "./own-folder.ts";
 import { HOOK_NAMES, REMOVED } from "./scripts.ts";
 
 export function planHooks(repo: Repository): Plan {
@@ -33,7 +39,9 @@ export function planHooks(repo: Repository): Plan {
     });
   }
   // Where a hook manager has not been installed yet, tgp's own hooks serve until it displaces them.
-  const viaLefthook = lefthook ? [...runnerFiles(), ...planLefthook(lefthook)] : [];
+  const viaLefthook = lefthook
+    ? [...runnerFiles(), ...planLefthook(lefthook, hooksViaLefthook(repo.root, lefthook, writtenByLefthook(repo)))]
+    : [];
   return joinPlans(direct(...viaHusky, ...viaLefthook), planOwnFolder(repo, lefthook !== undefined));
 }
 
