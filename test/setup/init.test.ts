@@ -63,6 +63,12 @@ test("leaves a missing test command unset, and writes down an unusual trunk", ()
   expect(repo.tgp("start", "feature").json.error.code).toBe("CONFIG_INVALID");
 });
 
+test("keeps its own files out of Prettier's check", () => {
+  const repo = sandbox().repo({ "package.json": '{"devDependencies":{"prettier":"3"}}', ".prettierignore": "a\r\nb" });
+  repo.tgp("init");
+  expect(repo.read(".prettierignore")).toBe("a\r\nb\r\n/.tgp/\r\n**/skills/tgp/\r\n");
+});
+
 test("adds its job to a GitLab pipeline, in a stage that the pipeline has", () => {
   const pipeline = "stages: [build, ship]\r\nbuild:\r\n  stage: build\r\n  script: [!reference [.a, b]]";
   const repo = sandbox().repo({ ".gitlab-ci.yml": pipeline });

@@ -9,7 +9,8 @@ import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
 import { namesIn } from "../../workflow/files.ts";
 import { bundledFolder, isWorkflowFile, nameOf } from "../../workflow/find.ts";
 import { readConfig } from "../../workflow/project.ts";
-import type { Plan } from "../plan.ts";
+import { readBytes, writeBytes } from "../hooks/scripts.ts";
+import type { FileChange, Plan } from "../plan.ts";
 import { findCommands } from "./commands.ts";
 import { configText } from "./config-text.ts";
 
@@ -62,7 +63,20 @@ export async function planProject(
     ...(kept.length > 0 ? [`Your own ${listed(kept)} in ${WORKFLOWS_PATH} was kept.`] : []),
   ];
   const commands = { ...(found.test && { test: found.test }), lint: found.lint ?? null };
-  return { changes: [{ path: CONFIG_PATH, content, reason: "commands and rules" }, ...workflows], notes, commands };
+  return {
+    changes: [{ path: CONFIG_PATH, content, reason: "commands and rules" }, ...workflows, ...prettierIgnore(repo.root)],
+    notes,
+    commands,
+  };
+}
+
+/** No layout suits every Prettier config, and a format check that fails on tgp's files would fail every lint gate. */
+function prettierIgnore(root: string): FileChange[] {
+  const text = readBytes(join(root, ".prettierignore")) ?? "";
+  if (!readBytes(join(root, "package.json"))?.includes("prettier") || text.includes(".tgp")) return [];
+  const lines = [...(/(^|\n)$/.test(text) ? [] : [""]), "/.tgp/", "**/skills/tgp/", ""];
+  const added = lines.join(text.includes("\r\n") ? "\r\n" : "\n");
+  return [writeBytes(".prettierignore", text + added, "keeps tgp's files out of your format check")];
 }
 
 /** A CI checkout does not know origin's HEAD, so any name but the usual two is written down. */
