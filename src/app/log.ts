@@ -1,24 +1,14 @@
-import type { RunEvent } from "../run/events.ts";
 import { evolve } from "../run/evolve.ts";
 import type { RunState } from "../run/state.ts";
-import { type Telling, tell } from "../run/story.ts";
+import { type TimelineEntry, timelineEntry } from "../run/story.ts";
 import { type RunSummary, summarize } from "../run/summary.ts";
 import { readHistory } from "../store/history.ts";
 import type { Caller } from "./context.ts";
 import type { Input } from "./input.ts";
 import { openRun } from "./open-run.ts";
 
-export interface LogEntry extends Telling {
-  seq: number;
-  type: RunEvent["type"];
-  at: string;
-  by: string;
-  task_id?: string;
-  commit: string;
-}
-
 export interface RunLog extends RunSummary {
-  events: LogEntry[];
+  events: TimelineEntry[];
 }
 
 /** The timeline with its evidence. An agent may read it, so it holds nothing of a locked stage. */
@@ -26,18 +16,9 @@ export async function log(caller: Caller, input: Input): Promise<RunLog> {
   const { context, run } = await openRun(caller, input.run_id);
   let state: RunState | undefined;
   const events = readHistory(context.repo, run.tip).flatMap((commit) =>
-    commit.events.map((event): LogEntry => {
+    commit.events.map((event) => {
       state = evolve(state, event);
-      const { seq, type, at, by } = event;
-      return {
-        seq,
-        type,
-        at,
-        by: by.name,
-        task_id: "task" in event ? event.task : undefined,
-        ...tell(event, state),
-        commit: commit.id,
-      };
+      return timelineEntry(event, state, commit.id);
     }),
   );
   return { ...summarize(run.state), events };

@@ -6,7 +6,7 @@ const [, base = "", runId] = /^(.*?)(?:\/r\/([^/]+)|\/)?$/.exec(location.pathnam
 export const ROUTE = { base, runId };
 
 const TOKEN_KEY = "tgp.token";
-const RETRY_MS = 1000;
+export const RETRY_MS = 1000;
 const POLL_MS = 3000;
 const HIDDEN_POLL_MS = 10_000;
 /** The server pings every 15 s. */

@@ -27,9 +27,10 @@ export function Banners({ view, past, warnings, onSelect, onLatest }: BannersPro
   const open = hasEnded(view) ? [] : currentTasks(view);
   const failed = open.filter(({ status }) => status === "failed");
   const awaiting = open.filter(({ status }) => status === "awaiting_approval");
+  const unclaimed = view.activity && view.state === "work" && open.every(({ status }) => status !== "in_progress");
   const idle = view.activity?.idle_since;
   const named = ([first, ...more]: HumanTask[]): string =>
-    `${first?.title}${more.length > 0 ? ` and ${more.length} more` : ""}`;
+    `“${first?.title}”${more.length > 0 ? ` and ${more.length} more` : ""}`;
   const show =
     ([first]: HumanTask[]) =>
     () =>
@@ -47,7 +48,7 @@ export function Banners({ view, past, warnings, onSelect, onLatest }: BannersPro
       )}
       {awaiting.length > 0 && (
         <Banner look={TASK_LOOKS.awaiting_approval} heading="Needs your approval" action={["Review", show(awaiting)]}>
-          {named(awaiting)}
+          {named(awaiting)} {awaiting.length > 1 ? "are" : "is"} ready for you.
         </Banner>
       )}
       {view.state === "paused" && (
@@ -60,7 +61,12 @@ export function Banners({ view, past, warnings, onSelect, onLatest }: BannersPro
           {view.abort_reason || "No reason was given."}
         </Banner>
       )}
-      {idle && (
+      {unclaimed && (
+        <Banner look={CLOCK} heading="Waiting for an agent">
+          Nobody has claimed the open work. An agent takes it with <code>tgp next {view.run_id}</code>
+        </Banner>
+      )}
+      {idle && !unclaimed && (
         <Banner look={CLOCK} heading="Agent idle">
           <span aria-live="off">
             No call for <Since time={idle} />. It may be deep in its work, or it may have stopped.

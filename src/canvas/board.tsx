@@ -1,7 +1,7 @@
 // The stages from top to bottom, with their lanes side by side.
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { HumanView } from "../run/human-view.ts";
+import type { HumanStage, HumanView } from "../run/human-view.ts";
 import { Card } from "./card.tsx";
 import { useKeys } from "./controls.tsx";
 import { Dot, Icon } from "./icon.tsx";
@@ -67,10 +67,7 @@ export function Board({ view, selected, onSelect, children }: BoardProps) {
           {view.stages.map(({ stage, title, locked, tasks }) => (
             <li key={stage} class={locked ? "stage locked" : "stage"} data-stage={stage}>
               {stage > 1 && <Icon name="down" />}
-              <h2 class={tasks.length > 1 || (title && title !== tasks[0]?.title) ? "stage-name" : "unseen"}>
-                Stage {stage}
-                {title && ` · ${title}`}
-              </h2>
+              <StageName {...{ stage, title, tasks }} />
               <div class="lanes">
                 {tasks.map((task) => (
                   <Card
@@ -100,6 +97,20 @@ export function Board({ view, selected, onSelect, children }: BoardProps) {
         </div>
       </div>
     </section>
+  );
+}
+
+/** A stage that is only its one task shows only its number, and the recheck has none. */
+function StageName({ stage, title, tasks }: Omit<HumanStage, "locked">) {
+  const [first] = tasks;
+  if (first?.task_id === "recheck") return <h2 class="stage-name">Files changed after these gates passed</h2>;
+  if (tasks.length > 1 || (title && title !== first?.title))
+    return <h2 class="stage-name">{title ? `${stage} · ${title}` : `Stage ${stage}`}</h2>;
+  return (
+    <h2 class="stage-number">
+      <span class="unseen">Stage </span>
+      {stage}
+    </h2>
   );
 }
 

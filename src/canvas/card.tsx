@@ -29,7 +29,7 @@ export function Card({ view, task, selected, stop, onSelect }: CardProps) {
     >
       <span class="card-top">
         <Dot look={look} />
-        <strong>{task.title}</strong>
+        <strong class="card-title">{task.title}</strong>
         <span class="card-word">{look.word}</span>
       </span>
       <Remark view={view} task={task} />
@@ -40,7 +40,13 @@ export function Card({ view, task, selected, stop, onSelect }: CardProps) {
             return <Dot key={index} look={standing} label={`${gate.label}: ${standing.word}`} />;
           })}
         </span>
-        <span>{passed > 0 ? `${passed} of ${gates.length} passed` : counted(gates.length, "gate")}</span>
+        <span class="card-gates">
+          {gates.length === 1
+            ? gates[0]?.label
+            : passed > 0
+              ? `${passed} of ${gates.length} gates passed`
+              : counted(gates.length, "gate")}
+        </span>
         {stale > 0 && <span class="tag override">{stale} stale</span>}
         {task.attempts > 0 && isOpen(task) && (
           <span class="tag failed">

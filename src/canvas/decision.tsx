@@ -13,24 +13,35 @@ interface DecisionProps {
   shown: boolean;
 }
 
+/** Notes that are half written outlive a look at another task or tab. */
+const drafts = new Map<string, string>();
+
 export function Decision({ task, act, shown }: DecisionProps) {
   const { busy, problem, run } = useAction();
-  const [note, setNote] = useState("");
+  const [note, showNote] = useState(drafts.get(task.task_id) ?? "");
+  const setNote = (text: string): void => {
+    drafts.set(task.task_id, text);
+    showNote(text);
+  };
   const [skipping, setSkipping] = useState(false);
   const awaiting = task.status === "awaiting_approval";
   // The report that this person was first shown. One that takes its place under their eyes is not ruled on unawares.
   const [seen, setSeen] = useState<string>();
-  if (awaiting && seen === undefined) setSeen(task.turn);
-  const replaced = awaiting && seen !== undefined && seen !== task.turn;
+  const [ruled, setRuled] = useState<string>();
+  if (awaiting && seen === ruled && seen !== task.turn) setSeen(task.turn);
+  const replaced = awaiting && seen !== ruled && seen !== task.turn;
 
   const control = (name: string, body: object = {}) => act(`tasks/${encodeURIComponent(task.task_id)}/${name}`, body);
-  const rule = (name: string) => () =>
-    run(async () => {
+  const rule = (name: string) => (click: MouseEvent) => {
+    // The second half of a double click would land on the next task that waits.
+    if (click.detail > 1) return;
+    void run(async () => {
       await control(name, { note, asked: seen });
       setNote("");
-      setSeen(undefined);
+      setRuled(seen);
     });
-  const barred = busy || replaced || !shown;
+  };
+  const barred = busy || replaced || ruled === task.turn;
 
   return (
     <div class="decision">
@@ -69,7 +80,7 @@ export function Decision({ task, act, shown }: DecisionProps) {
               <Icon name="cross" />
               Reject
             </button>
-            <button type="button" class="solid done" disabled={barred} onClick={rule("approve")}>
+            <button type="button" class="solid done" disabled={barred || !shown} onClick={rule("approve")}>
               <Icon name="check" />
               Approve
             </button>

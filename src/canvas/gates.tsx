@@ -67,7 +67,8 @@ export function Gates({ view, task, source }: TaskProps) {
 
 function gist({ checks, more_checks = 0 }: HumanGate): string {
   const telling = checks.find(({ ok }) => !ok) ?? checks[0];
-  return checks.length === 1 || !telling?.ok ? (telling?.note ?? "") : counted(checks.length + more_checks, "check");
+  const others = checks.length - 1 + more_checks;
+  return `${telling?.item}: ${telling?.note}${others > 0 ? `, and ${counted(others, "more check")}` : ""}`;
 }
 
 function remarkOn({ standing, rechecked }: HumanGate): string | undefined {

@@ -23,6 +23,7 @@ export function History({ latest, commit, onChange }: HistoryProps) {
         min={1}
         max={commits.length}
         value={step}
+        style={{ "--reached": `${(100 * (step - 1)) / Math.max(1, commits.length - 1)}%` }}
         disabled={commits.length < 2}
         onInput={({ currentTarget: { valueAsNumber } }) =>
           onChange(valueAsNumber < commits.length ? commits[valueAsNumber - 1] : undefined)

@@ -7,7 +7,7 @@ const PATHS = {
   pulse: "",
   ring: "",
   spinner: "M8 3a5 5 0 1 1-5 5",
-  stop: "M5.5 5.5h5v5h-5zM7.5 7.5h1v1h-1z",
+  stop: "M5.2 5.2h5.6v5.6H5.2z",
   pause: "M6 4.5v7m4-7v7",
   play: "M5.5 3.8v8.4L12 8z",
   flag: "M5 12.5V4h6.3L9.8 6.3l1.5 2.3H5",

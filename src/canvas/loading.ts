@@ -1,6 +1,6 @@
 // Hooks for data that arrives later.
 import { useEffect, useState } from "preact/hooks";
-import { type Listener, type Problem, problemOf } from "./api.ts";
+import { type Listener, type Problem, problemOf, RETRY_MS } from "./api.ts";
 
 export interface Loaded<Data> {
   data?: Data;
@@ -26,10 +26,16 @@ export function useLoaded<Data>(key: string, load: () => Promise<Data>): Loaded<
   const [loaded, setLoaded] = useState<Loaded<Data> & { key?: string }>({});
   useEffect(() => {
     let wanted = true;
-    load().then(
-      (data) => wanted && setLoaded({ key, data }),
-      (error) => wanted && setLoaded({ key, problem: problemOf(error) }),
-    );
+    const attempt = (): Promise<unknown> =>
+      load().then(
+        (data) => wanted && setLoaded({ key, data }),
+        (error) => {
+          if (!wanted) return;
+          setLoaded({ key, problem: problemOf(error) });
+          if (problemOf(error).code === "OFFLINE") setTimeout(() => wanted && attempt(), RETRY_MS);
+        },
+      );
+    void attempt();
     return () => {
       wanted = false;
     };

@@ -70,6 +70,10 @@ export function runningFor({ activity }: HumanView, { task_id }: HumanTask) {
   return activity?.running.find((running) => running.task_id === task_id);
 }
 
+export function automaticGates({ gates }: HumanTask): HumanGate[] {
+  return gates.filter(({ type, standing }) => type !== "manual" && standing !== "left_out");
+}
+
 export function isOpen({ status }: HumanTask): boolean {
   return status !== "completed" && status !== "skipped";
 }

@@ -1,9 +1,12 @@
 // The run at a glance: what was proved, what the agent is told, and what happened last.
 import type { HumanView } from "../run/human-view.ts";
 import { Snippet } from "./controls.tsx";
-import { Dot } from "./icon.tsx";
-import { counted, hasEnded, nameOf, TASK_LOOKS, tasksOf } from "./looks.ts";
+
+import { Dot, Icon } from "./icon.tsx";
+import { automaticGates, counted, hasEnded, nameOf, TASK_LOOKS, tasksOf } from "./looks.ts";
 import { Timeline } from "./timeline.tsx";
+
+const MOST_PROOFS = 8;
 
 interface OverviewProps {
   view: HumanView;
@@ -45,12 +48,16 @@ export function Overview({ view, canHandOver, onSelect }: OverviewProps) {
 
 function Proof({ view, onSelect }: Omit<OverviewProps, "canHandOver">) {
   const tasks = tasksOf(view);
-  // The recheck repeats other tasks' gates, and a gate that passed on a task that was then overridden settled nothing.
-  const gates = tasks.filter(({ task_id, skipped }) => task_id !== "recheck" && !skipped).flatMap((task) => task.gates);
-  const automatic = gates.filter(({ type, standing }) => type !== "manual" && standing !== "left_out");
+  // The recheck only repeats other tasks' gates.
+  const own = tasks.filter(({ task_id }) => task_id !== "recheck");
+
+  // A gate that passed beside one that failed has not been accepted, and will run again.
+  const accepted = own.filter(({ status }) => status === "completed" || status === "awaiting_approval");
+  const proved = accepted.flatMap(automaticGates).filter(({ standing }) => standing === "passed");
+  const labels = [...new Set(proved.map(({ label }) => label))];
   const stale = tasks.filter((task) => task.gates.some(({ standing }) => standing === "stale"));
   const figures: [number, string, number?][] = [
-    [automatic.filter(({ standing }) => standing === "passed").length, "Gates passed", automatic.length],
+    [proved.length, "Gates passed", own.flatMap(automaticGates).length],
     [tasks.filter(({ approval }) => approval?.by).length, "Approvals"],
     [view.events.filter(({ type }) => type === "gate_failed").length, "Failed attempts"],
   ];
@@ -84,6 +91,17 @@ function Proof({ view, onSelect }: Omit<OverviewProps, "canHandOver">) {
           </div>
         ))}
       </dl>
+      {labels.length > 0 && (
+        <ul class="proofs">
+          {labels.slice(-MOST_PROOFS).map((label) => (
+            <li key={label} class="done">
+              <Icon name="check" />
+              {label}
+            </li>
+          ))}
+          {labels.length > MOST_PROOFS && <li class="muted">and {labels.length - MOST_PROOFS} more</li>}
+        </ul>
+      )}
       {caveats.map(({ task, look, words }) => (
         <p class="caveat" key={task.task_id}>
           <Dot look={look} />
@@ -104,7 +122,7 @@ export function Pairs({ pairs }: { pairs: [name: string, value: string][] }) {
     pairs.length > 0 && (
       <dl class="pairs">
         {pairs.map(([name, value], index) => (
-          <div key={index}>
+          <div class="pair" key={index}>
             <dt>{name}</dt>
             <dd>
               <code>{value}</code>

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { HumanTask } from "../run/human-task.ts";
 import type { HumanView } from "../run/human-view.ts";
 import { Banners } from "./banners.tsx";
@@ -32,7 +32,9 @@ function Run({ latest, source }: { latest: HumanView; source: Source }) {
   const [sheet, setSheet] = useState(false);
   const [warnings, setWarnings] = useState<string[]>([]);
 
-  const pressing = pressingTask(view);
+  const shown = useRef<string | undefined>(undefined);
+  const pressing = pressingTask(view, shown.current);
+  shown.current = pressing?.task_id;
   const task = tasksOf(view).find(({ task_id }) => task_id === choice?.taskId) ?? pressing ?? currentTasks(view)[0];
   const tab = choice?.tab ?? (pressing ? "task" : "overview");
   const select = (taskId: string, reveal = true): void => {
@@ -98,9 +100,11 @@ function Run({ latest, source }: { latest: HumanView; source: Source }) {
   );
 }
 
-function pressingTask(view: HumanView): HumanTask | undefined {
+/** One that is being reviewed stays, whatever the other lanes do. */
+function pressingTask(view: HumanView, shown: string | undefined): HumanTask | undefined {
   const tasks = hasEnded(view) ? [] : currentTasks(view);
   return (
+    tasks.find(({ task_id, status }) => task_id === shown && status === "awaiting_approval") ??
     tasks.find(({ status }) => status === "failed") ??
     tasks.find(({ status }) => status === "awaiting_approval") ??
     tasks.find((task) => runningFor(view, task)) ??

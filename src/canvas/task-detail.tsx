@@ -9,7 +9,7 @@ import { Decision } from "./decision.tsx";
 import { Gates } from "./gates.tsx";
 import { Chip, Dot } from "./icon.tsx";
 import { useLoaded } from "./loading.ts";
-import { isOpen, nameOf, TASK_LOOKS, taskLook } from "./looks.ts";
+import { automaticGates, counted, isOpen, nameOf, TASK_LOOKS, taskLook } from "./looks.ts";
 import { Pairs } from "./overview.tsx";
 import type { Source } from "./source.ts";
 import { Timeline } from "./timeline.tsx";
@@ -24,6 +24,7 @@ export function TaskDetail({ view, task, source }: TaskProps) {
   const look = taskLook(view, task);
   const events = view.events.filter(({ task_id }) => task_id === task.task_id);
   const awaiting = task.status === "awaiting_approval";
+  const automatic = automaticGates(task);
   const hasChange = view.changed_paths !== null && (awaiting || task.status === "completed");
   const [chosen, choose] = useState<"task" | "run">();
   const diffs = useLoaded(`${hasChange} ${task.turn}`, async () => {
@@ -61,7 +62,13 @@ export function TaskDetail({ view, task, source }: TaskProps) {
           <p class="muted facts">
             <code>{task.task_id}</code>
             <span>Stage {task.stage}</span>
-            {task.worker && <span>Worked by {task.worker}</span>}
+            {task.worker && task.worker !== "agent" && <span>Worked by {task.worker}</span>}
+            {awaiting && automatic.length > 0 && (
+              <span>
+                {automatic.filter(({ standing }) => standing === "passed").length} of{" "}
+                {counted(automatic.length, "automatic gate")} passed
+              </span>
+            )}
             {task.attempts > 0 && (
               <span>
                 {task.attempts} of {task.max_attempts} attempts failed
@@ -106,7 +113,7 @@ export function TaskDetail({ view, task, source }: TaskProps) {
         )}
       </div>
       {source.act && isOpen(task) && look !== TASK_LOOKS.locked && (
-        <Decision task={task} act={source.act} shown={diffs.fresh} />
+        <Decision task={task} act={source.act} shown={diffs.fresh && !diffs.problem} />
       )}
     </>
   );

@@ -1,6 +1,6 @@
 // A run's events, the latest first.
 import { useState } from "preact/hooks";
-import type { TimelineEntry } from "../run/human-view.ts";
+import type { TimelineEntry } from "../run/story.ts";
 import { Dot } from "./icon.tsx";
 import { counted, type Look, TASK_LOOKS } from "./looks.ts";
 import { Moment } from "./time.tsx";
@@ -36,7 +36,7 @@ export function Timeline({ events, most, onSelect }: TimelineProps) {
           .map(({ seq, type, at, task_id, headline, details }) => (
             <li key={seq}>
               <Dot look={headline.startsWith("OVERRIDDEN") ? overridden : (LOOKS[type] ?? pending)} />
-              <div>
+              <div class="told">
                 {task_id && onSelect && (
                   <button type="button" class="inline" onClick={() => onSelect(task_id)}>
                     {task_id}

@@ -1,21 +1,11 @@
 // What a person is shown: the whole run, locked stages included. No reply to an agent is made from this.
 import { agentView } from "./agent-view.ts";
 import { type Matcher, runChange } from "./change.ts";
-import type { RunEvent } from "./events.ts";
 import { type HumanTask, humanTasks, type Wording } from "./human-task.ts";
 import { shellVoice } from "./instructions.ts";
 import { RECHECK, type RunState } from "./state.ts";
-import { type Telling, tell } from "./story.ts";
+import type { TimelineEntry } from "./story.ts";
 import { type RunSummary, summarize } from "./summary.ts";
-
-export interface TimelineEntry extends Telling {
-  seq: number;
-  type: RunEvent["type"];
-  at: string;
-  by: string;
-  task_id?: string;
-  commit: string;
-}
 
 export interface HumanStage {
   stage: number;
@@ -77,20 +67,6 @@ export function humanView({ commit, state, events }: Chronicle, wording: Wording
     instruction: instructionNow(state, wording),
     stages,
     events,
-  };
-}
-
-/** `state` is the run just after the event. */
-export function timelineEntry(event: RunEvent, state: RunState, commit: string): TimelineEntry {
-  const { seq, type, at, by } = event;
-  return {
-    seq,
-    type,
-    at,
-    by: by.name,
-    task_id: "task" in event ? event.task : undefined,
-    ...tell(event, state),
-    commit,
   };
 }
 

@@ -10,6 +10,15 @@ export interface Telling {
   details: string[];
 }
 
+export interface TimelineEntry extends Telling {
+  seq: number;
+  type: RunEvent["type"];
+  at: string;
+  by: string;
+  task_id?: string;
+  commit: string;
+}
+
 /** The event that gives a commit its subject is the first of these that it holds. */
 const WEIGHT: RunEvent["type"][] = [
   "run_started",
@@ -113,6 +122,19 @@ export function tell(event: RunEvent, state: RunState): Telling {
         ? said("run complete")
         : said(`run complete: ${counted(event.change.length, "path")} changed`, paths(event.change));
   }
+}
+
+export function timelineEntry(event: RunEvent, state: RunState, commit: string): TimelineEntry {
+  const { seq, type, at, by } = event;
+  return {
+    seq,
+    type,
+    at,
+    by: by.name,
+    task_id: "task" in event ? event.task : undefined,
+    ...tell(event, state),
+    commit,
+  };
 }
 
 function said(headline: string, details: string[] = []): Telling {

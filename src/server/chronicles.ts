@@ -1,8 +1,9 @@
 // Runs with their whole past, kept in memory so that a change costs only its own commits.
 import type { Repository } from "../git/repository.ts";
 import { orError, TgpError } from "../run/errors.ts";
-import { type Chronicle, type TimelineEntry, timelineEntry } from "../run/human-view.ts";
+import type { Chronicle } from "../run/human-view.ts";
 import { corrupt, type RunState } from "../run/state.ts";
+import { type TimelineEntry, timelineEntry } from "../run/story.ts";
 import { readHistory, replayHistory } from "../store/history.ts";
 import { isRunId, readTip } from "../store/refs.ts";
 import { findRun } from "../store/runs.ts";

@@ -2,9 +2,9 @@
 import type { Context } from "../app/context.ts";
 import { valuesOf } from "../app/values.ts";
 import { readObjects } from "../git/objects.ts";
-import type { HumanStage, HumanView, TimelineEntry } from "../run/human-view.ts";
-import { humanView } from "../run/human-view.ts";
+import { type HumanStage, type HumanView, humanView } from "../run/human-view.ts";
 import { type RunState, unlockedTasks } from "../run/state.ts";
+import type { TimelineEntry } from "../run/story.ts";
 import type { StoredRun } from "../store/runs.ts";
 import { matchGlobs } from "../system/globs.ts";
 import { fillText } from "../workflow/placeholders.ts";

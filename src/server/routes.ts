@@ -79,12 +79,10 @@ export function routes({ worktrees, door, prove, stop }: Site): { app: Hono<Node
   });
   app.get("/api/v1/templates", async (c) => c.json(await listTemplates(worktrees.callerFor())));
   app.get("/api/v1/runs", async (c) => {
-    index.invalidate();
+    index.invalidateIfMoved();
     return c.json(await index.list(listQuery(c)));
   });
-  app.get("/api/v1/runs/stream", (c) =>
-    live.followList(listQuery(c), c.env.outgoing).then(() => RESPONSE_ALREADY_SENT),
-  );
+  app.get("/api/v1/runs/stream", (c) => stream(c, () => live.followList(listQuery(c), c.env.outgoing)));
   app.post("/api/v1/runs", async (c) => {
     const input = await readBody(c.env.incoming, startBody);
     const { context } = openContext(worktrees.callerFor());
@@ -104,7 +102,7 @@ export function routes({ worktrees, door, prove, stop }: Site): { app: Hono<Node
     const { state } = chronicle;
     return c.json(snapshotOf(worktrees.contextOf(state), chronicle, at ? undefined : activityOf(repo, state)));
   });
-  app.get(`${RUN}/events`, (c) => live.followRun(c.req.param("id"), c.env.outgoing).then(() => RESPONSE_ALREADY_SENT));
+  app.get(`${RUN}/events`, (c) => stream(c, () => live.followRun(c.req.param("id"), c.env.outgoing)));
   app.get(`${RUN}/agent`, (c) => act(c, status, { worker: c.req.query("worker") }));
   app.get(`${RUN}/diff`, async (c) => {
     const { state } = await chronicles.read(c.req.param("id"), c.req.query("at"));
@@ -147,6 +145,12 @@ export function routes({ worktrees, door, prove, stop }: Site): { app: Hono<Node
     if (reply.error) throw new TgpError(reply.error.code, reply.error.message, reply.error.hint);
     return c.json(reply);
   }
+}
+
+async function stream(c: Exchange<Node>, join: () => Promise<void>): Promise<Response> {
+  if (c.env.incoming.method === "HEAD") return c.body(null, 200, { "Content-Type": "text/event-stream" });
+  await join();
+  return RESPONSE_ALREADY_SENT;
 }
 
 /** A path would let a request run the gates of any file on this machine. */

@@ -4,6 +4,8 @@ import { type RunSummary, summarize } from "../run/summary.ts";
 import { type Catalog, readCatalog } from "../store/catalog.ts";
 import { loadRun } from "../store/runs.ts";
 
+import { refsStamp } from "./watch.ts";
+
 export const GROUPS = ["needs_person", "open", "ended"] as const;
 export type Group = (typeof GROUPS)[number];
 
@@ -34,6 +36,7 @@ export class RunIndex {
   private runs = new Map<string, RunSummary>();
   private unreadable: Catalog["unreadable"] = [];
   private changed: Set<string> | "all" = "all";
+  private stamp = "";
   private reading: Promise<void> = Promise.resolve();
 
   constructor(repo: Repository, name: string) {
@@ -45,6 +48,13 @@ export class RunIndex {
   invalidate(id?: string): void {
     if (id === undefined || this.changed === "all" || this.changed.size >= FEW) this.changed = "all";
     else this.changed.add(id);
+  }
+
+  /** For a caller who may have changed a run before the watcher has heard of it. */
+  invalidateIfMoved(): void {
+    const stamp = refsStamp(this.repo);
+    if (stamp !== this.stamp) this.invalidate();
+    this.stamp = stamp;
   }
 
   /** What needs a person first, then what is open, and in each group the latest change first. */

@@ -10,10 +10,9 @@ const POLL_MS = 500;
 const QUIET_MS = 3000;
 
 /** `onChange` is given the run's id where the ref format tells it. It may be called when nothing changed. */
-export async function watchRuns({ commonDir }: Location, onChange: (id?: string) => void): Promise<void> {
-  const loose = resolve(commonDir, RUNS);
-  const tables = join(commonDir, "reftable", "tables.list");
-  const shared = [join(commonDir, "packed-refs"), tables];
+export async function watchRuns(repo: Location, onChange: (id?: string) => void): Promise<void> {
+  const { commonDir } = repo;
+  const { loose, packed, tables } = refPlaces(repo);
   // Git removes and remakes these as it packs. Only they are tracked: the files in them may be thousands.
   const folders = new Set([commonDir, join(commonDir, "refs"), dirname(loose), loose, dirname(tables)]);
   let heard = Number.NEGATIVE_INFINITY;
@@ -26,7 +25,7 @@ export async function watchRuns({ commonDir }: Location, onChange: (id?: string)
   watcher.on("raw", (_event, name, details) => {
     const folder = typeof details === "object" && details && "watchedPath" in details ? details.watchedPath : "";
     const path = resolve(String(folder), name ?? "");
-    if (shared.includes(path)) notice();
+    if (path === packed || path === tables) notice();
     else if (dirname(path) === loose && isRunId(basename(path))) notice(basename(path));
   });
   // A ref may be written into a new folder before that folder is watched.
@@ -37,20 +36,28 @@ export async function watchRuns({ commonDir }: Location, onChange: (id?: string)
   // Too many watches, say. The poll goes on.
   watcher.on("error", () => {});
 
-  let seen = stampOf([loose, ...shared]);
+  let seen = refsStamp(repo);
   setInterval(() => {
     // While events arrive, the look at every ref is put off.
     if (elapsed() - heard < QUIET_MS) return;
-    const stamp = stampOf([loose, ...shared]);
+    const stamp = refsStamp(repo);
     if (stamp !== seen) onChange();
     seen = stamp;
   }, POLL_MS).unref();
   await new Promise<void>((ready) => watcher.once("ready", ready).once("error", () => ready()));
 }
 
-/** Git moves a ref by renaming a file into place, which changes the time of its folder. */
-function stampOf(paths: string[]): string {
-  return paths
+function refPlaces({ commonDir }: Location): Record<"loose" | "packed" | "tables", string> {
+  return {
+    loose: resolve(commonDir, RUNS),
+    packed: join(commonDir, "packed-refs"),
+    tables: join(commonDir, "reftable", "tables.list"),
+  };
+}
+
+/** Differs once any run's ref has moved: git moves a ref by renaming a file into place, which changes the time of its folder. */
+export function refsStamp(repo: Location): string {
+  return Object.values(refPlaces(repo))
     .map((path) => {
       try {
         const stats = statSync(path, { throwIfNoEntry: false });

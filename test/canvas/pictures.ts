@@ -171,7 +171,10 @@ try {
     repo.tgp("fail", run, "changelog", "--error", "The project keeps no changelog, and I may not choose its format.");
     await state("blocked", page);
     repo.tgp("skip", run, "changelog", "--override", "--reason", "We write release notes on the forge.");
-    repo.write({ "README.md": "# API\n\nRequests are limited per client.\n" });
+    repo.write({
+      "README.md": "# API\n\nRequests are limited per client.\n",
+      "test/limiter.test.js": `${TEST}// Checked.\n`,
+    });
     done("docs", "Described the limit.");
     await state("recheck", page);
     repo.tgp("approve", run, "recheck");

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { type IncomingHttpHeaders, request } from "node:http";
 import { delimiter, join } from "node:path";
 import { text } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
 import type { Folder } from "./sandbox.ts";
 
 export const TOKEN = "token-for-tests-0123456789";
@@ -20,6 +21,13 @@ export async function launchBrowser() {
 }
 
 export type Canvas = Awaited<ReturnType<typeof startCanvas>>;
+
+/** A server that stops when the test ends. */
+export async function serving(repo: Folder, port = 0): Promise<Canvas> {
+  const canvas = await startCanvas(repo, port);
+  onTestFinished(() => canvas.stop());
+  return canvas;
+}
 
 /** The caller stops it. */
 export async function startCanvas(repo: Folder, port = 0) {

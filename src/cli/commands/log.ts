@@ -1,4 +1,5 @@
-import { type LogEntry, log } from "../../app/log.ts";
+import { log } from "../../app/log.ts";
+import type { TimelineEntry } from "../../run/story.ts";
 import { oneLine } from "../../run/text.ts";
 import { paintState } from "../pretty.ts";
 import type { Handler, Style } from "../reply.ts";
@@ -17,7 +18,7 @@ export const handle: Handler = async (caller, input) => {
   };
 };
 
-function lines({ type, at, task_id, headline, details }: LogEntry, style: Style): string[] {
+function lines({ type, at, task_id, headline, details }: TimelineEntry, style: Style): string[] {
   const bad = /failed|rejected|aborted|invalid/.test(type);
   const paint = bad ? style.red : /passed|approved|completed/.test(type) ? style.green : (text: string) => text;
   const time = style.dim(at.slice(0, 19).replace("T", " "));

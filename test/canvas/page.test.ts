@@ -1,0 +1,314 @@
+import { pathToFileURL } from "node:url";
+import axe from "axe-core";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { stringify } from "yaml";
+import { BROWSER, launchBrowser, serving } from "../support/canvas.ts";
+import { flow, node, SAID } from "../support/flows.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { needs } from "../support/tools.ts";
+
+const ASKS = flow(
+  { build: [SAID, { type: "manual", prompt: "Fit to merge?" }] },
+  { docs: [SAID], notes: [SAID] },
+  { ship: [SAID] },
+);
+const MARKUP = "<img src=x onerror=alert(1)>";
+const PHONE = { viewport: { width: 390, height: 844 } };
+
+if (needs(BROWSER)) console.warn("The canvas's browser tests are skipped: no Chromium on PATH or in TGP_TEST_BROWSER.");
+
+describe.skipIf(needs(BROWSER))("the canvas in Chromium", () => {
+  let browser: Awaited<ReturnType<typeof launchBrowser>>;
+  beforeAll(async () => {
+    browser = await launchBrowser();
+  });
+  afterAll(() => browser?.close());
+
+  /** Any script error, alert, breach of the content policy or request to another address fails the test. */
+  async function visit(url: string, options = {}) {
+    const context = await browser.newContext({
+      viewport: { width: 1400, height: 900 },
+      reducedMotion: "reduce",
+      ...options,
+    });
+    context.setDefaultTimeout(60_000);
+    const page = await context.newPage();
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("dialog", (dialog) => faults.push("an alert") && dialog.dismiss());
+    page.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
+    page.on(
+      "request",
+      (request) => new URL(request.url()).origin === new URL(url).origin || faults.push(request.url()),
+    );
+    onTestFinished(async () => {
+      await context.close();
+      expect(faults).toEqual([]);
+    });
+    await page.goto(url);
+    const button = (name) => page.getByRole("button", { name, exact: true });
+    return {
+      page,
+      button,
+      click: (name) => button(name).click(),
+      card: (id) => page.locator(`[data-task="${id}"]`),
+      shows: (selector, text) => page.locator(selector).filter({ hasText: text }).first().waitFor(),
+    };
+  }
+
+  async function watching(workflow: object = ASKS, options = {}) {
+    const repo = sandbox().repo();
+    const run = repo.start(workflow);
+    const canvas = await serving(repo);
+    const visitor = await visit(canvas.link(`/r/${run}`), options);
+    await visitor.shows(".link", "Live");
+    return { repo, run, canvas, ...visitor };
+  }
+
+  async function expectAccessible(page) {
+    await page.evaluate(axe.source);
+    const { violations } = await page.evaluate("axe.run()");
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    expect(
+      serious.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`)),
+    ).toEqual([]);
+  }
+
+  test("a CLI call appears without a reload; reject with a note and approve work beside the diff", async () => {
+    const { repo, run, page, click, shows } = await watching();
+    expect(page.url()).not.toContain("token");
+    await shows(".instruction", "build");
+    repo.write({ "README.md": "hello\nfirst try\n" }).done(run, "build");
+    await shows(".banner", "Needs your approval");
+    await shows(".line.done", "first try");
+    await page.getByLabel("Note").fill("Try harder.");
+    await click("Timeline");
+    await click("Task");
+    await click("Reject");
+    await shows('[data-task="build"]', "Sent back: Try harder.");
+    expect(repo.tgp("next").json.tasks[0].feedback).toBe("Try harder.");
+
+    repo.write({ "README.md": "hello\nsecond try\n" }).done(run, "build");
+    await shows(".line.done", "second try");
+    await click("Approve");
+    await shows('[data-task="build"]', "Done");
+    await shows(".banner", "Waiting for an agent");
+    expect(repo.events(run).find(({ type }) => type === "approved")).toMatchObject({
+      note: "",
+      by: { kind: "person" },
+    });
+
+    await page.getByRole("slider").fill("2");
+    await shows('[data-task="build"]', "Awaiting approval");
+    await shows(".line.done", "first try");
+    expect(await page.getByRole("button", { name: /^(Approve|Pause|Abort)$/ }).count()).toBe(0);
+    await click("Back to latest");
+    await shows('[data-task="build"]', "Done");
+  });
+
+  test("a report that replaces the one under review cannot be approved unawares", async () => {
+    const { repo, run, card, button, click, shows } = await watching();
+    repo.write({ "a.txt": "harmless\n" }).done(run, "build");
+    await card("build").click();
+    await shows(".line.done", "harmless");
+    repo.tgp("reject", run, "build");
+    repo.write({ "a.txt": "something else\n" }).done(run, "build");
+    await shows(".line.done", "something else");
+    expect(await button("Approve").isDisabled()).toBe(true);
+    await click("I have seen it");
+    await click("Approve");
+    await shows('[data-task="build"]', "Done");
+  });
+
+  test("retry, skip, pause, resume and abort work", async () => {
+    const { repo, run, page, click, shows } = await watching();
+    const fail = () => repo.tgp("next") && repo.tgp("fail", run, "build", "--error", "No compiler.");
+    fail();
+    await shows(".banner", "Blocked");
+    await click("Retry");
+    await shows('[data-task="build"]', "Pending");
+    fail();
+    await shows(".banner", "Blocked");
+    await click("Skip…");
+    await page.getByLabel("Reason").fill("Built by hand.");
+    await expectAccessible(page);
+    await click("Skip task");
+    await shows('[data-task="build"]', /Overridden.*Built by hand/);
+    await click("Pause");
+    await shows(".banner", "Paused");
+    await click("Resume");
+    await click("Abort");
+    await page.getByLabel("Reason").fill("Wrong branch.");
+    await click("Abort run");
+    await shows(".banner", "Wrong branch.");
+    await shows('[data-task="docs"]', "Stopped");
+    const byPerson = repo.events(run).filter(({ by, type }) => by.kind === "person" && type !== "stage_opened");
+    expect(byPerson.map(({ type }) => type)).toEqual(["retry", "task_skipped", "paused", "resumed", "aborted"]);
+  });
+
+  test("the page recovers after the server restarts", async () => {
+    const { repo, run, canvas, shows } = await watching();
+    await canvas.stop("SIGKILL");
+    await shows(".link", "Reconnecting");
+    repo.done(run, "build");
+    await serving(repo, canvas.port);
+    await shows(".banner", "Needs your approval");
+    await shows(".link", "Live");
+  });
+
+  test("where a proxy holds the stream back, the page polls", async () => {
+    const { repo, run, page, shows } = await watching();
+    await page.route("**/events", () => {});
+    await page.reload();
+    repo.done(run, "build");
+    await shows(".banner", "Needs your approval");
+  });
+
+  test("a running gate's output is shown as it comes", async () => {
+    const script =
+      'console.log("compiling"); setInterval(() => require("fs").existsSync(process.env.HOME + "/go") && process.exit(0), 50)';
+    const { repo, run, shows } = await watching(flow({ build: [node(script, { label: "it builds" })] }));
+    const { ended } = repo.spawn("done", run, "build", "--result", "Built.");
+    await shows('[data-task="build"]', "Checking: it builds");
+    await shows(".output", "compiling");
+    repo.box.folder("home").write({ go: "" });
+    expect((await ended).json.state).toBe("done");
+    await shows(".head .chip", "Done");
+  });
+
+  test("markup in titles, results, file names and logs stays text, live and in an export that opens offline", async () => {
+    const gate = node(`console.log(${JSON.stringify(MARKUP)})`, { label: `gate ${MARKUP}` });
+    const title = `</script><!-- ${MARKUP}`;
+    const { repo, run, canvas, page, click, shows } = await watching({
+      ...flow({ build: { title: MARKUP, gates: [gate, "manual"] } }),
+      title,
+    });
+    const name = process.platform === "win32" ? "a&amp;.txt" : `${MARKUP}.txt`;
+    repo.write({ [name]: `${MARKUP}\n` }).tgp("done", run, "build", "--result", `result ${MARKUP}`);
+    for (const selector of ["h1", ".card", ".quote", ".line", ".timeline"]) await shows(selector, MARKUP);
+    await shows(".file summary", name);
+    await page.locator("summary.gate").click();
+    await click("Show the log");
+    await shows(".output", MARKUP);
+    expect(await page.locator("img").count()).toBe(0);
+    await page.goto(canvas.url);
+    await shows("a.row", title);
+
+    repo.tgp("export", run, "-o", "../run.html");
+    await canvas.stop();
+    const file = await visit(pathToFileURL(repo.path("../run.html")).href, { offline: true });
+    await file.shows(".link", "Read-only export");
+    for (const [selector, text] of [
+      ["h1", title],
+      [".quote", MARKUP],
+      [".file summary", name],
+    ])
+      await file.shows(selector, text);
+    expect(await file.page.locator("img, textarea").count()).toBe(0);
+    expect(await file.page.getByRole("button", { name: /^(Approve|Reject|Skip|Pause|Abort)/ }).count()).toBe(0);
+    await file.page.getByRole("slider").fill("1");
+    await file.shows(".card", "Running");
+  });
+
+  test("without a token it says to run tgp open; with one, the list is live, searches and starts a workflow", async () => {
+    const params = { ticket: { required: true }, size: { default: "small", choices: ["small", "large"] } };
+    const repo = sandbox().repo({
+      ".tgp/workflows/own.yaml": stringify({ ...ASKS, id: "own", title: "Our way", params }),
+    });
+    const canvas = await serving(repo);
+    const { page, click, shows } = await visit(canvas.url);
+    await shows(".shut", "tgp open");
+    await expectAccessible(page);
+    await page.goto(canvas.link());
+    await shows(".empty", "No runs yet");
+
+    repo.done(repo.start(ASKS, "--title", "Waits for you"), "build");
+    repo.start(ASKS, "--title", "Still at work");
+    await expect
+      .poll(() => page.locator("a.row strong").allTextContents(), { timeout: 60_000 })
+      .toEqual(["Waits for you", "Still at work"]);
+    await expectAccessible(page);
+    await page.keyboard.press("/");
+    await page.keyboard.type("still");
+    await expect
+      .poll(() => page.locator("a.row strong").allTextContents(), { timeout: 60_000 })
+      .toEqual(["Still at work"]);
+
+    await page.getByRole("button", { name: "Our way" }).click();
+    await page.getByLabel("Title", { exact: true }).fill("From the page");
+    await page.getByLabel("ticket").fill("T-7");
+    await page.getByLabel("size").selectOption("large");
+    await click("Start run");
+    await shows("h1", "From the page");
+    expect(repo.events(page.url().split("/r/")[1])[0].params).toEqual({ ticket: "T-7", size: "large" });
+  });
+
+  test("axe finds no serious fault in light or dark, with every kind of card on the board", async () => {
+    const lanes = {
+      asks: ["manual"],
+      fails: [node("console.log('no'); process.exit(1)")],
+      gives_up: [SAID],
+      waved: [SAID],
+    };
+    const { repo, run, page, card, click, shows } = await watching(flow({ first: [SAID] }, lanes, { last: [SAID] }));
+    repo.done(run, "first");
+    repo.write({ "README.md": "changed\n" }).done(run, "asks", "--changed", "README.md");
+    repo.done(run, "fails");
+    repo.tgp("skip", run, "waved", "--override", "--reason", "Not needed.");
+    await shows('[data-task="waved"]', "Overridden");
+    await shows(".line.failed", "hello");
+    await expectAccessible(page);
+    await page.getByRole("button", { name: /light and dark/ }).click();
+    await expectAccessible(page);
+    repo.tgp("fail", run, "gives_up", "--error", "Cannot.");
+    await shows(".banner", "Blocked");
+    for (const show of [() => card("fails").click(), () => click("Overview"), () => click("Timeline")]) {
+      await show();
+      await expectAccessible(page);
+      await page.getByRole("button", { name: /light and dark/ }).click();
+    }
+  });
+
+  test("on a phone nothing spills sideways, and a review opens as a sheet", async () => {
+    const { repo, run, page, click, shows } = await watching(ASKS, PHONE);
+    const spills = () =>
+      page.evaluate(() =>
+        [document.documentElement, ...document.querySelectorAll(".scroller, .panel-body")].some(
+          (box) => box.scrollWidth > box.clientWidth,
+        ),
+      );
+    repo.write({ [`${"long".repeat(40)}.txt`]: "x".repeat(500) }).done(run, "build");
+    await shows(".banner", "Needs your approval");
+    expect(await spills()).toBe(false);
+    await click("Review");
+    await shows(".line.done", "xxx");
+    expect(await spills()).toBe(false);
+    await expectAccessible(page);
+    await click("Approve");
+    await shows('[data-task="build"]', "Done");
+  });
+
+  test("a long run scrolls to its open stage, zooms, and is walked with the keyboard", async () => {
+    const tasks = Array.from({ length: 200 }, (_, index) => ({
+      [`t${index}`]: index < 150 ? { when: { changed: ["none"] }, gates: [SAID] } : [SAID],
+    }));
+    const { page, card, click, shows } = await watching(flow(...tasks), {
+      permissions: ["clipboard-read", "clipboard-write"],
+    });
+    const { y } = await card("t150").boundingBox();
+    expect(y > 150 && y < 800).toBe(true);
+    await page.keyboard.press("j");
+    await page.keyboard.press("ArrowDown");
+    await shows(".panel .facts", "t152");
+    await card("t150").hover();
+    await page.keyboard.down("Control");
+    await page.mouse.wheel(0, 100);
+    await shows(".zoom", "88%");
+    await page.keyboard.press("0");
+    await page.keyboard.up("Control");
+    await shows(".zoom", "100%");
+    await click("Copy link");
+    await shows("button", "Copied");
+    expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(page.url());
+  });
+});

@@ -1,0 +1,46 @@
+import { expect, test } from "vitest";
+import { TOKEN } from "../support/canvas.ts";
+import { flow, node } from "../support/flows.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+// The words are split, so that they are in the output and not in the workflow.
+const NOISY = node('console.log("printed" + " by the gate"); process.exit(require("fs").existsSync("b.txt") ? 0 : 1)');
+const WORKFLOW = {
+  ...flow({
+    build: { description: "Work in {{workdir}}, {{scratch}} and {{tgp_home}} on {{run_id}}.", gates: [NOISY] },
+  }),
+  params: { scratch: "{{tmp}}/scratch" },
+};
+
+function exported(config: string) {
+  const box = sandbox();
+  const repo = box.repo({ ".tgp/config.yaml": config }).with({ TGP_TOKEN: TOKEN });
+  const run = repo.start(WORKFLOW);
+  repo.write({ "a.txt": "content of a file\n" }).done(run, "build");
+  repo.write({ "b.txt": "" }).done(run, "build");
+  expect(repo.tgp("export", "-o", "../run.html").json).toMatchObject({
+    ok: true,
+    run_id: run,
+    file: repo.path("../run.html"),
+  });
+  return { box, repo, run, html: repo.read("../run.html") };
+}
+
+test("an export holds what the ref holds: no log, file content, token or path of this machine", () => {
+  const { box, run, html } = exported("share_logs: false\n");
+  for (const local of ["printed by the gate", "content of a file", TOKEN, box.dir]) expect(html).not.toContain(local);
+  expect(html).toContain(`Work in {{workdir}}, {{tmp}}/scratch and {{tgp_home}} on ${run}.`);
+  expect(html).toContain('"path":"a.txt"');
+});
+
+test("logs that the project shares are in it", () => {
+  expect(exported("share_logs: true\n").html).toContain("printed by the gate");
+});
+
+test("it needs a file that can be written", () => {
+  const repo = sandbox().repo();
+  repo.start(WORKFLOW);
+  expect(repo.tgp("export").code).toBe(2);
+  expect(repo.tgp("export", "-o", ".git").json.error.message).toContain("cannot be written");
+  expect(repo.git("status", "--porcelain")).toBe("");
+});
