@@ -59,7 +59,7 @@ function changes(state: RunState, event: Exclude<RunEvent, { type: "run_started"
     case "aborted":
       return { status: "aborted", paused: false, abort_reason: event.reason };
     case "run_completed":
-      return { status: "done", paused: false };
+      return { status: "done", paused: false, finished_mark: state.marks.length - 1 };
     default: {
       const before = state.tasks.find((task) => task.id === event.task) ?? corrupt(`${event.task} was not open`);
       const tasks = state.tasks.map((task) => (task === before ? evolveTask(state, task, event) : task));
@@ -87,10 +87,8 @@ function evolveTask(state: RunState, task: TaskState, event: TaskEvent): TaskSta
       return { ...task, report_errors: (task.report_errors ?? 0) + 1 };
     case "task_reported":
       return { ...turned, report: event.report, report_errors: undefined, judged: undefined, approval: undefined };
-    case "gate_passed": {
-      const mark = state.marks.length - (event.mark ? 0 : 1);
-      return { ...turned, judged: { passed: true, results: event.results }, mark };
-    }
+    case "gate_passed":
+      return { ...turned, judged: { passed: true, results: event.results }, mark: markAfter(state, event) };
     case "gate_failed":
       return { ...turned, judged: { passed: false, results: event.results }, attempts: task.attempts + 1 };
     case "awaiting_approval":
@@ -106,8 +104,10 @@ function evolveTask(state: RunState, task: TaskState, event: TaskEvent): TaskSta
       return { ...turned, status: "completed", feedback: undefined };
     case "task_failed":
       return { ...turned, status: "failed", error: event.error };
-    case "task_skipped":
-      return { ...turned, status: "skipped", skipped: { how: event.how, reason: event.reason, by: event.by } };
+    case "task_skipped": {
+      const mark = event.how === "override" ? markAfter(state, event) : task.mark;
+      return { ...turned, status: "skipped", skipped: { how: event.how, reason: event.reason, by: event.by }, mark };
+    }
     case "retry":
       return {
         ...turned,
@@ -118,6 +118,10 @@ function evolveTask(state: RunState, task: TaskState, event: TaskEvent): TaskSta
         error: undefined,
       };
   }
+}
+
+function markAfter(state: RunState, event: EventOf<"gate_passed" | "task_skipped">): number {
+  return state.marks.length - (event.mark ? 0 : 1);
 }
 
 /** What a task's event changes in the run as a whole. */

@@ -52,8 +52,10 @@ export function staleGates(state: RunState, sight: Mark | undefined, match: Matc
     if (task.id === RECHECK) continue;
     const { when } = definitionOf(state, task);
     const woken = task.skipped?.how === "when" && when && "changed" in when && whenHolds(state, when, match, marks);
-    if (task.status !== "completed" && !woken) continue;
+    const overridden = task.skipped?.how === "override";
+    if (task.status !== "completed" && !woken && !overridden) continue;
     for (const { ref, gate } of gatesOf(state, task)) {
+      if (overridden && overrideStands(gate, task)) continue;
       const key = gateKey(gate, task);
       // A gate that does not hold saw only its stage's last round, which proves less than a held one must.
       const proves = task.status === "completed" && (gate.hold || !gate.reads_diff);
@@ -70,6 +72,12 @@ export function staleGates(state: RunState, sight: Mark | undefined, match: Matc
     if (proof === undefined || (gate.hold && isStale(gate, proof))) stale.set(key, ref);
   }
   return [...stale.values()];
+
+  /** In place of an opinion it stands for that change only; in place of another gate, for the change that the run ends on. */
+  function overrideStands(gate: Gate, task: TaskState): boolean {
+    const mark = isOpinion(gate) ? task.mark : state.finished_mark;
+    return mark === undefined || editsSince(marks, mark).length === 0;
+  }
 
   function isStale(gate: Gate, proof: number): boolean {
     const [then, now] = [markAt(marks, proof), markAt(marks, marks.length - 1)];

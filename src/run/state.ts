@@ -21,7 +21,7 @@ export interface TaskState {
   report?: Report;
   /** How the last report fared. */
   judged?: { passed: boolean; results: GateResult[] };
-  /** The mark at which its stage opened this time, and the mark of its accepted report. */
+  /** The mark at which its stage opened this time, and the mark of its accepted report or its override. */
   opened: number;
   mark?: number;
   approval?: { reasons: ApprovalReason[]; by?: Actor; note?: string };
@@ -60,6 +60,8 @@ export interface RunState {
   /** The marks of the last completed task and of the last approval. */
   accepted_mark: number;
   approved_mark: number;
+  /** The mark at which the run last ended. */
+  finished_mark?: number;
   /** The gates of the open recheck, and by gate key the mark at which a recheck last proved each. */
   recheck: GateRef[];
   rechecked: Record<string, number>;

@@ -145,3 +145,16 @@ test("an override ends the run, and is never shown as a pass", () => {
   );
   expect(repo.tgp("status").json.history.at(-1)).toMatchObject({ status: "skipped", skipped: { how: "override" } });
 });
+
+test("an override covers no edit that is made after the run has ended", () => {
+  const { repo, run } = begin(flow({ build: [tests] }, { docs: [SAID] }, { ask: ["manual"] }));
+  const override = (task) => repo.tgp("skip", run, task, "--override", "--reason", "trust me");
+  repo.write({ code: "bad" });
+  override("build");
+  repo.tgp("next");
+  repo.write({ doc: "new" }).done(run, "docs");
+  expect(override("ask").json.state).toBe("done");
+
+  expect(repo.write({ code: "worse" }).tgp("recheck").json.state).toBe("gate_failed");
+  expect(repo.write({ code: "good now" }).done(run, "recheck").json.state).toBe("awaiting_approval");
+});
