@@ -17,6 +17,18 @@ const LIBRARIES = [
   "smol-toml",
 ];
 
+// The commands that are called all the time get a bundle each, without the other commands.
+// Listed are the modules that it keeps of those which the dispatchers can load.
+const DISPATCHERS = /[\\/]src[\\/](main|app[\\/]table|cli[\\/]handlers)\.ts$/;
+const OWN_BUNDLES = {
+  next: ["./cli/main.ts", "./next.ts"],
+  status: ["./cli/main.ts", "./next.ts"],
+  done: ["./cli/main.ts", "./done.ts"],
+  start: ["./cli/main.ts", "./start.ts"],
+  evaluate: ["./app/evaluator.ts"],
+  hooks: ["./hooks/main.ts", "./cli/main.ts", "./commands/hooks.ts"],
+};
+
 process.chdir(dirname(fileURLToPath(import.meta.url)));
 installBuildTools();
 const { build } = await import("esbuild");
@@ -39,13 +51,13 @@ const forNode = {
   logLevel: "warning",
 };
 
+const define = { TGP_VERSION: JSON.stringify(version), TGP_BUILD: '"@build-id@"' };
+const source = (entryPoints, ...plugins) =>
+  build({ ...forNode, entryPoints, define, plugins: [librariesApart(), ...plugins] });
+
 const results = await Promise.all([
-  build({
-    ...forNode,
-    entryPoints: { tgp: "src/main.ts", "agent-tool": "src/hooks/agent-tool-entry.ts" },
-    plugins: [librariesApart()],
-    define: { TGP_VERSION: JSON.stringify(version), TGP_BUILD: '"@build-id@"' },
-  }),
+  source({ tgp: "src/main.ts", "tgp-hooks-agent-tool": "src/hooks/agent-tool-entry.ts" }),
+  ...Object.entries(OWN_BUNDLES).map(([name, kept]) => source({ [`tgp-${name}`]: "src/main.ts" }, keepingOnly(kept))),
   build({
     ...forNode,
     entryPoints: Object.fromEntries(LIBRARIES.map((name) => [name, name])),
@@ -92,6 +104,15 @@ function librariesApart() {
   };
 }
 
+function keepingOnly(kept) {
+  const isDropped = ({ kind, importer, path }) =>
+    kind === "dynamic-import" && DISPATCHERS.test(importer) && !kept.includes(path);
+  return {
+    name: "keeping-only",
+    setup: (bundler) => bundler.onResolve({ filter: /^\./ }, (found) => (isDropped(found) ? { external: true } : null)),
+  };
+}
+
 // The MCP SDK builds each of its schemas as it loads. Marked as pure, those that a stdio server never uses are dropped.
 function withoutUnusedSchemas() {
   const schema = /^(const \w+Schema) = (.*|.*\n(?:[\t}\]].*\n)*?[}\]].*);$/gm;
@@ -114,10 +135,15 @@ function writeDist(builds) {
   for (const file of files) {
     mkdirSync(dirname(file.path), { recursive: true });
     // The first line names the build, and bin/tgp.js keys V8's code cache by it.
-    const stamped = () => `//${id}\n(function(module,exports,require,__dirname){${file.text}\n})`;
+    const stamped = () => `//${id}\n(function(module,exports,require,__dirname){${ascii(file.text)}\n})`;
     writeFileSync(file.path, file.path.endsWith(".cjs") ? stamped().replaceAll("@build-id@", id) : file.contents);
   }
   writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licences(builds));
+}
+
+// ASCII is read without decoding. esbuild escapes all else, except in regular expressions.
+function ascii(code) {
+  return code.replace(/[\u0080-\uffff]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 function licences(builds) {

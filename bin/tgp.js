@@ -6,8 +6,8 @@ const { dirname, join } = require("node:path");
 const { Script } = require("node:vm");
 
 const dist = join(dirname(__dirname), "dist");
-const command = process.argv.slice(2, 5).find((word) => /^[a-z]+$/.test(word)) ?? "";
-const entry = command === "hooks" ? `hooks-${/^[a-z-]+$/.exec(process.argv[4]) ?? ""}` : command;
+const [command, , hook] = process.argv.slice(2, 5).map((word) => (/^[a-z-]{3,20}$/.test(word) ? word : ""));
+const entry = command === "hooks" ? `hooks-${hook}` : command;
 const loaded = new Map();
 
 // The second folder serves a package that was installed by another user.
@@ -30,17 +30,22 @@ function load(name) {
   if (!name.startsWith("./")) return require(name);
   if (loaded.has(name)) return loaded.get(name);
   const filename = join(dist, name);
-  const source = fs.readFileSync(filename, "utf8");
+  const source = fs.readFileSync(filename).toString("latin1");
   const key = `${name.slice(2)}-${source.slice(2, 18)}-${entry}-${process.version}-${process.arch}`;
-  const cachedData = inFirstUsableFolder((folder) => fs.readFileSync(join(folder, key)));
-  const script = new Script(source, { filename, cachedData });
-  if (!cachedData || script.cachedDataRejected) {
-    // At exit the cache holds the functions that this command ran, and no others.
+  const stored = inFirstUsableFolder((folder) => fs.readFileSync(join(folder, key)));
+  const script = new Script(source, { filename, cachedData: stored?.subarray(0, -1) });
+  // A cache gains the functions that each of its first calls ran, and later those of a call now and then.
+  // Its last byte counts them.
+  const calls = script.cachedDataRejected === false ? stored.at(-1) : 0;
+  if (calls < 2 || (calls < 10 && Math.random() < 0.01)) {
     process.on("exit", (code) => {
       if (code !== 0 && code < 3) return;
       inFirstUsableFolder((folder) => {
         fs.mkdirSync(folder, { recursive: true });
-        fs.writeFileSync(join(folder, `${key}.${process.pid}`), script.createCachedData());
+        fs.writeFileSync(
+          join(folder, `${key}.${process.pid}`),
+          Buffer.concat([script.createCachedData(), Buffer.of(calls + 1)]),
+        );
         fs.renameSync(join(folder, `${key}.${process.pid}`), join(folder, key));
       });
     });
@@ -55,4 +60,4 @@ if (!fs.existsSync(dist)) {
   console.error(`tgp is not built. Run "npm run build" in ${dirname(dist)}`);
   process.exit(1);
 }
-load(entry === "hooks-agent-tool" ? "./agent-tool.cjs" : "./tgp.cjs");
+load([`./tgp-${entry}.cjs`, `./tgp-${command}.cjs`].find((name) => fs.existsSync(join(dist, name))) ?? "./tgp.cjs");
