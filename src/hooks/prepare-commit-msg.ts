@@ -36,7 +36,7 @@ async function isAmending(
   // An amended commit keeps its author date. Outside Linux, that is quicker to learn than git's command line.
   const authored = (): string | undefined =>
     repo.maybe(["rev-list", "-1", "--no-commit-header", "--format=@%ad", "--date=raw", "HEAD", "--"]);
-  if (process.platform !== "linux" && authored() !== env.GIT_AUTHOR_DATE) return false;
+  if (!env.GIT_AUTHOR_DATE || (process.platform !== "linux" && authored() !== env.GIT_AUTHOR_DATE)) return false;
   const { gitArguments } = await import("./git-arguments.ts");
   return gitArguments("commit")?.some((word) => /^--am(e|en|end)?$/.test(word)) ?? false;
 }
