@@ -16,8 +16,9 @@ interface CardProps {
 export function Card({ view, task, selected, stop, onSelect }: CardProps) {
   const look = taskLook(view, task);
   const gates = task.gates.filter(({ standing }) => standing !== "left_out");
-  const passed = gates.filter(({ standing }) => standing === "passed").length;
-  const stale = gates.filter(({ standing }) => standing === "stale").length;
+  const count = (wanted: string): number => gates.filter(({ standing }) => standing === wanted).length;
+  const passed = count("passed");
+
   return (
     <button
       type="button"
@@ -47,7 +48,14 @@ export function Card({ view, task, selected, stop, onSelect }: CardProps) {
               ? `${passed} of ${gates.length} gates passed`
               : counted(gates.length, "gate")}
         </span>
-        {stale > 0 && <span class="tag override">{stale} stale</span>}
+        {["stale", "waived"].map(
+          (standing) =>
+            count(standing) > 0 && (
+              <span key={standing} class="tag override">
+                {count(standing)} {standing}
+              </span>
+            ),
+        )}
         {task.attempts > 0 && isOpen(task) && (
           <span class="tag failed">
             {task.attempts}/{task.max_attempts} attempts used

@@ -41,6 +41,7 @@ const GATE_LOOKS: Record<GateStanding, Look> = {
   failed: look("failed", "cross", "Failed"),
   awaiting: look("awaiting", "person", "Waits for a person"),
   stale: look("override", "redo", "Stale"),
+  waived: look("override", "flag", "Waived"),
   pending: look("plain", "ring", "Not checked yet"),
   not_run: look("plain", "skip", "Not run"),
   left_out: look("plain", "skip", "Left out"),

@@ -1,12 +1,17 @@
 // The run at a glance: what was proved, what the agent is told, and what happened last.
+import type { GateStanding } from "../run/human-task.ts";
 import type { HumanView } from "../run/human-view.ts";
 import { Snippet } from "./controls.tsx";
 
 import { Dot, Icon } from "./icon.tsx";
-import { automaticGates, counted, hasEnded, nameOf, TASK_LOOKS, tasksOf } from "./looks.ts";
+import { automaticGates, gateLook, hasEnded, nameOf, TASK_LOOKS, tasksOf } from "./looks.ts";
 import { Timeline } from "./timeline.tsx";
 
 const MOST_PROOFS = 8;
+const LAPSES: Partial<Record<GateStanding, string>> = {
+  stale: "but files have changed since.",
+  waived: "but that no longer holds. A person waived it.",
+};
 
 interface OverviewProps {
   view: HumanView;
@@ -55,7 +60,6 @@ function Proof({ view, onSelect }: Omit<OverviewProps, "canHandOver">) {
   const accepted = own.filter(({ status }) => status === "completed" || status === "awaiting_approval");
   const proved = accepted.flatMap(automaticGates).filter(({ standing }) => standing === "passed");
   const labels = [...new Set(proved.map(({ label }) => label))];
-  const stale = tasks.filter((task) => task.gates.some(({ standing }) => standing === "stale"));
   const figures: [number, string, number?][] = [
     [proved.length, "Gates passed", own.flatMap(automaticGates).length],
     [tasks.filter(({ approval }) => approval?.by).length, "Approvals"],
@@ -71,12 +75,13 @@ function Proof({ view, onSelect }: Omit<OverviewProps, "canHandOver">) {
         { task, look: isOverride ? TASK_LOOKS.overridden : TASK_LOOKS.skipped, words: `${words}: ${skipped.reason}` },
       ];
     }),
-    ...stale.map((task) => ({
-      task,
-      look: { ...TASK_LOOKS.overridden, icon: "redo" as const },
-      words: `has ${counted(task.gates.filter(({ standing }) => standing === "stale").length, "stale gate")}: files changed since.`,
-    })),
-  ];
+    ...own.flatMap((task) =>
+      task.gates.flatMap((gate) => {
+        const lapse = LAPSES[gate.standing];
+        return lapse ? [{ task, look: gateLook(view, task, gate), words: `passed “${gate.label}”, ${lapse}` }] : [];
+      }),
+    ),
+  ].sort((a, b) => Number(a.look.tone === "plain") - Number(b.look.tone === "plain"));
   return (
     <section>
       <h2 class="label">What was proved</h2>
@@ -102,8 +107,8 @@ function Proof({ view, onSelect }: Omit<OverviewProps, "canHandOver">) {
           {labels.length > MOST_PROOFS && <li class="muted">and {labels.length - MOST_PROOFS} more</li>}
         </ul>
       )}
-      {caveats.map(({ task, look, words }) => (
-        <p class="caveat" key={task.task_id}>
+      {caveats.slice(0, MOST_PROOFS).map(({ task, look, words }, index) => (
+        <p class="caveat" key={index}>
           <Dot look={look} />
           <span>
             <button type="button" class="inline" onClick={() => onSelect(task.task_id)}>
@@ -113,6 +118,9 @@ function Proof({ view, onSelect }: Omit<OverviewProps, "canHandOver">) {
           </span>
         </p>
       ))}
+      {caveats.length > MOST_PROOFS && (
+        <p class="caveat muted">and {caveats.length - MOST_PROOFS} more, marked on the board</p>
+      )}
     </section>
   );
 }

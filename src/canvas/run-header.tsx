@@ -27,7 +27,7 @@ export function RunHeader({ view, source: { act }, linkable, onDetails }: Header
           <Chip look={runLook(view)} />
         </div>
         <p class="muted facts">
-          <span>{view.template}</span>
+          <span class="wide-only">{view.template}</span>
           <span>
             Stage {stage} of {stages_total}
           </span>

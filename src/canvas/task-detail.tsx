@@ -26,17 +26,18 @@ export function TaskDetail({ view, task, source }: TaskProps) {
   const awaiting = task.status === "awaiting_approval";
   const automatic = automaticGates(task);
   const hasChange = view.changed_paths !== null && (awaiting || task.status === "completed");
-  const [chosen, choose] = useState<"task" | "run">();
+  // A ruling covers the run's whole change, as it stood when the task asked for one.
+  const [chosen, choose] = useState<"task" | "run">("run");
+  const asked = (source.act && events.findLast(({ type }) => type === "awaiting_approval")?.commit) || view.commit;
   const diffs = useLoaded(`${hasChange} ${task.turn}`, async () => {
     if (!hasChange) return undefined;
     const [own, run] = await Promise.all([
       source.diff(view.commit, task.task_id),
-      awaiting ? source.diff(view.commit) : undefined,
+      awaiting ? source.diff(asked) : undefined,
     ]);
     return { task: own, run };
   });
-  // A task that only asks for approval changes nothing itself.
-  const scope = awaiting ? (chosen ?? (diffs.data?.task.files.length === 0 ? "run" : "task")) : "task";
+  const scope = awaiting ? chosen : "task";
 
   const brief = (task.description || task.done_when) && (
     <section>
@@ -61,7 +62,7 @@ export function TaskDetail({ view, task, source }: TaskProps) {
           </div>
           <p class="muted facts">
             <code>{task.task_id}</code>
-            <span>Stage {task.stage}</span>
+            {task.stage <= view.progress.stages_total && <span>Stage {task.stage}</span>}
             {task.worker && task.worker !== "agent" && <span>Worked by {task.worker}</span>}
             {awaiting && automatic.length > 0 && (
               <span>

@@ -35,7 +35,7 @@ export function Timeline({ events, most, onSelect }: TimelineProps) {
           .reverse()
           .map(({ seq, type, at, task_id, headline, details }) => (
             <li key={seq}>
-              <Dot look={headline.startsWith("OVERRIDDEN") ? overridden : (LOOKS[type] ?? pending)} />
+              <Dot look={lookOf(type, headline)} />
               <div class="told">
                 {task_id && onSelect && (
                   <button type="button" class="inline" onClick={() => onSelect(task_id)}>
@@ -56,6 +56,12 @@ export function Timeline({ events, most, onSelect }: TimelineProps) {
       )}
     </>
   );
+}
+
+function lookOf(type: TimelineEntry["type"], headline: string): Look {
+  if (headline.startsWith("OVERRIDDEN")) return overridden;
+  // A recheck may go on to a person with a gate that failed.
+  return headline.startsWith("failed") ? failed : (LOOKS[type] ?? pending);
 }
 
 /** Details are indented for a commit message. */

@@ -1,5 +1,5 @@
 // One task of the human view, with how each of its gates stands.
-import { resultView, type Viewer } from "./agent-view.ts";
+import { resultView, type TaskView, type Viewer } from "./agent-view.ts";
 import type { Matcher } from "./change.ts";
 import type { ApprovalReason, Check, GateRef, GateResult, Report } from "./events.ts";
 import { reworksOf } from "./evolve.ts";
@@ -13,15 +13,17 @@ import {
   RECHECK,
   type RunState,
   type TaskState,
-  type TaskStatus,
   unlockedTasks,
 } from "./state.ts";
 import type { Gate, Task } from "./workflow.ts";
 
 export type Wording = Pick<Viewer, "fill" | "outputOf">;
 
-/** `stale`: it passed, on files that have changed since. `left_out`: the project set its command to null. */
-export type GateStanding = "pending" | "passed" | "failed" | "awaiting" | "stale" | "not_run" | "left_out";
+/**
+ * `stale`: it passed, on files that have changed since. `waived`: it failed in the recheck, and a person accepted that.
+ * `left_out`: the project set its command to null.
+ */
+export type GateStanding = "pending" | "passed" | "failed" | "awaiting" | "stale" | "waived" | "not_run" | "left_out";
 
 export interface HumanGate {
   type: string;
@@ -36,16 +38,9 @@ export interface HumanGate {
   log?: string;
 }
 
-export interface HumanTask {
-  task_id: string;
-  title: string;
-  description: string;
-  done_when: string;
-  status: TaskStatus;
-  stage: number;
-  lane: number;
-  attempts: number;
-  max_attempts: number;
+type AsTheAgentSeesIt = "task_id" | "title" | "description" | "done_when" | "status" | "stage" | "lane";
+
+export interface HumanTask extends Pick<TaskView, AsTheAgentSeesIt | "attempts" | "max_attempts"> {
   gates: HumanGate[];
   /** Sent back as `asked`, it ties a ruling to the report that was shown. */
   turn?: string;
@@ -65,6 +60,11 @@ export function humanTasks(state: RunState, wording: Wording, match: Matcher): (
   const keyOf = (ref: GateRef): string => gateKey(gateAt(state, ref), ownerOf(state, ref));
   const stale = new Set(staleGates(state, undefined, match).map(keyOf));
   const unlocked = new Map(unlockedTasks(state).map((task) => [task.id, task]));
+  const recheck = unlocked.get(RECHECK);
+  const admitted = recheck?.judged?.passed && !recheck.skipped ? recheck.judged.results : [];
+  const retried = new Map(
+    admitted.flatMap((result, index) => (state.recheck[index] ? [[keyOf(state.recheck[index]), result]] : [])),
+  );
 
   return (stage) => {
     const definitions = state.workflow.stages[stage - 1]?.tasks ?? state.tasks.map((task) => definitionOf(state, task));
@@ -123,6 +123,10 @@ export function humanTasks(state: RunState, wording: Wording, match: Matcher): (
     const shown = { ...named, standing, checks, more_checks, hint, output, log: result.log };
     if (task.status !== "completed" || task.id === RECHECK || !gate.hold) return shown;
     const key = gateKey(gate, task);
+    const again = retried.get(key);
+    const holds = again ? passed(again) : null;
+    if (holds === false && recheck?.status === "completed") return { ...shown, standing: "waived" };
+    if (holds) return { ...shown, rechecked: true };
     if (stale.has(key)) return { ...shown, standing: "stale" };
     return (state.rechecked[key] ?? 0) > (task.mark ?? 0) ? { ...shown, rechecked: true } : shown;
   }
@@ -130,6 +134,7 @@ export function humanTasks(state: RunState, wording: Wording, match: Matcher): (
 
 function standingOf(task: TaskState, gate: Gate, result: GateResult | undefined): GateStanding {
   const outcome = result ? passed(result) : null;
+  if (outcome === false && task.status === "completed") return "waived";
   if (outcome !== null) return outcome ? "passed" : "failed";
   if (gate.type === "manual" && task.approval?.by) return "passed";
   if (gate.type === "manual" && task.status === "awaiting_approval") return "awaiting";

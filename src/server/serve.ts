@@ -1,5 +1,6 @@
 // The server's life: a port, a record by which others find it, and its end.
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
 import { createServer, type Server } from "node:http";
 import {
@@ -26,6 +27,9 @@ import { readToken } from "./token.ts";
 import { watchRuns } from "./watch.ts";
 import { Worktrees } from "./worktrees.ts";
 
+/** The second is for IPv6 loopback. */
+type Servers = readonly [Server, Server];
+
 const UPKEEP_MS = 1000;
 
 /** Serves until it is stopped. If another server for this repository wins the race to start, it gives that one. */
@@ -38,8 +42,8 @@ export async function serve(caller: Caller, { host = LOOPBACK, port }: ServerOpt
   const context = worktrees.own;
   const token = readToken(context.env);
   const publicUrl = checkedUrl(readSettings(context.env).publicUrl);
-  const server = createServer();
-  const address = await listen(server, context, host, port);
+  const servers = [createServer(), createServer()] as const;
+  const address = await listen(servers, context, host, port);
   if ("repository" in address) return address;
 
   try {
@@ -48,13 +52,13 @@ export async function serve(caller: Caller, { host = LOOPBACK, port }: ServerOpt
     const stop = (): never => process.exit(0);
     const door = { ...address, publicUrl, token };
     const { app, live } = routes({ worktrees, door, stop, prove: (challenge) => proofOf(record, challenge) });
-    server.on("request", getRequestListener(app.fetch));
+    for (const server of servers) server.on("request", getRequestListener(app.fetch));
     keepRecord(context, record, stop);
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stop);
     await watchRuns(context.repo, (id) => live.changed(id));
     return record;
   } catch (error) {
-    server.close();
+    for (const server of servers) server.close();
     throw error;
   }
 }
@@ -70,27 +74,24 @@ function checkedUrl(url: string | undefined): string | undefined {
 
 /** A port that was asked for by flag is used or refused. One from the settings is shared by all repositories. */
 async function listen(
-  server: Server,
+  servers: Servers,
   { repo, env }: Context,
   host: string,
   asked?: number,
 ): Promise<Address | ServerRecord> {
   const settings = readSettings(env);
   const wanted = asked ?? settings.port;
-  const choices =
-    asked === undefined && wanted !== 0 ? [addressOf(repo, env, settings).port, sparePort(repo), 0] : [wanted];
-  let failure: unknown;
-  for (const choice of choices) {
-    failure = await new Promise((settle) => server.once("error", settle).listen(choice, host, () => settle(undefined)));
-    const bound = server.address();
-    if (bound && typeof bound === "object") {
-      return { host, port: bound.port, instead_of: wanted === 0 || bound.port === wanted ? undefined : wanted };
-    }
+  const fallbacks = asked === undefined ? [addressOf(repo, env, settings).port, sparePort(repo), 0] : [asked];
+  let code: string | undefined;
+  for (const choice of wanted === 0 ? [0, 0] : fallbacks) {
+    const port = await bind(servers, host, choice);
+    if (typeof port === "number")
+      return { host, port, instead_of: wanted === 0 || port === wanted ? undefined : wanted };
+    code = port;
     await sleep(50);
     const rival = await findServer(repo);
     if (rival) return rival;
   }
-  const code = errorCode(failure);
   if (code === "EADDRINUSE") {
     throw new TgpError(
       "USAGE",
@@ -99,6 +100,20 @@ async function listen(
     );
   }
   throw new TgpError("USAGE", `tgp cannot listen on ${host}, port ${wanted} (${code}).`, "Check --host and --port.");
+}
+
+/** Gives the port, or the code of the failure. */
+async function bind([main, twin]: Servers, host: string, port: number): Promise<number | string | undefined> {
+  const attempt = (server: Server, ...at: [number, string]): Promise<string | undefined> =>
+    once(server.listen(...at), "listening").then(() => undefined, errorCode);
+  const failure = await attempt(main, port, host);
+  const bound = main.address();
+  if (!bound || typeof bound === "string") return failure;
+  // Links say localhost, which a browser tries on ::1 first. A program that listened there would be handed the token.
+  if (![LOOPBACK, "0.0.0.0"].includes(host) || (await attempt(twin, bound.port, "::1")) !== "EADDRINUSE")
+    return bound.port;
+  await new Promise((closed) => main.close(closed));
+  return "EADDRINUSE";
 }
 
 function keepRecord({ repo, env }: Context, record: ServerRecord, stop: () => void): void {

@@ -1,8 +1,10 @@
+import { once } from "node:events";
+import { createServer, request } from "node:http";
 import { pathToFileURL } from "node:url";
 import axe from "axe-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
-import { BROWSER, launchBrowser, serving } from "../support/canvas.ts";
+import { BROWSER, launchBrowser, serving, TOKEN } from "../support/canvas.ts";
 import { flow, node, SAID } from "../support/flows.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { needs } from "../support/tools.ts";
@@ -156,12 +158,29 @@ describe.skipIf(needs(BROWSER))("the canvas in Chromium", () => {
     await shows(".link", "Live");
   });
 
-  test("where a proxy holds the stream back, the page polls", async () => {
-    const { repo, run, page, shows } = await watching();
-    await page.route("**/events", () => {});
-    await page.reload();
+  test("it works below a path of a proxy, and polls where that holds streams back", async () => {
+    const proxy = createServer((incoming, outgoing) => {
+      const { url = "", method, headers } = incoming;
+      if (url.endsWith("/events")) return;
+      const path = url.slice("/tools/tgp".length);
+      incoming.pipe(
+        request(canvas.url + path, { method, headers }, (reply) =>
+          reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers)),
+        ).on("error", () => outgoing.destroy()),
+      );
+    });
+    await once(proxy.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => proxy.close().closeAllConnections());
+    const outside = `http://127.0.0.1:${proxy.address().port}/tools/tgp`;
+    const repo = sandbox().repo().with({ TGP_PUBLIC_URL: outside });
+    const run = repo.start(ASKS);
+    const canvas = await serving(repo);
+    const { page, click, shows } = await visit(`${outside}/#token=${TOKEN}`);
+    await page.locator("a.row").click();
     repo.done(run, "build");
-    await shows(".banner", "Needs your approval");
+    await click("Approve");
+    await shows('[data-task="build"]', "Done");
+    expect(page.url()).toBe(repo.tgp("status").json.canvas_url);
   });
 
   test("a running gate's output is shown as it comes", async () => {

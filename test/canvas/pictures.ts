@@ -74,7 +74,7 @@ const FEATURE = {
     },
     {
       id: "review",
-      title: "Approve the change",
+      title: "Review the change",
       rework: "implement",
       gates: [
         tests,
@@ -162,7 +162,10 @@ try {
     "review",
     "Requests are now counted in a sliding window, and a refused client learns when to retry. State is in memory, so each instance limits on its own.",
   );
-  await picture(join(PACKAGE, "docs/images/canvas.png"), page, { deviceScaleFactor: 1.5 });
+  await picture(join(PACKAGE, "docs/images/canvas.png"), page, {
+    viewport: { width: 1440, height: 860 },
+    deviceScaleFactor: 1.5,
+  });
 
   if (folder) {
     await state("approval", page, "Review");
@@ -197,6 +200,14 @@ try {
     const stuck = repo.start(MIGRATION, "--title", "Move the archive tables");
     repo.tgp("fail", stuck, "table_1", "--error", "The table is locked.");
     await state("list", "/", "Build a feature");
+
+    const slow = `let n = 0; setInterval(() => console.log("ok", ++n, "- imports a table"), 200)`;
+    const gates = [reported, { type: "command", label: "the import runs", shell: "node", run: slow }];
+    const checking = repo.start({ id: "import", tasks: [{ id: "load", title: "Load the data", gates }] });
+    repo.tgp("done", checking, "load", "--result", "Loaded.", "--wait", "1");
+    await state("checking", `/r/${checking}`);
+    repo.tgp("abort", checking, "--reason", "The import would not end.");
+    await state("aborted", `/r/${checking}`);
   }
 } finally {
   await browser.close();

@@ -177,6 +177,22 @@ describe("reading", () => {
     expect(standings(ended, "recheck")).toEqual(["passed"]);
   });
 
+  test("a gate that failed in the recheck and that a person accepted is waived, never passed", async () => {
+    const { repo, run, canvas, api } = await served(
+      flow({ pin: [SAID] }, { build: [{ type: "unchanged_since", task: "pin" }] }, { docs: [SAID] }),
+    );
+    repo.write({ "test.txt": "strict" }).done(run, "pin");
+    repo.done(run, "build");
+    repo.write({ "test.txt": "lax" }).done(run, "docs");
+    const both = async () => {
+      const { json } = await canvas.get(api);
+      return [json.state, ...standings(json, "build"), ...standings(json, "recheck")];
+    };
+    expect(await both()).toEqual(["awaiting_approval", "stale", "failed"]);
+    await canvas.post(`${api}/tasks/recheck/approve`);
+    expect(await both()).toEqual(["done", "waived", "waived"]);
+  });
+
   test("the list puts what needs a person first, searches, and hides no run behind a damaged one", async () => {
     const { repo, run, canvas } = await served();
     repo.done(run, "build");

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, statSync } from "node:fs";
 import { createServer } from "node:http";
+import { networkInterfaces } from "node:os";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { send, serving, TOKEN } from "../support/canvas.ts";
@@ -12,13 +13,13 @@ import { NO_TERMINAL, onTerminal } from "../support/terminal.ts";
 const ONE = flow({ a: [SAID] });
 
 /** Another program on a loopback port, which says that all is well. */
-async function stranger(port = 0) {
+async function stranger(port = 0, host = "127.0.0.1") {
   const requests = [];
   const server = createServer((request, response) => {
     requests.push(request);
     response.end('{"ok":true,"tgp":1}');
   });
-  await once(server.listen(port, "127.0.0.1"), "listening");
+  await once(server.listen(port, host), "listening");
   const close = () => new Promise((closed) => server.close(closed));
   onTestFinished(close);
   return { port: server.address().port, requests, close };
@@ -76,6 +77,25 @@ test("where the configured port is taken, each repository gets its own, and its 
   expect(third.tgp("serve", "--detach").json.url).toBe(promised);
   expect(linkOf(second)).toBe(usual.url);
 });
+
+const NO_IPV6 = !Object.values(networkInterfaces())
+  .flat()
+  .some((entry) => entry?.address === "::1");
+
+test.skipIf(NO_IPV6)(
+  "a port that another program holds on ::1 is taken too, as localhost would lead there",
+  async () => {
+    const other = await stranger(0, "::1");
+    const repo = stopsAtEnd(
+      sandbox()
+        .repo()
+        .with({ TGP_PORT: String(other.port) }),
+    );
+    const { port } = repo.tgp("serve", "--detach").json;
+    expect(port).not.toBe(other.port);
+    expect((await send(`http://[::1]:${port}`, "/health")).json).toEqual({ ok: true, tgp: 1 });
+  },
+);
 
 test("--stop leaves alone whatever has taken over a dead server's port and process id", async () => {
   const repo = sandbox().repo();

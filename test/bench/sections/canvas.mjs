@@ -99,8 +99,8 @@ async function idle(bench, pid) {
   if (!existsSync(`/proc/${pid}/schedstat`)) return bench.report(name, "needs Linux");
   const spent = (thread) => Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8"), 10);
   const nanoseconds = () => readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + spent(thread), 0);
-  // V8 tidies its heap once, some seconds after a burst of work.
-  await sleep(IDLE_S * 1000);
+  // V8 tidies its heap once, some ten seconds after a burst of work.
+  await sleep(2 * IDLE_S * 1000);
   const before = nanoseconds();
   await sleep(IDLE_S * 1000);
   const percent = (nanoseconds() - before) / (IDLE_S * 1e7);
