@@ -42,7 +42,7 @@ const GATE_LOOKS: Record<GateStanding, Look> = {
   awaiting: look("awaiting", "person", "Waits for a person"),
   stale: look("override", "redo", "Stale"),
   waived: look("override", "flag", "Waived"),
-  pending: look("plain", "ring", "Not checked yet"),
+  pending: look("plain", "ring", "No result yet"),
   not_run: look("plain", "skip", "Not run"),
   left_out: look("plain", "skip", "Left out"),
 };

@@ -27,6 +27,8 @@ export default async function (bench) {
     ]) {
       await latency(bench, repo, server, tasks, clients);
     }
+    bench.git(repo, "pack-refs", "--all");
+    await latency(bench, repo, server, 12, 1, ", after pack-refs");
   });
 
   const seed = bench.tgp(repo, "start", bench.workflow(steps(1))).run_id;
