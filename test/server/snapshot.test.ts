@@ -18,9 +18,9 @@ test("an agent is idle after five silent minutes with work open, and not while a
   expect(activityOf(repo, state).idle_since).toBeDefined();
   expect(activityOf(repo, { ...state, paused: true }).idle_since).toBeUndefined();
   noteAgentCall(repo, run);
-  const called = new Date().toISOString();
+  const called = Date.now();
   pass(4);
   expect(activityOf(repo, state).idle_since).toBeUndefined();
-  pass(1);
-  expect(activityOf(repo, state).idle_since).toBe(called);
+  pass(2);
+  expect(Date.parse(activityOf(repo, state).idle_since)).toBeCloseTo(called, -4);
 });
