@@ -1,13 +1,12 @@
 // The worktree as a tree id, made through a private copy of the index. The user's index is only ever read.
-import { copyFileSync, lstatSync, mkdirSync, rmSync, statSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { lstatSync } from "node:fs";
 import { TgpError } from "../run/errors.ts";
 import { assertWithin } from "../run/limits.ts";
 import { listed } from "../run/text.ts";
 import { errorCode } from "../system/files.ts";
-import { randomId } from "../system/ids.ts";
 import { decodePath, GITLINK, records } from "./objects.ts";
-import type { GitOptions, Repository } from "./repository.ts";
+import { type Edits, entryPath, PrivateIndex } from "./private-index.ts";
+import type { Repository } from "./repository.ts";
 
 export interface SnapshotRequest {
   /** A private folder for the copy of the index. `repo` must write its objects to a private folder too. */
@@ -24,73 +23,41 @@ export interface Snapshot {
   untracked: string[];
 }
 
-const SETTINGS = [
-  // A split index would write its shared half into the user's git folder.
-  "core.splitIndex=false",
-  "core.safecrlf=false",
-  // Neither a file monitor nor assume-unchanged is taken at its word.
-  "core.fsmonitor=false",
-  "core.ignoreStat=false",
-  // Writing an index runs the post-index-change hook.
-  "core.hooksPath=/dev/null",
-  // Nothing here has to outlive a crash.
-  "core.fsync=none",
-  "core.looseCompression=1",
-  "index.skipHash=true",
-].flatMap((setting) => ["-c", setting]);
-
 export function snapshot(repo: Repository, request: SnapshotRequest): Snapshot {
-  const index = join(request.scratch, `index-${randomId(8)}`);
-  mkdirSync(request.scratch, { recursive: true });
+  const index = new PrivateIndex(repo, request.scratch);
   try {
-    copyIndex(join(repo.gitDir, "index"), index);
-    const git = (args: string[], paths?: string[]): Buffer => {
-      const input = paths && Buffer.from(paths.map((path) => `${path}\0`).join(""), "latin1");
-      const options: GitOptions = { input, env: { GIT_INDEX_FILE: index } };
-      return repo.bytes([...SETTINGS, ...args], options);
-    };
     const excludes = ["--exclude-per-directory=.gitignore", `--exclude-from=${request.excludeFile}`];
-    const found = survey(git(["ls-files", "-z", "-v", "--stage", "--modified", "--others", ...excludes]));
+    const found = survey(index.git(["ls-files", "-z", "-v", "--stage", "--modified", "--others", ...excludes]));
     if (found.conflicted.length > 0) {
-      throw notReady(`Conflicts are unresolved in ${names(found.conflicted)}.`, "Resolve them and git add the files");
+      throw notReady(
+        `Conflicts are unresolved in ${names(found.conflicted.map(entryPath))}.`,
+        "Resolve them and git add the files",
+      );
     }
-    assertSubmodulesAreClean(repo, found.submodules);
+    assertSubmodulesAreClean(repo, found.submodules.map(entryPath));
 
+    const isThere = (entry: string): boolean => {
+      const stats = statOf(repo, entryPath(entry));
+      return stats !== undefined && (!stats.isDirectory() || entry.startsWith(GITLINK));
+    };
+    const edits: Edits = {
+      modified: [],
+      hidden: [],
+      gone: [],
+      added: found.untracked.filter((path) => request.admit(decodePath(path))),
+    };
+    for (const entry of found.modified) (isThere(entry) ? edits.modified : edits.gone).push(entry);
+    for (const entry of found.assumed) (isThere(entry) ? edits.hidden : edits.gone).push(entry);
     // A path that a sparse checkout left out is not a deletion; one that is there is read, whatever its flags.
-    const hidden = [...found.assumed, ...found.skipped.filter((path) => sizeOf(repo, path) !== undefined)];
-    if (hidden.length > 0) {
-      git(["update-index", "--no-assume-unchanged", "-z", "--stdin"], hidden);
-      git(["update-index", "--no-skip-worktree", "-z", "--stdin"], hidden);
-    }
-    const admitted = found.untracked.filter((path) => request.admit(decodePath(path)));
-    const changed = [...found.modified, ...hidden, ...admitted];
-    assertSizes(repo, changed);
-    // A file that has become a folder must leave the index before what is inside can enter.
-    const gone = found.modified.filter((path) => !found.submodules.includes(path) && !isFile(repo, path));
-    if (gone.length > 0) git(["update-index", "--force-remove", "-z", "--stdin"], gone);
-    const removed = new Set(gone);
-    const present = changed.filter((path) => !removed.has(path));
-    if (present.length > 0) git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], present);
-    // An object that is missing here belongs to a partial clone, and must not be fetched for this.
-    const tree = git(["write-tree", "--missing-ok"]).toString().trim();
-    return { tree, untracked: found.untracked.map(decodePath) };
+    for (const entry of found.skipped) if (isThere(entry)) edits.hidden.push(entry);
+    assertSizes(repo, [...[...edits.modified, ...edits.hidden].map(entryPath), ...edits.added]);
+    return { tree: index.treeWith(edits), untracked: found.untracked.map(decodePath) };
   } finally {
-    for (const file of [index, `${index}.lock`]) rmSync(file, { force: true });
+    index.remove();
   }
 }
 
-function copyIndex(from: string, to: string): void {
-  try {
-    const { atime, mtime } = statSync(from);
-    copyFileSync(from, to);
-    // Git rereads a file edited in the second of the index's last write, and knows that second by the index's mtime.
-    utimesSync(to, atime, mtime);
-  } catch (error) {
-    if (errorCode(error) !== "ENOENT") throw error;
-  }
-}
-
-/** Sorts the output of ls-files by its tags. Paths stay one character a byte. */
+/** Sorts the output of ls-files by its tags, into untracked paths and index entries, one character a byte. */
 function survey(output: Buffer) {
   const found = {
     untracked: [] as string[],
@@ -107,12 +74,11 @@ function survey(output: Buffer) {
       found.untracked.push(rest.replace(/\/$/, ""));
       continue;
     }
-    const path = rest.slice(rest.indexOf("\t") + 1);
-    if (tag === "C" || tag === "c") found.modified.push(path);
-    else if (tag === "M" || tag === "m") found.conflicted.push(path);
-    else if (tag === "S" || tag === "s") found.skipped.push(path);
-    else if (tag === "h") found.assumed.push(path);
-    if (rest.startsWith(GITLINK) && (tag === "H" || tag === "h")) found.submodules.push(path);
+    if (tag === "C" || tag === "c") found.modified.push(rest);
+    else if (tag === "M" || tag === "m") found.conflicted.push(rest);
+    else if (tag === "S" || tag === "s") found.skipped.push(rest);
+    else if (tag === "h") found.assumed.push(rest);
+    if (rest.startsWith(GITLINK) && (tag === "H" || tag === "h")) found.submodules.push(rest);
   }
   return found;
 }
@@ -131,7 +97,7 @@ function assertSubmodulesAreClean(repo: Repository, submodules: string[]): void 
 function assertSizes(repo: Repository, paths: string[]): void {
   const hint = "If it is build output or data, add it to .gitignore.";
   assertWithin("changedPaths", paths.length, "Changed files in the worktree", hint);
-  for (const path of paths) assertWithin("snapshotFileBytes", sizeOf(repo, path) ?? 0, decodePath(path), hint);
+  for (const path of paths) assertWithin("snapshotFileBytes", statOf(repo, path)?.size ?? 0, decodePath(path), hint);
 }
 
 function statOf(repo: Repository, path: string) {
@@ -143,14 +109,6 @@ function statOf(repo: Repository, path: string) {
     if (errorCode(error) === "ENOTDIR") return undefined;
     throw error;
   }
-}
-
-function sizeOf(repo: Repository, path: string): number | undefined {
-  return statOf(repo, path)?.size;
-}
-
-function isFile(repo: Repository, path: string): boolean {
-  return statOf(repo, path)?.isDirectory() === false;
 }
 
 function names(paths: string[]): string {

@@ -1,0 +1,119 @@
+// An index of our own, in which git turns files into a tree by the same rules as `git add`.
+import { copyFileSync, mkdirSync, statSync, unlinkSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { errorCode } from "../system/files.ts";
+import { randomId } from "../system/ids.ts";
+import { emptyTree, records } from "./objects.ts";
+import type { Repository } from "./repository.ts";
+
+/** Paths are one character a byte. An entry is a record of `ls-files --stage`: "mode id stage<tab>path". */
+export interface Edits {
+  /** The entries of tracked files to read again. They decide the mode and line ends, where settings say so. */
+  modified: string[];
+  /** The same, for entries whose flags tell git not to look. */
+  hidden: string[];
+  gone: string[];
+  added: string[];
+}
+
+const SETTINGS = [
+  // A split index would write its shared half into the user's git folder.
+  "core.splitIndex=false",
+  "core.safecrlf=false",
+  // Neither a file monitor nor assume-unchanged is taken at its word.
+  "core.fsmonitor=false",
+  "core.ignoreStat=false",
+  // Writing an index runs the post-index-change hook.
+  "core.hooksPath=/dev/null",
+  // Nothing here has to outlive a crash.
+  "core.fsync=none",
+  "core.looseCompression=1",
+  "index.skipHash=true",
+].flatMap((setting) => ["-c", setting]);
+
+// From about 10,000 files, writing the index twice costs more than three further git processes.
+const LARGE_BYTES = 800_000;
+
+export function entryPath(entry: string): string {
+  return entry.slice(entry.indexOf("\t") + 1);
+}
+
+export class PrivateIndex {
+  private readonly repo: Repository;
+  private readonly file: string;
+  private size = 0;
+
+  /** It starts as a copy of the user's index. */
+  constructor(repo: Repository, folder: string) {
+    this.repo = repo;
+    this.file = join(folder, `index-${randomId(8)}`);
+    mkdirSync(folder, { recursive: true });
+    const original = join(repo.gitDir, "index");
+    try {
+      const { atime, mtime, size } = statSync(original);
+      copyFileSync(original, this.file);
+      // Git rereads a file edited in the second of the index's last write, and knows that second by the index's mtime.
+      utimesSync(this.file, atime, mtime);
+      this.size = size;
+    } catch (error) {
+      this.remove();
+      if (errorCode(error) !== "ENOENT") throw error;
+    }
+  }
+
+  git(args: string[], input?: string): Buffer {
+    const bytes = input === undefined ? undefined : Buffer.from(input, "latin1");
+    return this.repo.bytes([...SETTINGS, ...args], { input: bytes, env: { GIT_INDEX_FILE: this.file } });
+  }
+
+  /** The tree of the index with these edits. The index is of no use afterwards. */
+  treeWith({ modified, hidden, gone, added }: Edits): string {
+    const read = [...[...modified, ...hidden].map(entryPath), ...added];
+    if (this.size < LARGE_BYTES || read.length + gone.length === 0) {
+      // An entry that is put in afresh has no flags. A file that has become a folder must leave before what is inside can enter.
+      this.update(["--index-info"], [...hidden, ...gone.map((entry) => entry.replace(/^\d+/, "0"))]);
+      this.read(read);
+      return this.writeTree();
+    }
+    const staged = this.writeTree();
+    this.remove();
+    this.update(["--index-info"], [...modified, ...hidden]);
+    this.read(read);
+    return this.overlay(staged, gone, records(this.git(["ls-files", "-z", "--stage"])));
+  }
+
+  remove(): void {
+    try {
+      unlinkSync(this.file);
+    } catch {
+      // A repository with nothing staged yet has no index, and `tgp prune` takes what is left over.
+    }
+  }
+
+  private read(paths: string[]): void {
+    this.update(["--add", "--remove", "--replace", "--stdin"], paths);
+  }
+
+  private update(flags: string[], lines: string[]): void {
+    if (lines.length > 0) this.git(["update-index", "-z", ...flags], lines.map((line) => `${line}\0`).join(""));
+  }
+
+  private writeTree(): string {
+    // An object that is missing here belongs to a partial clone, and must not be fetched for this.
+    return this.git(["write-tree", "--missing-ok"]).toString().trim();
+  }
+
+  /** fast-import edits a tree without reading the rest of it. Its branch is reset before the end, so no ref is written. */
+  private overlay(tree: string, gone: string[], entries: string[]): string {
+    const quoted = (entry: string): string =>
+      `"${entryPath(entry).replace(/[^ !#-[\]-~]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`)}"`;
+    const script = [
+      `commit refs/tgp/overlay\ncommitter tgp <> 0 +0000\ndata 0\nM 040000 ${tree} ""`,
+      ...gone.map((entry) => `D ${quoted(entry)}`),
+      ...entries.map((entry) => `M ${entry.split(" ", 2).join(" ")} ${quoted(entry)}`),
+      'ls ""\n\nreset refs/tgp/overlay\n\ndone\n',
+    ];
+    const listing = this.git(["fast-import", "--quiet", "--done"], script.join("\n")).toString();
+    return /^040000 tree (\w+)/.exec(listing)?.[1] ?? emptyTree(tree);
+  }
+}

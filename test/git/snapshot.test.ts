@@ -1,0 +1,62 @@
+import { chmodSync, symlinkSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { takeSnapshot } from "../../src/app/look.ts";
+import { discover } from "../../src/git/repository.ts";
+import { sandbox, WINDOWS } from "../support/sandbox.ts";
+
+const NAMES = [
+  "edited",
+  "gone",
+  "staged",
+  "mode",
+  "to-folder",
+  "to-file/x",
+  "to-link",
+  "only/child",
+  "hidden",
+  "hidden-gone",
+  'é "q\\ \n',
+];
+
+describe.skipIf(WINDOWS).each([
+  ["a small index", 0],
+  ["a large index", 12_000],
+])("with %s, a snapshot is the tree that git add would make", (_, absent) => {
+  test.each([[[]], [["core.fileMode=false", "core.autocrlf=true"]]])("under the settings %j", (settings) => {
+    const box = sandbox();
+    const folder = box.repo({ ...Object.fromEntries(NAMES.map((name) => [name, "1\n"])), crlf: "1\r\n" });
+    const blob = folder.git("rev-parse", "HEAD:gone");
+    const paths = Array.from({ length: absent }, (_, n) => `sparse/${n % 100}/file-${n}`);
+    folder.exec("git", ["update-index", "--index-info"], paths.map((path) => `100644 ${blob}\t${path}\n`).join(""));
+    folder.exec("git", ["update-index", "--skip-worktree", "--stdin"], paths.map((path) => `${path}\n`).join(""));
+    for (const setting of settings) folder.git("config", ...setting.split("="));
+
+    folder.write({ staged: "2\n", intended: "1\n" }).git("add", "staged");
+    folder.git("add", "-N", "intended");
+    folder.git("update-index", "--assume-unchanged", "hidden", "hidden-gone");
+    folder.write(
+      Object.fromEntries(
+        ["gone", "to-folder", "to-file", "to-link", "only", "hidden-gone"].map((name) => [name, null]),
+      ),
+    );
+    folder.write({
+      edited: "2\r\n",
+      crlf: "22\r\n",
+      hidden: "22\n",
+      "to-folder/y": "1",
+      "to-file": "1",
+      "new/deep": "1",
+      [NAMES.at(-1)]: "22",
+    });
+    chmodSync(folder.path("mode"), 0o755);
+    symlinkSync("mode", folder.path("to-link"));
+    box.repo(undefined, "repo/nested");
+
+    const refs = folder.git("for-each-ref");
+    const { tree } = takeSnapshot(discover(folder.dir, folder.env).repo, "run", () => true);
+    expect(folder.git("for-each-ref")).toBe(refs);
+    folder.git("update-index", "--no-assume-unchanged", "hidden", "hidden-gone");
+    folder.git("add", "-A");
+    expect(tree).toBe(folder.git("write-tree"));
+  });
+});
