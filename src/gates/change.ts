@@ -1,6 +1,8 @@
 // What the diff gates read.
 import { type Patch, patches } from "../git/diff.ts";
-import { LIMITS } from "../run/limits.ts";
+import { readObjects } from "../git/objects.ts";
+import type { Repository } from "../git/repository.ts";
+import { assertWithin, LIMITS } from "../run/limits.ts";
 import { Unverified } from "./evidence.ts";
 import type { ChangedPath, ChangeEvidence, GateContext } from "./gate.ts";
 
@@ -27,10 +29,9 @@ export function whatHappened({ from, to }: ChangedPath): string {
 export function lineChanges({ repo }: ChangeEvidence, paths: ChangedPath[]): LineChange[] {
   const moved = movedAmong(paths);
   const edited = paths.filter((path) => !moved.has(path));
-  const options = { context: 0, maxBytes: LIMITS.gateFileBytes };
   const read = (some: ChangedPath[], side: "from" | "base"): [ChangedPath, Patch | undefined][] => {
     const pairs = some.map((path) => ({ from: path[side], to: path.to }));
-    const result = patches(repo, pairs, options);
+    const result = patches(repo, pairs, { context: 0, vet: (sizes) => assertComparable(repo, some, side, sizes) });
     return some.map((path, index) => [path, result[index]]);
   };
   const first = read(edited, "from");
@@ -38,14 +39,39 @@ export function lineChanges({ repo }: ChangeEvidence, paths: ChangedPath[]): Lin
   const found = new Map([...first, ...read(lost, "base")]);
   return paths.map((changed) => {
     const { hunks = "", unread } = found.get(changed) ?? {};
-    return { path: changed.path, ...parseHunks(hunks), unread: unread && UNREAD[unread] };
+    return { path: changed.path, ...parseHunks(hunks), unread: unread && MISSING };
   });
 }
 
-const UNREAD = {
-  missing: "its lines cannot be read: its content is not in this clone",
-  large: `its lines cannot be read: it is over ${LIMITS.gateFileBytes} bytes`,
-};
+const MISSING = "its lines cannot be read: its content is not in this clone";
+
+/** A diff takes memory for each line, in git and here, so they are counted first. */
+function assertComparable(
+  repo: Repository,
+  paths: ChangedPath[],
+  side: "from" | "base",
+  sizes: ReadonlyMap<string, number>,
+): void {
+  const hint = "If it is build output or data, add it to .gitignore. Otherwise split the change.";
+  const versions = paths.flatMap((changed) =>
+    [changed[side], changed.to].flatMap((entry) => {
+      const size = entry && sizes.get(entry.blob);
+      return entry && size ? { path: changed.path, blob: entry.blob, size } : [];
+    }),
+  );
+  for (const { path, size } of versions) assertWithin("gateFileBytes", size, path, hint);
+  const bytes = versions.reduce((sum, { size }) => sum + size, 0);
+  assertWithin("diffBytes", bytes, "The changed files that a line gate compares", hint);
+  if (bytes <= LIMITS.diffLines) return;
+  let lines = 0;
+  for (const content of readObjects(
+    repo,
+    versions.map(({ blob }) => blob),
+  )) {
+    for (let end = content?.indexOf(10) ?? -1; end !== -1; end = content?.indexOf(10, end + 1) ?? -1) lines++;
+  }
+  assertWithin("diffLines", lines, "Lines in the changed files that a line gate compares", hint);
+}
 
 function movedAmong(paths: ChangedPath[]): Set<ChangedPath> {
   const deleted = new Map<string, ChangedPath>();

@@ -52,7 +52,7 @@ export function regularFile({ item, stats }: Target): Stats {
 
 export function existingFolder(workdir: string, written = "."): string {
   const { path, item, stats } = locate(workdir, written);
-  if (!stats?.isDirectory()) throw new Unverified(item, "is not an existing folder");
+  if (!stats?.isDirectory()) throw new Unverified(item === "." ? "workdir" : item, "is not an existing folder");
   return path;
 }
 

@@ -44,6 +44,13 @@ export interface Patch {
   unread?: "missing" | "large";
 }
 
+interface PatchOptions {
+  context: number;
+  maxBytes?: number;
+  /** Is given the size of each blob before any is read, and may refuse by throwing. */
+  vet?: (sizes: ReadonlyMap<string, number>) => void;
+}
+
 /**
  * The line diff of each pair of entries, read as text whatever the file's attributes say.
  * It writes two small trees, so `repo` should have a private object folder.
@@ -51,7 +58,7 @@ export interface Patch {
 export function patches(
   repo: Repository,
   pairs: readonly Pick<Difference, "from" | "to">[],
-  { context, maxBytes }: { context: number; maxBytes: number },
+  { context, maxBytes = Number.POSITIVE_INFINITY, vet }: PatchOptions,
 ): Patch[] {
   const blobOf = (entry: Entry): string[] => (entry && entry.mode !== GITLINK ? [entry.blob] : []);
   const sides = pairs.map(({ from, to }) => ({ from: blobOf(from), to: blobOf(to) }));
@@ -59,6 +66,7 @@ export function patches(
     repo,
     sides.flatMap(({ from, to }) => [...from, ...to]),
   );
+  vet?.(sizes);
   const result = sides.map(({ from, to }): Patch => {
     const found = [...from, ...to].map((blob) => sizes.get(blob));
     if (found.includes(undefined)) return { hunks: "", unread: "missing" };

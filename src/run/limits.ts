@@ -17,6 +17,8 @@ export const LIMITS = {
   requestBytes: MIB,
   changedPaths: 100_000,
   gateFileBytes: 64 * MIB,
+  diffBytes: 256 * MIB,
+  diffLines: 4_000_000,
   snapshotFileBytes: 512 * MIB,
   logBytes: 64 * MIB,
   regexMs: 2000,
