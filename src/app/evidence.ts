@@ -5,7 +5,16 @@ import type { Repository } from "../git/repository.ts";
 import { editsSince, fromWorkdir, type Span } from "../run/change.ts";
 import type { Mark, Report } from "../run/events.ts";
 import { claimedPaths } from "../run/reports.ts";
-import { closesStage, findTask, gatesOf, markAt, RECHECK, type RunState, type TaskState } from "../run/state.ts";
+import {
+  closesStage,
+  findTask,
+  gatesOf,
+  markAt,
+  RECHECK,
+  type RunState,
+  type TaskState,
+  unlockedTasks,
+} from "../run/state.ts";
 import type { Gate } from "../run/workflow.ts";
 
 export interface Hearing {
@@ -31,7 +40,7 @@ export function changeEvidence(hearing: Hearing, gate: Gate, owner: TaskState): 
       to,
       base,
     }));
-  const lanes = task.id === RECHECK ? [] : state.tasks.filter((lane) => lane.id !== task.id);
+  const lanes = unlockedTasks(state).filter((lane) => lane.stage === owner.stage && lane.id !== owner.id);
   // Most gates read none of these, so each is worked out when it is asked for.
   return {
     repo: objects,
@@ -51,7 +60,9 @@ export function changeEvidence(hearing: Hearing, gate: Gate, owner: TaskState): 
       return shown(editsSince(marks, 0));
     },
     get pooled() {
-      const gates = lanes.flatMap((lane) => gatesOf(state, lane)).filter((other) => other.gate.type === "diff_within");
+      // Otherwise skipping a lane would be a way to do its work without its gates.
+      const worked = lanes.filter((lane) => lane.skipped?.how !== "agent");
+      const gates = worked.flatMap((lane) => gatesOf(state, lane)).filter((other) => other.gate.type === "diff_within");
       const globs = (value: unknown): string[] | undefined =>
         value === undefined ? undefined : [value].flat().map(String);
       return gates
@@ -82,9 +93,12 @@ function answersFor(
   if (held) return () => true;
   const answered = new Set<string>();
   for (const lane of lanes) {
-    if (lane.mark === undefined || !lane.judged?.passed) continue;
+    const overridden = lane.skipped?.how === "override";
+    if (lane.mark === undefined || !(overridden || lane.judged?.passed)) continue;
     const editedSince = new Set(editsSince(marks, lane.mark).map(({ path }) => path));
-    for (const path of pathsOf(state, lane)) if (!editedSince.has(path)) answered.add(path);
+    // An override's mark holds every lane's edits, so only its claims tell which are its own.
+    const paths = overridden ? claimedPaths(state, lane.report) : pathsOf(state, lane);
+    for (const path of paths) if (!editedSince.has(path)) answered.add(path);
   }
   return ({ path }) => own.has(path) || !answered.has(path);
 }

@@ -33,6 +33,13 @@ export function refusalOf(error: unknown, repo?: Location): Refusal {
   }
   const denied = ["EROFS", "EACCES", "EPERM"].includes(code) && repo && message.includes(repo.commonDir);
   if (repo && (denied || gitSaid(/Read-only file system|insufficient permission/))) return readOnly(repo).toJSON();
+  if ((code === "EACCES" && repo && message.includes(repo.root)) || gitSaid(/open\(".*"\): Permission denied/)) {
+    return {
+      code: "WORKTREE_NOT_READY",
+      message: `A file in the worktree cannot be read (${message}).`,
+      hint: "Make it readable, or have git ignore it, then call again. This cost no attempt.",
+    };
+  }
   if (error instanceof TgpError) return error.toJSON();
   return {
     code: "INTERNAL",

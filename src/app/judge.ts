@@ -8,11 +8,13 @@ import { diffTrees } from "../git/diff.ts";
 import { REPOSITORY_VARIABLES } from "../git/repository.ts";
 import type { GateRef, GateResult, Report } from "../run/events.ts";
 import { admits, staleGates } from "../run/held.ts";
+import { isHeldBy } from "../run/leases.ts";
 import { LIMITS } from "../run/limits.ts";
 import { claimedPaths } from "../run/reports.ts";
 import { gateAt, gatesOf, ownerOf, RECHECK, type RunState, type TaskState } from "../run/state.ts";
 import { shortened } from "../run/text.ts";
 import type { Gate } from "../run/workflow.ts";
+import { readCache } from "../store/cache.ts";
 import { excerptFile, logFile } from "../store/local.ts";
 import { without } from "../system/environment.ts";
 import { writeDisposable } from "../system/files.ts";
@@ -186,15 +188,18 @@ function movedSince(trial: Trial, seen: Look, stamps: Map<string, bigint | undef
   const before = new Set(seen.untracked);
   const admit = admission(context.repo, state, claims);
   const after = takeSnapshot(context.repo, state.id, (path) => before.has(path) && admit(path));
-  setAside(
-    context.repo,
-    state,
-    after.untracked.filter((path) => !before.has(path)),
-  );
+  const appeared = after.untracked.filter((path) => !before.has(path));
+  if (appeared.length > 0 && !hasCompany(trial)) setAside(context.repo, state, appeared);
   const touched = [...changeTimes(context, seen)]
     .filter(([path, time]) => stamps.get(path) !== time)
     .map(([path]) => path);
   return [...new Set([...(after.tree === seen.tree ? [] : changedBetween(trial, seen.tree, after.tree)), ...touched])];
+}
+
+/** While another worker is at work here, a new file may be theirs, and setting it aside would hide it from their gates. */
+function hasCompany({ context, state }: Trial): boolean {
+  const tasks = [...state.tasks, ...(readCache(context.repo, state.id)?.state.tasks ?? [])];
+  return tasks.some((task) => task.status === "in_progress" && !isHeldBy(task, context.worker));
 }
 
 function changedBetween({ context, state }: Trial, from: string, to: string): string[] {

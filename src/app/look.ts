@@ -2,6 +2,7 @@
 import { mkdirSync } from "node:fs";
 import { diffTrees, renamesBetween } from "../git/diff.ts";
 import { carryEntry } from "../git/merge.ts";
+import { belongsInSnapshot } from "../git/nested.ts";
 import { emptyTree, entriesAt } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { type Snapshot, snapshot } from "../git/snapshot.ts";
@@ -42,7 +43,8 @@ export function takeSnapshot(repo: Repository, runId: string, admit: (path: stri
 export function admission(repo: Repository, state: RunState, claims: ReadonlySet<string>): (path: string) => boolean {
   const known = ledger(state.marks);
   const isSetAside = setAsideTest(repo, state);
-  return (path) => claims.has(path) || Boolean(known.get(path)?.to) || !isSetAside(path);
+  const isOwn = (path: string): boolean => claims.has(path) || Boolean(known.get(path)?.to) || !isSetAside(path);
+  return (path) => isOwn(path) && belongsInSnapshot(repo, path);
 }
 
 /** The untracked files of a worktree that takes the run over. */

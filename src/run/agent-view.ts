@@ -1,7 +1,7 @@
 // What an agent is told. Nothing here reads a stage that is still locked.
 import type { Refusal } from "./errors.ts";
 import type { Check, GateResult } from "./events.ts";
-import { instruction, type Voice } from "./instructions.ts";
+import { instruction, reportNeeds, type Voice } from "./instructions.ts";
 import { isHeldBy, type Worker } from "./leases.ts";
 import {
   definitionOf,
@@ -177,6 +177,7 @@ function taskView(state: RunState, task: TaskState, viewer: Viewer, report: Repo
   const definition = definitionOf(state, task);
   const gates = gatesOf(state, task).map(({ gate }) => gate);
   const isMine = isHeldBy(task, viewer.worker);
+  const needs = reportNeeds({ ...definition, gates }, state.scope !== null && state.tasks.length > 1);
   const failures =
     task.judged?.passed === false ? task.judged.results.filter((result) => passed(result) === false) : [];
   // The reply to the failed report has the output in `report`, so it is not sent twice.
@@ -196,7 +197,7 @@ function taskView(state: RunState, task: TaskState, viewer: Viewer, report: Repo
     skippable: definition.skippable || undefined,
     worker: task.status === "in_progress" && !isMine ? task.lease?.worker : undefined,
     lease_expires_at: task.status === "in_progress" ? task.lease?.until : undefined,
-    report_with: isMine ? viewer.voice.report(state.id, { ...definition, gates }) : undefined,
+    report_with: isMine ? viewer.voice.report(state.id, definition, needs) : undefined,
     feedback: task.feedback,
     error: task.error,
     awaiting:

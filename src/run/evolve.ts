@@ -50,9 +50,14 @@ function changes(state: RunState, event: Exclude<RunEvent, { type: "run_started"
       return { ...reopened, tasks, reworks: { ...state.reworks, [event.task]: reworksOf(state, event.task) + 1 } };
     }
     case "worktree_claimed":
-      return { worktree: event.worktree, held_until: event.at, set_aside: event.set_aside };
+      return { worktree: event.worktree, released_from: undefined, held_until: event.at, set_aside: event.set_aside };
     case "released":
-      return { worktree: null, held_until: event.at, tasks: state.tasks.map(unleased) };
+      return {
+        worktree: null,
+        released_from: state.worktree ?? undefined,
+        held_until: event.at,
+        tasks: state.tasks.map(unleased),
+      };
     case "paused":
     case "resumed":
       return { paused: event.type === "paused" };
@@ -140,6 +145,8 @@ function consequences(state: RunState, task: TaskState, event: TaskEvent): Parti
         test_counts: testCounts(judged, task, event),
       };
     }
+    case "retry":
+      return { reworks: { ...state.reworks, [task.id]: 0 } };
     case "approved":
       return { approved_mark: Math.max(state.approved_mark, task.mark ?? 0) };
     case "task_completed": {

@@ -47,6 +47,11 @@ export function staleGates(state: RunState, sight: Mark | undefined, match: Matc
   const marks = sight ? [...state.marks, sight] : state.marks;
   const proofs = new Map(Object.entries(state.rechecked));
   const due: { ref: GateRef; gate: Gate; key: string }[] = [];
+  const partial = state.marks.at(-1)?.partial === true;
+  const unjudged = sight ? sight.diff.length > 0 : partial;
+  // Where a skip closed the last stage, no report answered for the edits that its lanes did not claim.
+  const answersForRest = (gate: Gate, task: TaskState): boolean =>
+    partial && unjudged && gate.type === "diff_within" && task.stage === state.workflow.stages.length;
 
   for (const task of unlockedTasks(state)) {
     if (task.id === RECHECK) continue;
@@ -60,11 +65,10 @@ export function staleGates(state: RunState, sight: Mark | undefined, match: Matc
       // A gate that does not hold saw only its stage's last round, which proves less than a held one must.
       const proves = task.status === "completed" && (gate.hold || !gate.reads_diff);
       if (proves && task.mark !== undefined) proofs.set(key, Math.max(task.mark, proofs.get(key) ?? 0));
-      if (gate.hold || woken) due.push({ ref, gate, key });
+      if (gate.hold || woken || answersForRest(gate, task)) due.push({ ref, gate, key });
     }
   }
 
-  const unjudged = sight ? sight.diff.length > 0 : marks.at(-1)?.partial === true;
   const stale = new Map<string, GateRef>();
   for (const { ref, gate, key } of due) {
     const proof = proofs.get(key);

@@ -13,7 +13,7 @@ export interface Voice {
   fail: (runId: string, taskId: string) => string;
   skip: (runId: string, taskId: string) => string;
   recheck: (runId: string) => string;
-  report: (runId: string, task: Task) => string;
+  report: (runId: string, task: Task, needs: ReportNeeds) => string;
   /** Puts an error's hint, which names shell commands, into this voice. */
   hint: (hint: string, runId: string) => string;
 }
@@ -21,11 +21,13 @@ export interface Voice {
 export const VERDICT_FIELDS =
   '"approved":true|false,"blocking":["<problem>"],"findings":[{"requirement":"<text>","met":true|false}]';
 
-/** What a task's gates need from its report, beyond the result. */
-export function reportNeeds({ gates }: Task): { changed: boolean; artifacts: boolean; verdict: boolean } {
+export type ReportNeeds = Record<"changed" | "artifacts" | "verdict", boolean>;
+
+/** What a task's gates need from its report, beyond the result. A lane's claims are how its files are told from the others'. */
+export function reportNeeds({ gates }: Task, isLane = false): ReportNeeds {
   const has = (...types: string[]): boolean => gates.some((gate) => types.includes(gate.type));
   return {
-    changed: has("diff_matches_claims"),
+    changed: isLane || has("diff_matches_claims"),
     artifacts: has("artifacts_exist", "files_non_empty", "json_parses"),
     verdict: has("verdict_consistent"),
   };
@@ -40,8 +42,7 @@ export function shellVoice(worker: Worker): Voice {
     skip: (run, task) => `tgp skip ${run} ${task}${as} --reason "<why>"`,
     recheck: (run) => `tgp recheck ${run}${as}`,
     hint: (hint, run) => withOwnCalls(hint, voice, run),
-    report(run, task) {
-      const needs = reportNeeds(task);
+    report(run, task, needs) {
       return [
         `tgp done ${run} ${task.id}${as} --result "<evidence>"`,
         ...task.outputs.map((key) => `--output ${key}=<value>`),

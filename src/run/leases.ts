@@ -42,12 +42,14 @@ export function takeOver(decision: Decision, untracked: () => string[]): void {
   const { state, inputs } = decision;
   if (isAtHome(state, inputs.worktree)) return;
   if (state.status === "open" && state.worktree !== null && Date.parse(state.held_until) > inputs.now) {
-    throw wrongWorktree(state);
+    throw wrongWorktree(state, inputs.now);
   }
   for (const task of state.tasks) {
     if (task.status === "in_progress") decision.emit({ type: "lease_expired", task: task.id });
   }
-  decision.emit({ type: "worktree_claimed", worktree: inputs.worktree, set_aside: untracked() });
+  // Back where it was, the untracked files include the run's own new ones.
+  const set_aside = state.released_from === inputs.worktree ? state.set_aside : untracked();
+  decision.emit({ type: "worktree_claimed", worktree: inputs.worktree, set_aside });
 }
 
 export function hasWork(state: RunState): boolean {
@@ -74,7 +76,7 @@ export function workableTask(decision: Decision, id: string, worker: Worker): Ta
   if (isBlocked(state)) {
     throw new TgpError("BAD_RUN_STATE", "A failed task blocks the run; a person must retry or skip it.", waitHint);
   }
-  if (state.worktree !== null && !isAtHome(state, inputs.worktree)) throw wrongWorktree(state);
+  if (state.worktree !== null && !isAtHome(state, inputs.worktree)) throw wrongWorktree(state, inputs.now);
   if (task.status === "in_progress" && !isHeldBy(task, worker) && !isExpired(task, inputs.now)) {
     throw new TgpError(
       "LEASED_TO_OTHER",
@@ -92,7 +94,14 @@ export function heldTask(decision: Decision, id: string, worker: Worker): TaskSt
   return task;
 }
 
-function wrongWorktree(state: RunState): TgpError {
+function wrongWorktree(state: RunState, now: number): TgpError {
+  if (Date.parse(state.held_until) <= now) {
+    return new TgpError(
+      "WRONG_WORKTREE",
+      `Run ${state.id} belongs to another worktree or clone, whose leases have run out.`,
+      "Call again from that worktree, or name it with -C. Or bring its files here with git, and take it over: tgp next",
+    );
+  }
   return new TgpError(
     "WRONG_WORKTREE",
     `Run ${state.id} belongs to another worktree or clone, which holds it until ${state.held_until}.`,

@@ -46,6 +46,8 @@ export interface RunState {
   created_at: string;
   updated_at: string;
   worktree: string | null;
+  /** While the run is released, the worktree that it left. */
+  released_from?: string;
   /** When the last lease given to that worktree runs out. */
   held_until: string;
   set_aside: string[];

@@ -1,5 +1,5 @@
 // The calls that an agent may make, named as MCP tools.
-import { reportNeeds, VERDICT_FIELDS, type Voice, withOwnCalls } from "./instructions.ts";
+import { VERDICT_FIELDS, type Voice, withOwnCalls } from "./instructions.ts";
 import type { Worker } from "./leases.ts";
 
 /** Clients give up on a call after 60 seconds, whatever progress it reports. */
@@ -27,8 +27,7 @@ export function toolVoice(worker: Worker): Voice {
     skip: (run, task) => call("skip", run, { task_id: task, reason: "<why>" }),
     recheck: (run) => call("recheck", run),
     hint: (hint, run) => inToolWords(withOwnCalls(hint, voice, run)),
-    report(run, task) {
-      const needs = reportNeeds(task);
+    report(run, task, needs) {
       const fields = call("done", run, {
         task_id: task.id,
         result: "<evidence>",

@@ -199,6 +199,9 @@ describe("verdicts, rework and conditions", () => {
       tasks: [{ task_id: "build", feedback: "no tests" }],
     });
     expect(run.report("build").report("review", against).view()).toMatchObject({ state: "blocked" });
+    // A review may change no file, so after a retry it must be able to send the work back again.
+    run.person("retry", { task: "review" }).agent("next").report("review", against);
+    expect(run.view().tasks).toMatchObject([{ task_id: "build" }]);
   });
 
   test("a rejection sends the work back too", () => {

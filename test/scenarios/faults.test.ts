@@ -123,17 +123,38 @@ test.skipIf(WINDOWS)("git that is missing or too old is named", () => {
   });
 });
 
+/** Root may read and write anything, so as root the calls are made as nobody, on a copy of tgp that nobody can read. */
+function unprivileged({ box, dir, env }) {
+  for (const part of ["bin", "dist", "workflows"])
+    cpSync(join(PACKAGE, part), join(box.dir, "copy", part), { recursive: true });
+  if (ROOT) spawnSync("chown", ["-R", "65534", box.dir]);
+  const options = { cwd: dir, env, encoding: "utf8", uid: ROOT ? 65534 : undefined };
+  return (...args) => spawnSync(process.execPath, [join(box.dir, "copy/bin/tgp.js"), ...args], options);
+}
+
+test.skipIf(WINDOWS).each([
+  ["000", "data/file"],
+  ["444", "data"],
+])("a file that cannot be read (chmod %s %s) is named, at no attempt", (mode, path) => {
+  const repo = sandbox().repo();
+  const run = repo.start(steps);
+  const tgp = unprivileged(repo.write({ "data/file": "x" }));
+  repo.exec("chmod", [mode, path]);
+  const reply = JSON.parse(tgp("done", run, "one", "--result", "x").stdout);
+  repo.exec("chmod", ["700", path]);
+  expect(reply).toMatchObject({
+    error: { code: "WORKTREE_NOT_READY", message: expect.stringContaining("data/file") },
+    tasks: [{ attempts: 0 }],
+  });
+});
+
 test.skipIf(WINDOWS)("a read-only git folder can be read, and a write says what to do", () => {
   const box = sandbox();
   const repo = box.repo();
   const run = repo.start(steps);
-  // Root may write anything, so as root the calls are made as nobody, on a copy of tgp that nobody can read.
-  for (const part of ["bin", "dist", "workflows"])
-    cpSync(join(PACKAGE, part), join(box.dir, "copy", part), { recursive: true });
-  repo.exec("sh", ["-c", `${ROOT ? 'chown -R 65534 "$0"; ' : ""}chmod -R a-w .git`, box.dir]);
+  const tgp = unprivileged(repo);
+  repo.exec("chmod", ["-R", "a-w", ".git"]);
   onTestFinished(() => void repo.exec("chmod", ["-R", "u+w", ".git"]));
-  const options = { cwd: repo.dir, env: repo.env, encoding: "utf8", uid: ROOT ? 65534 : undefined };
-  const tgp = (...args) => spawnSync(process.execPath, [join(box.dir, "copy/bin/tgp.js"), ...args], options);
 
   expect(JSON.parse(tgp("next", run).stdout).state).toBe("work");
   for (const args of [

@@ -162,3 +162,68 @@ test("what no lane answered for falls to the next stage when the last lane is sk
   repo.tgp("skip", run, "b", "--reason", "not needed");
   expect(diff(repo, run)).toEqual(["stray"]);
 });
+
+const within = (folder, keys = {}) => ({ type: "diff_within", allow: [`${folder}/**`], ...keys });
+
+test("a lane is asked for its claims, whatever its gates", () => {
+  const repo = sandbox().repo();
+  const run = repo.start(flow({ api: [within("api")], ui: [SAID] }, { end: [SAID] }));
+  const asked = (reply) => reply.json.tasks.map((task) => task.report_with.includes("--changed"));
+  expect(asked(repo.tgp("next", run))).toEqual([true, true]);
+  repo.done(run, "api");
+  expect(asked(repo.done(run, "ui"))).toEqual([false]);
+});
+
+test("a skip that closes the last stage leaves no path outside what its lanes allow", () => {
+  const repo = sandbox().repo();
+  const run = repo.start(flow({ api: [within("api")], ui: { skippable: true, gates: [within("ui")] } }));
+  repo.write({ "api/a": "x", "ui/b": "x" }).done(run, "api", "--changed", "api/a");
+  expect(repo.tgp("skip", run, "ui", "--reason", "not needed").json.state).toBe("work");
+  expect(failedItems(repo.done(run, "recheck"))).toEqual(["ui/b"]);
+  expect(repo.write({ ui: null }).done(run, "recheck").json.state).toBe("done");
+});
+
+test("a held diff_within still pools the lanes' paths in the recheck", () => {
+  const repo = sandbox().repo();
+  const run = repo.start(flow({ api: [within("api", { hold: true })], ui: [within("ui")] }));
+  repo.write({ "api/a": "x", "ui/b": "x" }).done(run, "api", "--changed", "api/a");
+  expect(repo.done(run, "ui", "--changed", "ui/b").json).toMatchObject({ state: "done", recheck: { accepted: true } });
+});
+
+test("what an overridden lane claimed is not blamed on the lane that closes the stage", () => {
+  const repo = sandbox().repo();
+  const run = repo.start(flow({ api: [node("process.exit(1)")], edit: ["diff_matches_claims"] }));
+  repo.write({ theirs: "x", mine: "x" }).done(run, "api", "--changed", "theirs");
+  repo.tgp("skip", run, "api", "--override", "--reason", "flaky");
+  expect(diff(repo, run)).toEqual(["mine"]);
+});
+
+test("a file that appears during a gate is not hidden from another worker's lane", () => {
+  const repo = sandbox().repo();
+  const meanwhile = node('require("fs").writeFileSync("stray", "x")', { hold: false });
+  const run = repo.start(flow({ slow: [meanwhile], ui: [within("ui")] }), "--worker", "one");
+  repo.tgp("next", run, "--worker", "two");
+  repo.done(run, "slow", "--worker", "one");
+  expect(failedItems(repo.done(run, "ui", "--worker", "two"))).toEqual(["stray"]);
+});
+
+test("a release hides no new file when the run comes back to the same worktree", () => {
+  const repo = sandbox().repo().write({ before: "x" });
+  const run = repo.start(claims);
+  repo.write({ made: "x" }).tgp("release", run);
+  repo.tgp("next", run);
+  expect(diff(repo, run)).toEqual(["made"]);
+});
+
+test("a linked worktree inside this one is no change, and another repository counts once it is clean", () => {
+  const repo = sandbox().repo();
+  const run = repo.start(claims);
+  repo.git("worktree", "add", "-q", "trees/other");
+  repo.git("init", "-q", "inner");
+  const refusal = () => repo.tgp("check", run, "edit").json.error;
+  expect(refusal()).toMatchObject({ code: "WORKTREE_NOT_READY", message: expect.stringContaining("inner") });
+  repo.in("inner").write({ file: "x" }).commit("first");
+  expect(diff(repo, run)).toEqual(["inner"]);
+  repo.write({ "inner/file": "edited" });
+  expect(refusal().code).toBe("WORKTREE_NOT_READY");
+});
