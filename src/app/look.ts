@@ -57,6 +57,11 @@ export function look(repo: Repository, state: RunState, claims: ReadonlySet<stri
   const taken = takeSnapshot(repo, state.id, admission(repo, state, claims));
   const objects = withSnapshots(repo, state.id);
   const { head, base } = baseNow(repo, state);
+  const last = lastMark(state);
+  if (taken.tree === last.tree && base === last.base && !last.partial) {
+    const delta = [...ledger(state.marks).values()].filter(({ to, base }) => !sameEntry(to, base));
+    return { ...taken, head, base, delta, mark: { tree: taken.tree, base, head, diff: [], carried: [] } };
+  }
   let scene = orError(() => sceneOn(objects, state.scope, taken, head, base));
   // A base that was rewritten and then collected, or never fetched here, must not strand the run.
   if (scene instanceof TgpError && base && !resolveCommit(repo, base))

@@ -1,7 +1,8 @@
 // How every command about a run begins and ends.
+import { join } from "node:path";
 import { agentView, type Envelope, type Occasion, type Viewer } from "../run/agent-view.ts";
 import type { RunState } from "../run/state.ts";
-import { excerptFile, noteAgentCall } from "../store/local.ts";
+import { excerptFile, noteAgentCall, worktreeRuns } from "../store/local.ts";
 import { findRun, loadRun, type StoredRun } from "../store/runs.ts";
 import { errorCode, readIfThere } from "../system/files.ts";
 import { fillText } from "../workflow/placeholders.ts";
@@ -22,16 +23,23 @@ export async function openRun(
   name: string | undefined,
   { fetch = false } = {},
 ): Promise<{ context: Context; run: StoredRun }> {
-  const { context, tip } = openContext(caller, name);
-  const run = await (name === undefined
-    ? currentRun(context.repo)
-    : tip
-      ? loadRun(context.repo, name, tip)
-      : findRun(context.repo, name).catch((error: unknown) =>
-          fetch ? fromRemote(context, name, error) : Promise.reject(error),
-        ));
+  const likely = name ?? likelyCurrentRun(caller.cwd);
+  const { context, tip } = openContext(caller, likely);
+  const { repo } = context;
+  let run: StoredRun;
+  if (tip && likely && likely === (name ?? worktreeRuns(repo)?.[0])) run = await loadRun(repo, likely, tip);
+  else if (name === undefined) run = await currentRun(repo);
+  else
+    run = await findRun(repo, name).catch((error: unknown) =>
+      fetch ? fromRemote(context, name, error) : Promise.reject(error),
+    );
   const link = fetch ? await linkIfShared(context, run.state.id) : undefined;
   return { context, run: link ? await link.fetch(run) : run };
+}
+
+/** A guess that is right at the root of a main worktree, where it lets one git call find both the repository and the run. */
+function likelyCurrentRun(cwd: string): string | undefined {
+  return worktreeRuns({ gitDir: join(cwd, ".git") })?.[0];
 }
 
 async function fromRemote(context: Context, name: string, error: unknown): Promise<StoredRun> {

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { discover } from "../git/repository.ts";
+import { discover, localFolder } from "../git/repository.ts";
 import { orError, TgpError } from "../run/errors.ts";
 import { assertWithin } from "../run/limits.ts";
 import type { Workflow } from "../run/workflow.ts";
@@ -32,7 +32,8 @@ export interface Validation {
 /** Works outside a repository too. */
 export async function listTemplates({ cwd, env }: Caller): Promise<TemplateList> {
   const found = orError(() => discover(cwd, env));
-  const listing = await listWorkflows({ cwd, env, root: found instanceof TgpError ? undefined : found.repo.root });
+  const repo = found instanceof TgpError ? undefined : found.repo;
+  const listing = await listWorkflows({ cwd, env, root: repo?.root, cache: repo && localFolder(repo, "parsed") });
   const warnings = listing.broken.map(
     ({ file }) => `${file} is left out, as it is not a valid workflow. To see why: tgp validate ${file}`,
   );

@@ -18,7 +18,14 @@ export interface Addition {
 }
 
 // Git syncs nothing to disk unless it is told to.
-export const DURABLE = ["-c", "core.fsync=loose-object,pack,pack-metadata,reference"];
+// On macOS and Windows a flush is slow, and git vouches for one flush for a batch of files.
+const FSYNC_METHOD = process.platform === "darwin" || process.platform === "win32" ? "batch" : "fsync";
+export const DURABLE = [
+  "-c",
+  "core.fsync=loose-object,pack,pack-metadata,reference",
+  "-c",
+  `core.fsyncMethod=${FSYNC_METHOD}`,
+];
 // Git holds a ref's lock for milliseconds, so one that stays this long was left by a killed writer.
 const STALE_LOCK_MS = 3000;
 

@@ -31,7 +31,7 @@ export function worktreeId(repo: Location): string {
   return id;
 }
 
-function worktreeRunsFile(repo: Location): string {
+function worktreeRunsFile(repo: Pick<Location, "gitDir">): string {
   return join(repo.gitDir, "tgp", "runs.json");
 }
 
@@ -39,7 +39,7 @@ function worktreeRunsFile(repo: Location): string {
  * The runs worked in this worktree, the current one first: the open ones, and the last few that ended.
  * Undefined where it keeps no list: it never had a run, or its local folder was deleted.
  */
-export function worktreeRuns(repo: Location): string[] | undefined {
+export function worktreeRuns(repo: Pick<Location, "gitDir">): string[] | undefined {
   const ids = readDisposable<unknown>(worktreeRunsFile(repo));
   return Array.isArray(ids) ? ids.filter((id) => typeof id === "string" && isRunId(id)) : undefined;
 }

@@ -3,6 +3,9 @@ import { readFileSync } from "node:fs";
 import { BUILD } from "./build.ts";
 import { writeDisposable } from "./files.ts";
 
+// Up to this size, summing here takes less time than loading zlib does.
+const SMALL_BYTES = 16_384;
+
 export function readSealed<Value>(path: string): Value | undefined {
   try {
     const bytes = readFileSync(path);
@@ -19,8 +22,8 @@ export function writeSealed(path: string, value: object): void {
   writeDisposable(path, Buffer.concat([Buffer.from(sealOf(body)), body]));
 }
 
-/** A checksum against accidents. Loading zlib for its own would take longer than this does. */
 function sealOf(body: Buffer): string {
+  if (body.length > SMALL_BYTES) return `${BUILD} ${process.getBuiltinModule("node:zlib").crc32(body)}\n`;
   const words = new DataView(body.buffer, body.byteOffset, body.length);
   const whole = body.length & ~3;
   let sum = 0;

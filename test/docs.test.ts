@@ -1,0 +1,59 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { PACKAGE, sandbox, WINDOWS } from "./support/sandbox.ts";
+import { NODE_PROJECT } from "./support/small-projects.ts";
+
+const read = (file) => readFileSync(join(PACKAGE, file), "utf8");
+
+// Its npm commands are run by scenarios/install.test.ts.
+test.skipIf(WINDOWS)("the README's path works as written, to a verified change in a second clone", () => {
+  const { ".tgp/config.yaml": _, ...files } = NODE_PROJECT.files;
+  const box = sandbox();
+  const repo = box.repo({ ...files, "package.json": '{ "scripts": { "test": "node --test" } }\n' });
+  const remote = box.remoteFor(repo);
+  const edits = { [NODE_PROJECT.newTest]: NODE_PROJECT.failingTest, [NODE_PROJECT.source]: NODE_PROJECT.fixed };
+  const blocks = [...read("README.md").matchAll(/```sh\n([^`]*)```/g)];
+  const lines = blocks.flatMap(([, block]) => block.split("\n")).filter((line) => /^(tgp|git) /.test(line));
+  expect(lines.at(-1)).toMatch(/^tgp verify/);
+
+  for (const line of lines) {
+    const changed = /--changed (\S+)/.exec(line)?.[1];
+    if (changed) repo.write({ [changed]: edits[changed] });
+    const { code, stdout, stderr } = (/^tgp (start|done)/.test(line) ? repo.asAgent() : repo).exec("sh", ["-c", line]);
+    expect(code, `${line}\n${stdout}${stderr}`).toBe(0);
+  }
+  const { ok, paths } = box.clone(remote, "second", "--branch", "keep-digits").tgp("verify", "--fetch").json;
+  expect([ok, paths.map(({ path }) => path)]).toEqual([true, Object.keys(edits).sort()]);
+});
+
+test("every link between the pages leads to a file and a heading", () => {
+  const pages = [
+    "README.md",
+    "CHANGELOG.md",
+    ...readdirSync(join(PACKAGE, "docs"))
+      .filter((name) => name.endsWith(".md"))
+      .map((name) => `docs/${name}`),
+  ];
+  const anchors = (file) =>
+    [...read(file).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = pages.flatMap((page) =>
+    [
+      ...read(page)
+        .replace(/```[\s\S]*?```|`[^`\n]*`/g, "")
+        .matchAll(/\]\(([^):#]*)(?:#([^)]*))?\)/g),
+    ].flatMap(([link, path, anchor]) => {
+      const target = path ? join(dirname(page), path) : page;
+      return existsSync(join(PACKAGE, target)) && (!anchor || anchors(target).includes(anchor))
+        ? []
+        : `${page}: ${link}`;
+    }),
+  );
+  expect(broken).toEqual([]);
+  expect(pages.slice(2).filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
+});
