@@ -88,4 +88,8 @@ tasks:
     rework: fix
     gates:
       - *no-change
-      - { type: manual, label: a person approves, prompt: "Does the test show the bug, and does the fix mend its cause?" }
+      - {
+          type: manual,
+          label: a person approves,
+          prompt: "Does the test show the bug, and does the fix mend its cause?",
+        }
