@@ -88,8 +88,6 @@ tasks:
     rework: fix
     gates:
       - *no-change
-      - {
-          type: manual,
-          label: a person approves,
-          prompt: "Does the test show the bug, and does the fix mend its cause?",
-        }
+      - type: manual
+        label: a person approves
+        prompt: Does the test show the bug, and does the fix mend its cause?

@@ -48,7 +48,8 @@ function nextSteps(repo: Repository, { changed, dry_run }: Outcome, ci: string |
   const paths = toCommit(repo, changed);
   const isFirst = changed.some(({ path }) => path === CONFIG_PATH);
   return [
-    isFirst && `Run the commands: they must pass, on the new files too. If they are wrong, correct them in ${CONFIG_PATH}.`,
+    isFirst &&
+      `Run the commands: they must pass, on the new files too. If they are wrong, correct them in ${CONFIG_PATH}.`,
     paths.length > 0 && `Commit, and merge into the trunk: git add ${paths.join(" ")}`,
     ci &&
       paths.length > 0 &&
