@@ -51,7 +51,7 @@ function StartDialog({ template, onClose }: { template: Template; onClose: () =>
       fields[`param:${name}`] ? [[name, fields[`param:${name}`]]] : [],
     );
     const body = { template: template.name, title: fields.summary, params: Object.fromEntries(given) };
-    location.assign(`${ROUTE.base}/r/${(await post<{ run_id: string }>("runs", body)).run_id}`);
+    location.assign(`${ROUTE.base}/r/${(await post<{ run_id: string }>("runs", { ...body, claim: false })).run_id}`);
   }
   return (
     <Dialog title={template.title} confirm="Start run" onConfirm={start} onClose={onClose}>

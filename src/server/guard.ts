@@ -71,7 +71,9 @@ export async function readBody<Body>(request: IncomingMessage, schema: z.ZodMini
   const parsed = schema.safeParse(size === 0 ? {} : parseJson(decodeText(Buffer.concat(chunks))));
   if (parsed.success) return parsed.data;
   const field = parsed.error.issues[0]?.path.join(".");
-  const message = field ? `The body's "${field}" is missing, or is not text.` : "The body is not a JSON object.";
+  const message = field
+    ? `The body's "${field}" is missing, or is of the wrong type.`
+    : "The body is not a JSON object.";
   throw new HttpError(400, "USAGE", message, "The routes and their bodies are in docs/canvas.md.");
 }
 

@@ -49,7 +49,12 @@ const TASK_CONTROLS: Record<string, Control> = { approve, reject, retry, skip: o
 const text = z.optional(z.string());
 const controlBody = z.object({ note: text, reason: text, asked: text });
 const params = z.record(z.string(), z.pipe(z.union([z.string(), z.number(), z.boolean()]), z.transform(String)));
-const startBody = z.object({ template: z.string(), title: text, params: z.optional(params) });
+const startBody = z.object({
+  template: z.string(),
+  title: text,
+  params: z.optional(params),
+  claim: z.optional(z.boolean()),
+});
 
 export function routes({ worktrees, door, prove, stop }: Site): { app: Hono<Node>; live: Live } {
   const { repo, env } = worktrees.own;
@@ -84,14 +89,10 @@ export function routes({ worktrees, door, prove, stop }: Site): { app: Hono<Node
   });
   app.get("/api/v1/runs/stream", (c) => stream(c, () => live.followList(listQuery(c), c.env.outgoing)));
   app.post("/api/v1/runs", async (c) => {
-    const input = await readBody(c.env.incoming, startBody);
+    const { claim, ...input } = await readBody(c.env.incoming, startBody);
     const { context } = openContext(worktrees.callerFor());
     const actor = personCalling(context, "start a run");
-    const { state } = await startRun(
-      context,
-      { ...input, template: workflowName(input.template) },
-      { actor, claim: false },
-    );
+    const { state } = await startRun(context, { ...input, template: workflowName(input.template) }, { actor, claim });
     live.changed(state.id);
     return c.json(envelope(context, { state }), 201);
   });

@@ -215,7 +215,7 @@ describe("reading", () => {
 });
 
 describe("acting", () => {
-  test("a run is started by a workflow's name, never by a path, and no work is claimed", async () => {
+  test("a run is started by a workflow's name, never by a path, and can leave its work unclaimed", async () => {
     const own = stringify({ ...ASKS, id: "own", params: { size: { required: true } } });
     const repo = sandbox().repo({ ".tgp/workflows/own.yaml": own, "loose.yaml": own });
     const canvas = await serving(repo);
@@ -226,13 +226,25 @@ describe("acting", () => {
     expect(refusal(await canvas.post("/api/v1/runs", { template: "own" }))).toEqual([400, "PARAM_REQUIRED"]);
     expect(refusal(await canvas.post("/api/v1/runs", { template: "loose" }))).toEqual([404, "TEMPLATE_NOT_FOUND"]);
 
-    const { status, json } = await canvas.post("/api/v1/runs", { template: "own", title: "Mine", params: { size: 3 } });
+    const { status, json } = await canvas.post("/api/v1/runs", {
+      template: "own",
+      title: "Mine",
+      params: { size: 3 },
+      claim: false,
+    });
     expect([status, json.title]).toEqual([201, "Mine"]);
     expect(repo.events(json.run_id)).toMatchObject([
       { params: { size: "3" }, by: { kind: "person" } },
       { type: "stage_opened" },
     ]);
     expect(repo.tgp("next", "--worker", "w1").json.tasks).toMatchObject([{ task_id: "build", status: "in_progress" }]);
+  });
+
+  test("a run started by a script has its first tasks claimed, as on the command line", async () => {
+    const repo = sandbox().repo({ ".tgp/workflows/own.yaml": stringify({ ...ASKS, id: "own" }) });
+    const { json } = await (await serving(repo)).post("/api/v1/runs", { template: "own" });
+    expect(json.tasks).toMatchObject([{ task_id: "build", status: "in_progress" }]);
+    expect(repo.done(json.run_id, "build").json.error).toBeUndefined();
   });
 
   test("an approval applies only to the report that was shown, and is a person's whoever started the server", async () => {
