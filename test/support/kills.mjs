@@ -38,10 +38,13 @@ export async function killAtRandom({ cwd, scratch, env, rounds, seed }) {
     const args = choose(envelope, random, file);
     if (random() < 0.3) writeFileSync(join(cwd, "work.txt"), `${bits}\n`);
     const tip = run("git", "rev-parse", `refs/tgp/runs/${run_id}`).stdout.trim();
+    lasts[args[0]] ??= 100;
     const began = performance.now();
-    const reply = await runAndKill(args, { cwd, env }, random() * 1.2 * (lasts[args[0]] ?? 10_000));
+    const reply = await runAndKill(args, { cwd, env }, random() * 1.2 * lasts[args[0]]);
     if (reply) lasts[args[0]] = performance.now() - began;
     else {
+      // On a machine that has become busier, no call would otherwise get to its end.
+      lasts[args[0]] *= 1.15;
       killed[args[0]] = (killed[args[0]] ?? 0) + 1;
       round++;
     }
