@@ -3,7 +3,6 @@ import { type Command, decide } from "../run/decide.ts";
 import type { Inputs } from "../run/decision.ts";
 import { TgpError } from "../run/errors.ts";
 import type { Actor } from "../run/events.ts";
-import { isAtHome } from "../run/leases.ts";
 import type { RunState } from "../run/state.ts";
 import { worktreeId } from "../store/local.ts";
 import { type StoredRun, type Update, updateRun } from "../store/runs.ts";
@@ -13,6 +12,7 @@ import { randomId } from "../system/ids.ts";
 import type { Context } from "./context.ts";
 import { look } from "./look.ts";
 import type { Link } from "./sharing.ts";
+import { worktreeOf } from "./worktree-runs.ts";
 
 export interface ChangeOptions {
   /** By default, the caller as an agent. */
@@ -77,6 +77,9 @@ export function inputsFor(context: Context, actor: Actor = { kind: "agent", name
     actor,
     worktree,
     match: matchGlobs,
-    look: (state) => (state.scope !== null && isAtHome(state, worktree) ? look(context.repo, state).mark : undefined),
+    look: (state) => {
+      const home = state.scope === null ? undefined : worktreeOf(context.repo, state);
+      return home && look(home, state).mark;
+    },
   };
 }

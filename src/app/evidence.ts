@@ -2,7 +2,7 @@
 import type { ChangedPath, ChangeEvidence } from "../gates/gate.ts";
 import { carryEntry } from "../git/merge.ts";
 import type { Repository } from "../git/repository.ts";
-import { editsSince, fromWorkdir, type Span } from "../run/change.ts";
+import { editsSince, fromWorkdir, namesNow, type Span } from "../run/change.ts";
 import type { Mark, Report } from "../run/events.ts";
 import { claimedPaths } from "../run/reports.ts";
 import {
@@ -73,7 +73,7 @@ export function changeEvidence(hearing: Hearing, gate: Gate, owner: TaskState): 
       const earlier = findTask(state, taskId);
       if (earlier?.status !== "completed" || earlier.mark === undefined) return undefined;
       const since = new Set(editsSince(marks, earlier.mark).map(({ path }) => path));
-      return pathsOf(state, earlier).map((path) => ({
+      return [...namesNow(marks, earlier.mark, pathsOf(state, earlier))].map((path) => ({
         path: fromWorkdir(state.scope, path),
         changedSince: since.has(path),
       }));
@@ -98,7 +98,7 @@ function answersFor(
     const editedSince = new Set(editsSince(marks, lane.mark).map(({ path }) => path));
     // An override's mark holds every lane's edits, so only its claims tell which are its own.
     const paths = overridden ? claimedPaths(state, lane.report) : pathsOf(state, lane);
-    for (const path of paths) if (!editedSince.has(path)) answered.add(path);
+    for (const path of namesNow(marks, lane.mark, paths)) if (!editedSince.has(path)) answered.add(path);
   }
   return ({ path }) => own.has(path) || !answered.has(path);
 }

@@ -1,11 +1,12 @@
 // Which runs belong to this worktree, and which of them is the current one.
-import type { Repository } from "../git/repository.ts";
-import { TgpError } from "../run/errors.ts";
+import { discover, type Repository } from "../git/repository.ts";
+import { orError, TgpError } from "../run/errors.ts";
 import type { RunState } from "../run/state.ts";
 import { readCache } from "../store/cache.ts";
 import { setWorktreeRuns, worktreeId, worktreeRuns } from "../store/local.ts";
 import { readTip, readTips } from "../store/refs.ts";
 import { loadRun, type StoredRun } from "../store/runs.ts";
+import { without } from "../system/environment.ts";
 
 const ENDED_RUNS_KEPT = 10;
 
@@ -33,6 +34,19 @@ export async function runsHere(repo: Repository): Promise<StoredRun[]> {
     if (run && run.state.worktree === here) runs.push(run);
   }
   return runs;
+}
+
+/** The worktree that holds a run, which need not be the caller's. Undefined where it is released, or in another clone. */
+export function worktreeOf(repo: Repository, { worktree }: RunState): Repository | undefined {
+  if (worktree === null) return undefined;
+  if (worktree === worktreeId(repo)) return repo;
+  const env = without(repo.env, ["GIT_DIR", "GIT_WORK_TREE"]);
+  for (const line of repo.text(["worktree", "list", "--porcelain", "-z"]).split("\0")) {
+    if (!line.startsWith("worktree ")) continue;
+    const other = orError(() => discover(line.slice("worktree ".length), env).repo);
+    if (!(other instanceof TgpError) && worktreeId(other) === worktree) return other;
+  }
+  return undefined;
 }
 
 /** Makes this the worktree's current run, if it is worked here. */

@@ -48,6 +48,15 @@ export function editsSince(marks: readonly Mark[], index: number): Span[] {
   return [...spans.values()].filter(isChange).sort(byPath);
 }
 
+/** What the paths of the mark at `index` are called now, after the trunk's renames. */
+export function namesNow(marks: readonly Mark[], index: number, paths: Iterable<string>): Set<string> {
+  const names = new Set(paths);
+  for (const mark of marks.slice(index + 1)) {
+    for (const { path, was } of mark.carried) if (was !== undefined && names.delete(was)) names.add(path);
+  }
+  return names;
+}
+
 function isChange({ from, to, base, from_base }: Span): boolean {
   if (sameEntry(from_base, base)) return !sameEntry(from, to);
   return !(sameEntry(from, from_base) && sameEntry(to, base));

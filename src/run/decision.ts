@@ -12,7 +12,7 @@ export interface Inputs {
   worktree: string;
   match: Matcher;
   /**
-   * Looks at the caller's worktree. It is called only where the run may end without a report,
+   * Looks at the run's worktree. It is called only where the run may end without a report,
    * and gives undefined where the run's files are not there to be seen.
    */
   look: (state: RunState) => Mark | undefined;

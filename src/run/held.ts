@@ -1,5 +1,5 @@
 // What stands between a run and its end: passes that went stale, and changes that need a person.
-import { editsSince, fromWorkdir, type Matcher, runChange } from "./change.ts";
+import { editsSince, fromWorkdir, type Matcher, namesNow, runChange } from "./change.ts";
 import type { ApprovalReason, GateRef, GateResult, Mark } from "./events.ts";
 import {
   definitionOf,
@@ -126,9 +126,8 @@ export function approvalReasons(state: RunState, task: TaskState, match: Matcher
   add("protected", "Protected paths changed", unapprovedPaths(state, state.marks, match));
   if (task.id !== RECHECK) return reasons;
 
-  // A path that the trunk renamed is still the path that was judged.
-  const known = new Set(runChange(state.marks.slice(0, state.accepted_mark + 1)).map(({ path }) => path));
-  for (const { path, was } of state.marks.flatMap((mark) => mark.carried)) if (was && known.has(was)) known.add(path);
+  const accepted = runChange(state.marks.slice(0, state.accepted_mark + 1)).map(({ path }) => path);
+  const known = namesNow(state.marks, state.accepted_mark, accepted);
   const paths = runChange(state.marks).map(({ path }) => path);
   add(
     "unjudged",

@@ -158,3 +158,14 @@ test("an override covers no edit that is made after the run has ended", () => {
   expect(repo.write({ code: "worse" }).tgp("recheck").json.state).toBe("gate_failed");
   expect(repo.write({ code: "good now" }).done(run, "recheck").json.state).toBe("awaiting_approval");
 });
+
+test("an approval given in the main checkout sees what changed in the run's linked worktree", () => {
+  const main = sandbox().repo({ code: "good" });
+  main.git("worktree", "add", "-q", "../linked");
+  const linked = main.in("../linked");
+  const run = linked.start(flow({ build: [suite("code", "good")] }, { ask: ["manual"] }));
+  linked.done(run, "build");
+  linked.done(run, "ask");
+  linked.write({ code: "broken" });
+  expect(main.tgp("approve", run, "ask").json).toMatchObject({ state: "work", tasks: [{ task_id: "recheck" }] });
+});

@@ -132,3 +132,19 @@ test("a run belongs to one worktree until it is released", () => {
   expect(repo.done(run, "first").json.error.code).toBe("WRONG_WORKTREE");
   expect(linked.done(run, "first").json.report.accepted).toBe(true);
 });
+
+test("a file that the trunk renamed is still the one that a lane claimed, and that a task settled", () => {
+  const text = "one\ntwo\nthree\nfour\nfive\nsix\n";
+  const repo = sandbox().repo({ old: text });
+  repo.git("checkout", "-qb", "work");
+  const lane = ["diff_matches_claims"];
+  const run = repo.start(flow({ a: lane, b: lane }, { keep: [{ type: "unchanged_since", task: "a" }] }));
+  repo.write({ old: `${text}seven\n` }).done(run, "a", "--changed", "old");
+  repo.commit("work");
+  repo.git("checkout", "-q", "main");
+  repo.write({ old: null, new: text }).commit("rename");
+  repo.git("checkout", "-q", "work");
+  repo.git("rebase", "-q", "main");
+  expect(repo.done(run, "b").json.report.accepted).toBe(true);
+  expect(failedItems(repo.write({ new: "weakened" }).done(run, "keep"))).toEqual(["new"]);
+});
