@@ -1,5 +1,6 @@
 import type { Envelope } from "../run/agent-view.ts";
-import { isHeldBy } from "../run/leases.ts";
+import { unleased } from "../run/evolve.ts";
+import { isExpired, isHeldBy } from "../run/leases.ts";
 import { findTask, type RunState } from "../run/state.ts";
 import { loadRun, type StoredRun } from "../store/runs.ts";
 import { elapsed, sleep } from "../system/clock.ts";
@@ -41,7 +42,10 @@ export function status(caller: Caller, input: Input): Promise<Envelope> {
     input.run_id,
     async (context, { state }): Promise<Answer> => {
       const live = evaluationsOf(context.repo, state.id).find((evaluation) => evaluation.isLive());
-      return { state, overview: true, checking: live && state.status === "open" ? checkingOf(live) : undefined };
+      const checking = live && state.status === "open" ? checkingOf(live) : undefined;
+      // A lease that ran out is put on record only by whoever claims the task next.
+      const tasks = state.tasks.map((task) => (isExpired(task, Date.now()) ? unleased(task) : task));
+      return { state: { ...state, tasks }, overview: true, checking };
     },
     { fetch: false },
   );

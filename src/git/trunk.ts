@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Repository } from "./repository.ts";
 
 export interface Trunk {
@@ -52,6 +54,10 @@ export function resolveCommit(repo: Repository, revision: string): string | unde
 export function headAndMergeBase(repo: Repository, ref: string | null): { head: string | null; base: string | null } {
   // One call prints the ref, HEAD, and each merge base behind a caret.
   const [, head, base] = (ref && repo.maybe(["rev-parse", `HEAD...${ref}`, "--"])?.split("\n")) || [];
+  // The files of a merge that is not yet committed already hold the other side's work.
+  if (ref && head && existsSync(join(repo.gitDir, "MERGE_HEAD"))) {
+    return { head, base: repo.maybe(["merge-base", ref, head, "MERGE_HEAD"]) ?? null };
+  }
   if (head) return { head, base: base?.startsWith("^") ? base.slice(1) : null };
   return { head: resolveCommit(repo, "HEAD") ?? null, base: null };
 }

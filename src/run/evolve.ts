@@ -192,7 +192,7 @@ function freshTask(state: RunState, id: string, stage: number, lane: number, tur
   return { id, stage, lane, status: "pending", attempts: 0, turn, opened };
 }
 
-function unleased(task: TaskState): TaskState {
+export function unleased(task: TaskState): TaskState {
   if (task.status === "awaiting_approval") return { ...task, lease: undefined };
   return task.status === "in_progress" ? { ...task, status: "pending", lease: undefined } : task;
 }

@@ -131,10 +131,18 @@ export function gateAt(state: RunState, ref: GateRef): Gate {
 
 function recheckTask(state: RunState): Task {
   const gates = state.recheck.map((ref) => gateAt(state, ref));
+  const owners = new Set(state.recheck.map((ref) => ownerOf(state, ref)));
+  const woken = [...owners]
+    .filter((task) => task.skipped?.how === "when")
+    .map((task) => definitionOf(state, task))
+    .map(({ title, description }) =>
+      `The change now also calls for a task that was skipped: ${title}. ${description}`.trim(),
+    );
+  const stale = "Files changed after these gates passed, so they must pass again. Mend what fails, and nothing else.";
   return {
     id: RECHECK,
     title: "Recheck the finished work",
-    description: "Files changed after these gates passed, so they must pass again. Mend what fails, and nothing else.",
+    description: [stale, ...woken].join("\n"),
     done_when: "The gates pass on the final files.",
     skippable: false,
     max_attempts: 3,

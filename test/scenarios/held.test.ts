@@ -78,11 +78,19 @@ test("a stale verdict is asked of the agent again", () => {
 test("a condition that has become true brings its task's gates into the recheck", () => {
   const { repo, run } = begin(
     flow(
-      { migrate: { when: { changed: ["db/**"] }, gates: [{ type: "file_exists", path: "db/migration" }] } },
+      {
+        migrate: {
+          title: "Write the migration",
+          when: { changed: ["db/**"] },
+          gates: [{ type: "file_exists", path: "db/migration" }],
+        },
+      },
       { edit: [SAID] },
     ),
   );
-  expect(failedItems(repo.write({ "db/schema": "x" }).done(run, "edit"))).toEqual(["db/migration"]);
+  const reply = repo.write({ "db/schema": "x" }).done(run, "edit");
+  expect(failedItems(reply)).toEqual(["db/migration"]);
+  expect(reply.json.tasks[0].description).toContain("Write the migration");
 });
 
 test("a protected path needs a person, for each new content", () => {

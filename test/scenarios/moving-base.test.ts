@@ -148,3 +148,16 @@ test("a file that the trunk renamed is still the one that a lane claimed, and th
   expect(repo.done(run, "b").json.report.accepted).toBe(true);
   expect(failedItems(repo.write({ new: "weakened" }).done(run, "keep"))).toEqual(["new"]);
 });
+
+test("a merge of the trunk that is not yet committed blames the agent for nothing of the trunk's", () => {
+  const repo = sandbox().repo();
+  repo.git("checkout", "-qb", "work");
+  const run = repo.start(flow({ edit: ["diff_matches_claims"] }));
+  repo.write({ mine: "x" }).commit("mine");
+  repo.git("checkout", "-q", "main");
+  repo.write({ theirs: "x" }).commit("theirs");
+  repo.git("checkout", "-q", "work");
+  repo.git("merge", "-q", "--no-commit", "main");
+  expect(repo.done(run, "edit", "--changed", "mine").json.state).toBe("done");
+  expect(repo.events(run).at(-1)).toMatchObject({ base: repo.git("rev-parse", "main"), change: [{ path: "mine" }] });
+});

@@ -271,3 +271,13 @@ test("runs lists the newest first, and -C works as in git", () => {
   ]);
   expect(repo.tgp("next", "flow").json.error.message).toContain("could be any of");
 });
+
+test("status shows a task whose lease ran out as pending, and its holder may still report it", () => {
+  const repo = sandbox().repo();
+  const run = repo.start({ settings: { lease_s: 0.001 }, ...flow({ one: [SAID] }) });
+  expect(repo.tgp("status", run, "--worker", "other").json).toMatchObject({
+    state: "work",
+    tasks: [{ status: "pending" }],
+  });
+  expect(repo.done(run, "one").json.state).toBe("done");
+});
