@@ -54,6 +54,14 @@ test.skipIf(WINDOWS)("each mend that is a command mends", () => {
   expect(faults(repo)).toEqual([]);
 });
 
+test("having no config is a fault only where a workflow needs its commands", () => {
+  const { repo } = hooked();
+  repo.write({ ".tgp/config.yaml": null });
+  expect(faults(repo)).toEqual([]);
+  gate({ type: "command", run: "{{commands.test}}" })(repo);
+  expect(faults(repo)).toEqual([expect.stringMatching(/commands\.test.*tgp init/)]);
+});
+
 test("a lock is a fault once it is old", () => {
   const { repo } = hooked();
   const lock = repo.write({ ".git/refs/tgp/runs/a.lock": "" }).path(".git/refs/tgp/runs/a.lock");

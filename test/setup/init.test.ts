@@ -26,9 +26,9 @@ test("sets a project up, as its dry run said, and a second run changes nothing",
   );
   expect(parse(repo.read(".tgp/config.yaml"))).toMatchObject({
     commands: { test: "npm test", lint: null },
-    require: [{ workflows: ["feature", "bugfix", "signoff"] }],
     protect: expect.arrayContaining(["package.json"]),
   });
+  expect(parse(repo.read(".tgp/config.yaml")).require).toEqual([{ paths: ["**"] }]);
   expect(repo.tgp("doctor").json.ok).toBe(true);
   repo.git(
     ...next

@@ -28,7 +28,7 @@ export const config: Check = async ({ repo, env }) => {
   const isIgnored =
     repo.maybe(["check-ignore", "--quiet", CONFIG_PATH], { env: { GIT_LITERAL_PATHSPECS: undefined } }) !== undefined;
   const findings = [
-    !exists && fault(`There is no ${CONFIG_PATH}.`, "Write one: tgp init"),
+    !exists && warning(`There is no ${CONFIG_PATH}, so the defaults apply.`, "Write one: tgp init"),
     isIgnored && fault(`Git ignores ${CONFIG_PATH}, so CI would never see it.`, "Take .tgp out of your ignore rules."),
     lacksTrunk &&
       fault(
@@ -44,13 +44,15 @@ export const workflows: Check = async (context) => {
   const { used, broken } = await workflowsOf(context);
   const findings = broken.map(({ file, error }) => fault(error, `Correct it, then check it: tgp validate ${file}`));
   const read = await readConfig(context.repo.root).catch(() => undefined);
-  if (read?.exists) {
-    const { config } = read;
+  if (read) {
+    const { config, exists } = read;
     const unset = commandsIn(used.map(({ workflow }) => workflow)).filter(
       (name) => !Object.hasOwn(config.commands, name),
     );
     const add = (name: string): string =>
-      `Add it under "commands:" in ${CONFIG_PATH}, as "${name}: null" if the project has none.`;
+      exists
+        ? `Add it under "commands:" in ${CONFIG_PATH}, as "${name}: null" if the project has none.`
+        : "Write a config: tgp init";
     findings.push(...unset.map((name) => fault(`The workflows use commands.${name}, which is not set.`, add(name))));
     for (const { workflow } of unset.length > 0 ? [] : used) {
       const frozen = orError(() => freezeConfig(config, workflow));

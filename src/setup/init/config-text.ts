@@ -3,8 +3,6 @@ import { DEFAULT_CONFIG } from "../../workflow/config-defaults.ts";
 export interface Choices {
   test: string | undefined;
   lint: string | undefined;
-  /** The ids of the workflows whose runs count. */
-  workflows: string[];
   /** Paths to protect beyond the default ones. */
   protect: string[];
   /** Set where it is neither main nor master. */
@@ -12,7 +10,7 @@ export interface Choices {
 }
 
 /** The first config of a project. */
-export function configText({ test, lint, workflows, protect, trunk }: Choices): string {
+export function configText({ test, lint, protect, trunk }: Choices): string {
   const list = (items: string[], indent: string): string =>
     items.map((item) => `${indent}- ${scalar(item)}`).join("\n");
   return `# tgp's settings for this project. CI reads them from the trunk, so an edit counts once it is merged.
@@ -27,10 +25,9 @@ ${test ? `  test: ${scalar(test)}` : "  # No tests were found. A workflow that n
 # Which changes must have passed a run. A path must satisfy each rule that matches it.
 require:
   - paths: ["**"] # To let documents through: ["**", "!**/*.md"]
-    # An agent picks its own workflow, so these are the ones that a person approves.
-    # refactor has no approval: add it if passing tests are proof enough. Add your own workflows too.
-    workflows:
-${list(workflows, "      ")}
+    # Any workflow in .tgp/workflows counts. An agent picks its own, and refactor asks for no approval.
+    # To accept only those that end in a person's approval:
+    # workflows: [feature, bugfix, signoff]
     # except_authors: ["dependabot[bot]"]
 
 # A change to one of these needs a person's approval, since it could weaken the gates.

@@ -21,8 +21,6 @@ const COPIED = {
   review: "a verdict on a change",
   signoff: "a person vouches for work done by hand",
 };
-// Each of these ends in a person's approval. One that does not would be the way around all the others.
-const ACCEPTED = ["feature", "bugfix", "signoff"];
 
 export async function planProject(
   repo: Repository,
@@ -51,7 +49,6 @@ export async function planProject(
 
   const content = configText({
     ...found,
-    workflows: [...ACCEPTED, ...own.filter((name) => !Object.hasOwn(COPIED, name))],
     protect: [...found.definedIn, ...(ci === "gitlab" ? [".gitlab-ci.yml", ".gitlab/**"] : [])],
     trunk: unusualTrunk(repo),
   });
