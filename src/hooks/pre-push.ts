@@ -5,8 +5,9 @@ import { TgpError } from "../run/errors.ts";
 import type { RunState } from "../run/state.ts";
 import { standing } from "../run/summary.ts";
 import { counted, listed } from "../run/text.ts";
-import { loadRun } from "../store/runs.ts";
 import { isTerminal } from "../system/output.ts";
+import type { Supplier } from "../verify/inquiry.ts";
+import { Library } from "../verify/library.ts";
 import { type VerifyReport, verify } from "../verify/verify.ts";
 import { allows, currentBranch, type GitHook, refuse, say } from "./git-hook.ts";
 import { problemLines } from "./problem-lines.ts";
@@ -30,16 +31,16 @@ export async function prePush(hook: GitHook, [remote]: string[]): Promise<number
     const toTrunk = trunkNames.includes(branch.name);
     const base = toTrunk ? oldTip(hook, branch) : baseOf(trunk, branch);
     if (base === undefined) continue;
-    const judge = (): Promise<VerifyReport> =>
-      verify(repo, { base, head: branch.head, branch: branch.name, env: hook.env });
-    let report = await judge();
-    // A branch that came from someone else names runs that only the remote has.
-    const missing = report.problems.flatMap(({ code, run_id }) => (code === "RUN_MISSING" && run_id) || []);
-    if (missing.length > 0) {
-      await (await import("../store/sync.ts")).syncRuns(repo, remote, missing, options);
-      report = await judge();
-    }
+    const request = { base, head: branch.head, branch: branch.name, env: hook.env };
+    let report = await verify(repo, request);
     const early = toTrunk ? [] : await mayGoEarly(hook, branch, report);
+    if (!report.ok && base !== null && early.length === 0) {
+      // Someone else's runs, or their approval of this one, may be only on the remote, where CI would find them.
+      const fetcher = new (await import("../verify/fetch.ts")).Fetcher(repo, remote, undefined, options);
+      const supplier: Supplier = { runs: (ids) => fetcher.runs(ids), deepen: async () => false };
+      report = await verify(repo, { ...request, supplier });
+      if (!toTrunk) early.push(...(await mayGoEarly(hook, branch, report)));
+    }
     for (const id of [...report.runs.map(({ run_id }) => run_id), ...early.map((state) => state.id)]) runs.add(id);
     // The first push of the trunk merges nothing into anything.
     if (report.ok || base === null) continue;
@@ -86,9 +87,13 @@ function baseOf(trunk: Trunk | undefined, { name }: PushedBranch): string | unde
 async function mayGoEarly({ repo }: GitHook, branch: PushedBranch, report: VerifyReport): Promise<RunState[]> {
   const isCheckedOut = branch.source === "HEAD" || branch.source === `refs/heads/${currentBranch(repo)}`;
   const states = isCheckedOut ? (await runsForHooks(repo)).open : [];
-  for (const { run_id, state } of report.runs) {
-    const isNew = (state === "work" || state === "awaiting_approval") && !states.some(({ id }) => id === run_id);
-    if (isNew) states.push((await loadRun(repo, run_id)).state);
+  const named = report.runs
+    .filter(({ state }) => state === "work" || state === "awaiting_approval")
+    .map(({ run_id }) => run_id)
+    .filter((run_id) => !states.some(({ id }) => id === run_id));
+  // Verify has read them from wherever this clone has a copy, which need not be its own ref.
+  for (const record of new Library(repo, [], named).records.values()) {
+    if (!(record instanceof TgpError)) states.push(record.state);
   }
   return states.filter((state) => standing(state) === "awaiting_approval" || allows(state, "push"));
 }

@@ -80,6 +80,31 @@ test("another clone can merge the branch, and gets its run for that", () => {
   expect(push(repo, "--force", "main").stderr).toContain("git pull");
 });
 
+test("the remote is asked for a run that no commit names, and for an approval given elsewhere", () => {
+  const { repo, remote, box } = hooked({ workflow: flow({ gates: ["manual"] }) });
+  commit(repo.write({ "a.txt": "good\n" }), "-a");
+  const run = repo.start("flow", "--base", "main");
+  repo.done(run, "edit");
+  expect(push(repo, "work").code).toBe(0);
+  const [approver, merger] = ["approver", "merger"].map((name) => box.clone(remote, name));
+  expect(approver.tgp("approve", run, "edit").code).toBe(0);
+
+  merger.tgp("hooks", "install");
+  expect(push(merger, "--dry-run", "origin/work:main").code).toBe(0);
+  expect(push(repo, "work:main").code).toBe(0);
+});
+
+test("another clone can pass on a branch whose run awaits approval", () => {
+  const { repo, remote, box } = hooked({ workflow: flow({ gates: ["manual"] }) });
+  const run = repo.start("flow");
+  commit(repo.write({ "a.txt": "good\n" }), "-a");
+  repo.done(run, "edit");
+  push(repo, "work");
+  const other = box.clone(remote, "other", "-b", "work");
+  other.tgp("hooks", "install");
+  expect(push(other, "work:copy")).toMatchObject({ code: 0, stderr: expect.stringContaining("may go out") });
+});
+
 test("a branch stays behind when its run cannot go with it", () => {
   const { repo, remote } = hooked();
   remote.write({ "hooks/update": "#!/bin/sh\ncase $1 in refs/heads/*) ;; *) exit 1 ;; esac\n" }, 0o755);
