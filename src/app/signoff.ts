@@ -1,8 +1,12 @@
-import { findTrunk } from "../git/trunk.ts";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { findTrunk, resolveCommit } from "../git/trunk.ts";
 import type { Envelope } from "../run/agent-view.ts";
-import { TgpError } from "../run/errors.ts";
+import { orError, TgpError } from "../run/errors.ts";
 import { listed } from "../run/text.ts";
 import { loadRun } from "../store/runs.ts";
+import { tempFolder } from "../system/environment.ts";
+import { readPolicy, workflowsWithId } from "../verify/policy.ts";
 import { readConfig } from "../workflow/project.ts";
 import { change } from "./change.ts";
 import { type Caller, type Context, openContext } from "./context.ts";
@@ -23,7 +27,9 @@ export async function signoff(caller: Caller, input: Input): Promise<Envelope> {
   // Before the gates, which may be slow: a missing key is refused here.
   await signerFor(opening, actor);
   const title = input.title ?? opening.repo.maybe(["log", "-1", "--no-show-signature", "--format=%s"]);
-  const started = await startRun(opening, { template: "signoff", base, title }, { actor });
+  const started = await withWorkflowAt(opening, base, (template) =>
+    startRun(opening, { template, base, title }, { actor }),
+  );
 
   // The person whom a notice would call is here already.
   return withRun({ ...caller, env: { ...caller.env, TGP_NOTIFY: "0" } }, started.state.id, async (context, first) => {
@@ -54,6 +60,22 @@ export async function signoff(caller: Caller, input: Input): Promise<Envelope> {
     context.warnings.push("Nothing was signed off. Mend this, commit, and run tgp signoff again.");
     return { ...answer, state };
   });
+}
+
+/** Verify trusts only the base's workflow, so with the worktree's, an edit to that file could never be signed off. */
+async function withWorkflowAt<T>({ repo }: Context, base: string, use: (template: string) => Promise<T>): Promise<T> {
+  const commit = resolveCommit(repo, base);
+  const policy = commit === undefined ? undefined : orError(() => readPolicy(repo, commit));
+  const [found] = !policy || policy instanceof TgpError || policy.bundled ? [] : workflowsWithId(policy, "signoff");
+  if (!found) return use("signoff");
+  const folder = mkdtempSync(join(tempFolder(), "tgp-signoff-"));
+  try {
+    const file = join(folder, "signoff.yaml");
+    writeFileSync(file, found.file.text);
+    return await use(file);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
 }
 
 async function trunkOf({ repo }: Context): Promise<string> {

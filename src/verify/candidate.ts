@@ -3,7 +3,7 @@ import { editsSince, fromWorkdir } from "../run/change.ts";
 import { RECHECK, type RunState } from "../run/state.ts";
 import { listed } from "../run/text.ts";
 import { matchGlobs } from "../system/globs.ts";
-import type { Rule } from "../workflow/config-defaults.ts";
+import { CONFIG_PATH, type Rule } from "../workflow/config-defaults.ts";
 import type { Claims, Ground } from "./claims.ts";
 import type { Policy } from "./policy.ts";
 import type { RunRecord } from "./records.ts";
@@ -49,7 +49,7 @@ export class Candidate {
 
   /** Why it cannot cover the path, whatever the content. */
   objection(path: string): Distrusted | undefined {
-    const trust = this.trust();
+    const trust = this.trustFor(path);
     if ("code" in trust) return trust;
     const rule = this.terms.rules(path).find(({ workflows }) => workflows?.every((id) => !trust.names.includes(id)));
     if (rule) {
@@ -61,6 +61,19 @@ export class Candidate {
     const renamed = this.claims?.get(path)?.moved && this.editedSinceApproval().size > 0;
     if (!renamed && !this.editedSinceApproval().has(path)) return undefined;
     return { code: "APPROVAL_MISSING", reason: "has no person's approval of that content." };
+  }
+
+  /**
+   * A run over an edit to the config starts with the new values, and the old ones may no longer work. If it could not
+   * cover that edit, a wrong test command could never be mended. A person's approval is what such a file rests on.
+   */
+  private trustFor(path: string): Trusted | Distrusted {
+    const trust = this.trust();
+    const { policy, isProtected } = this.terms;
+    const isPolicy = path.startsWith(".tgp/") && isProtected(path);
+    if (!("code" in trust) || !isPolicy || !this.claims?.get(CONFIG_PATH)?.own) return trust;
+    const own = { ...policy, config: { ...policy.config, ...this.state.config } };
+    return weigh(this.record, own, () => undefined);
   }
 
   private editedSinceApproval(): Set<string> {

@@ -28,6 +28,7 @@ export class Ground {
   private readonly trunk: string | undefined;
   private readonly unchanged = new Map<string, Entry>();
   private readonly bases = new Map<string, "merged" | "foreign" | "missing">();
+  private atFork: boolean | undefined;
 
   constructor(repo: Repository, range: Range, contents: Contents, trunk: string | undefined) {
     this.repo = repo;
@@ -66,6 +67,16 @@ export class Ground {
 
   isForeign(marks: readonly Mark[]): boolean {
     return this.bases.get(markAt(marks, marks.length - 1).base ?? "") === "foreign";
+  }
+
+  /** Whether the change begins where the head leaves the trunk, which is where `signoff` looks unless told. */
+  leavesTrunk(): boolean {
+    const fork = (): string | undefined => {
+      const trunk = findTrunk(this.repo, this.trunk);
+      return trunk && this.repo.maybe(["merge-base", trunk.ref, this.range.head]);
+    };
+    this.atFork ??= fork() === this.range.mergeBase;
+    return this.atFork;
   }
 
   /** For when more history has been fetched. */

@@ -45,6 +45,11 @@ export class Contents {
     return carried !== undefined && sameEntry(carried, entry);
   }
 
+  lacks(entry: Entry): boolean {
+    this.measure([entry]);
+    return entry !== null && this.sizes.get(entry.blob) === undefined;
+  }
+
   /** Looks up many sizes with one git call. */
   measure(entries: readonly Entry[]): void {
     const blobs = [...new Set(entries.flatMap((entry) => (entry && !this.sizes.has(entry.blob) ? entry.blob : [])))];

@@ -128,7 +128,12 @@ function suspected(path: string, run: Candidate, findings: Findings): Problem[] 
 
 function objected(path: string, { id }: Candidate, { code, reason }: Distrusted, findings: Findings): Problem[] {
   const keys = `It takes a key (git's user.signingkey) that the base's ${SIGNERS_PATH} lists. `;
-  const same = "A change to the workflows or the config must be merged before a run can use it. ";
+  const { changes, mergeBase } = findings.range;
+  const same =
+    mergeBase && [...changes.keys()].some((changed) => changed.startsWith(".tgp/"))
+      ? "No run can use this branch's edits in .tgp/ before they are merged, so they need a branch of their own. " +
+        `Take them out of this one (git restore --source ${mergeBase.slice(0, 12)} :/.tgp), and commit. `
+      : "A run must follow the base's workflow and config, so rebase if this branch has older ones. ";
   const lead = code === "SIGNATURE_INVALID" ? keys : code === "WORKFLOW_UNTRUSTED" ? same : "";
   const hint = `${lead}${vouch(path, findings)}`;
   if (code === "APPROVAL_MISSING") {
@@ -177,6 +182,6 @@ function vouch(path: string, { terms, range }: Findings): string {
   const start = `tgp start ${others.length > 1 ? "<workflow>" : others[0]}${from}${choice}`;
   if (names.length === 0) return "The base allows no workflow for this path. Correct its require rules.";
   if (others.length === names.length) return `Take the branch's change through a run: ${start}`;
-  const signoff = "A person can vouch for the branch's change: tgp signoff";
+  const signoff = `A person can vouch for the branch's change: tgp signoff${terms.ground.leavesTrunk() ? "" : from}`;
   return others.length === 0 ? signoff : `${signoff}. Or take it through a run: ${start}`;
 }

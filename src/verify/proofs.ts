@@ -68,8 +68,19 @@ export class Proofs {
     // A signature does not cover the start, so there the trunk's having it is not taken from the record alone.
     const onTrunk = direct ? start && this.contents.holds(claim.base, start) : !this.signed;
     if (!start || onTrunk) return proof;
-    const before = this.prove(path, start);
+    const before = this.prove(path, start) ?? this.proveLostStart(run, path, start);
     return before ? { ...proof, earlier: [before.run, ...before.earlier] } : this.miss(path, { run });
+  }
+
+  /**
+   * The version between two runs is in no commit after a squash. If the trunk moved under it, it cannot be rebuilt
+   * either, so the second run's record of which run had made it counts, and that run must hold up in turn.
+   */
+  private proveLostStart(run: Candidate, path: string, start: Version): Proof | undefined {
+    const id = run.record.inherited.get(path);
+    const claim = this.authorsOf(path).find((author) => author.run.id === id)?.claim;
+    const isLost = claim && !sameEntry(claim.base, start.base) && this.contents.lacks(start.to);
+    return isLost ? this.prove(path, claim) : undefined;
   }
 
   /** What the run started from has been merged since, as when it was stacked on another branch. */

@@ -29,6 +29,8 @@ export interface RunRecord {
   /** The text of the ref's workflow.yaml. */
   definition: string;
   consents: Consent[];
+  /** For each path that differed from the base at the start, the run that `start` found to have made it. */
+  inherited: Map<string, string | null>;
 }
 
 /** Run id to the tips of its copies, the most trusted place first. */
@@ -67,11 +69,13 @@ function furthest(tips: string[], histories: Map<string, RunCommit[] | TgpError>
 
 function replayed(id: string, history: RunCommit[], definition: string): RunRecord {
   const consents: Consent[] = [];
+  const inherited: RunRecord["inherited"] = new Map();
   const state = replayHistory(id, history, undefined, (before, event) => {
+    if (event.type === "run_started") for (const { path, run_id } of event.inherited) inherited.set(path, run_id);
     const consent = before && consentIn(before, event);
     if (consent) consents.push(consent);
   });
-  return { state, definition, consents };
+  return { state, definition, consents, inherited };
 }
 
 function consentIn(before: RunState, event: RunEvent): Consent | undefined {

@@ -135,6 +135,7 @@ function cautions({ used, reworked }: Cover, onRecordAlone: boolean): string[] {
     const outdated = "outdated" in trust && trust.outdated;
     const aside = onRecordAlone ? new Set(run.state.set_aside).size : 0;
     return [
+      "code" in trust && `Run ${run.id} followed the change's own config, so it covers only approved files in .tgp/.`,
       outdated && `Run ${run.id} followed the merge base's workflow and config, which the base has changed since.`,
       aside > 0 &&
         `Run ${run.id} set aside ${counted(aside, "untracked file")} that its gates could see. Only --rerun proves the change by itself.`,

@@ -122,6 +122,27 @@ describe("a change keeps its cover", () => {
     expect(verified(repo).paths).toEqual(only);
   });
 
+  test("for two runs on one file with a rebase between them, squashed, unless the file was edited between them", () => {
+    const { box, repo, remote } = project();
+    const first = landed(repo, { "a.txt": edited({ 5: "one" }) });
+    onTrunk(repo, { "a.txt": edited({ 15: "trunk" }) });
+    repo.git("rebase", "-q", "main");
+    repo.git("branch", "rebased");
+    const squashedInCi = (branch: string, between: object) => {
+      repo.git("switch", "-q", "-c", branch, "rebased");
+      repo.write({ "a.txt": edited({ 5: "one", 15: "trunk", ...between }) });
+      landed(repo, { "a.txt": edited({ 5: "one", 15: "trunk", ...between, 25: "two" }) });
+      repo.git("reset", "-q", "--soft", "main");
+      repo.commit("Squashed");
+      repo.git("push", "-q", "origin", branch, "refs/tgp/runs/*:refs/tgp/runs/*");
+      return box.clone(remote, branch, "-b", branch);
+    };
+    expect(verified(squashedInCi("honest", {}), "--fetch").runs).toContainEqual(
+      expect.objectContaining({ run_id: first, used: true }),
+    );
+    refused(squashedInCi("edited", { 20: "by hand" }), ["UNCOVERED"], "--fetch");
+  });
+
   test("for two runs on a trunk with no remote, in SHA-256", () => {
     const repo = sandbox().repo(projectFiles(), "repo", ["--object-format=sha256"]);
     landed(repo, { "a.txt": edited({ 5: "one" }), "b.txt": "one\n" });

@@ -180,6 +180,50 @@ describe("verify fails, and its hint mends it", () => {
     mend(repo, refused(repo, ["APPROVAL_MISSING"]), "signoff");
   });
 
+  test.each([{}, { test: "exit 1" }])("an edit to the commands, where the base has %j: signoff", (commands) => {
+    const { repo } = project({ commands });
+    repo.write({ ".tgp/config.yaml": configText() }).commit("Mend the test command");
+    const { warnings } = mend(repo, refused(repo, ["APPROVAL_MISSING", "UNCOVERED"]), "signoff");
+    expect(warnings).toEqual([expect.stringContaining("own config")]);
+
+    repo.write({ "a.txt": "rides along\n" }).commit("By hand");
+    expect(repo.tgp("signoff").code).toBe(0);
+    expect(refused(repo, UNTRUSTED).problems).toMatchObject([{}, { path: "a.txt" }]);
+  });
+
+  test("a weakened config that was committed with the work: take it out, then signoff", () => {
+    const { repo } = project();
+    repo.write({ ".tgp/config.yaml": configText({ commands: { test: "exit 0" } }) }).commit("Weaker");
+    landed(repo, WORK, "tested");
+    const report = refused(repo, UNTRUSTED);
+    repo.git(.../\(git (.*?)\)/.exec(report.problems[0].hint)[1].split(" "));
+    repo.commit("Back");
+    mend(repo, report, "signoff");
+  });
+
+  test("a config that its own run took in, and that no person approved", () => {
+    const { repo } = project();
+    repo.write({ ".tgp/config.yaml": configText({ protect: [] }) }).commit("Off");
+    expect(repo.done(repo.start("quick", "--base", "main"), "work").json.state).toBe("done");
+    refused(repo, ["APPROVAL_MISSING"]);
+  });
+
+  test("an edit to the signoff workflow itself: signoff, under the base's", () => {
+    const { repo } = project();
+    repo.write({ ".tgp/workflows/signoff.yaml": "tasks: [{ id: signoff, gate: manual }]\n" }).commit("Less");
+    const { runs } = mend(repo, refused(repo, ["APPROVAL_MISSING", "UNCOVERED"]), "signoff");
+    expect(JSON.stringify(runs)).toContain("tests pass");
+  });
+
+  test("work by hand that is on the trunk already: signoff from the base", () => {
+    const { repo } = project();
+    onTrunk(repo, WORK);
+    repo.git("switch", "-q", "main");
+    const [{ hint }] = refused(repo, ["UNCOVERED"], "--base", "HEAD~").problems;
+    expect(repo.tgp(.../tgp (signoff.*?)\./.exec(hint)[1].split(" ")).code).toBe(0);
+    verified(repo, "--base", "HEAD~");
+  });
+
   test("a path that the base has protected since the branch began: signoff", () => {
     const { repo } = project();
     landed(repo, WORK);
