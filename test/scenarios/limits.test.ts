@@ -50,9 +50,11 @@ test("files too large for a snapshot or a line gate are refused before they are 
 test("too many paths that differ from the trunk are refused", () => {
   const { repo, run, refuses } = capped(SAID);
   const blob = repo.git("rev-parse", "HEAD:README.md");
-  const paths = Array.from({ length: LIMITS.changedPaths + 1 }, (_, index) => `100644 ${blob}\tmany/${index}\n`);
-  repo.exec("git", ["update-index", "--index-info"], paths.sort().join(""));
-  refuses(repo.done(run, "work"), "Changed files in the worktree");
+  const paths = Array.from({ length: LIMITS.changedPaths + 1 }, (_, index) => `many/${index}\n`).sort();
+  // As in a sparse checkout, they count without being on disk.
+  repo.exec("git", ["update-index", "--index-info"], paths.map((path) => `100644 ${blob}\t${path}`).join(""));
+  repo.exec("git", ["update-index", "--skip-worktree", "--stdin"], paths.join(""));
+  refuses(repo.done(run, "work"), "Paths that differ from the trunk");
 });
 
 test("a regex that backtracks without end is stopped", () => {
