@@ -10,6 +10,7 @@ const GOFMT = "! gofmt -l . | grep -v ^vendor/";
 
 test.each([
   ["nothing", {}, undefined, undefined],
+  ["scripts that are only short", npm({ test: "exit 0", lint: "echo ok" }), "npm test", "npm run lint"],
   ["npm's placeholder", npm({ test: 'echo "Error: no test specified" && exit 1', lint: "" }), undefined, undefined],
   ["a broken package.json", { "package.json": "{" }, undefined, undefined],
   [

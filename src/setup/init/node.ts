@@ -11,8 +11,7 @@ const manifestSchema = z.object({
 });
 
 const LOCKS = { pnpm: ["pnpm-lock.yaml", "pnpm-workspace.yaml"], yarn: ["yarn.lock"], bun: ["bun.lock", "bun.lockb"] };
-// Such as the one that `npm init` writes: it only prints, or exits.
-const PLACEHOLDER = /^(\s*(echo\b[^&;|]*|exit\b[^&;|]*|true|false|:)?\s*(&&|;|$))*$/;
+const ONLY_PRINTS = /^(\s*(echo\b[^&;|]*|exit\b[^&;|]*|true|false|:)?\s*(&&|;|$))*$/;
 const REWRITES = /--(fix|write|apply)\b(?!-dry)|\bprettier\b.* -w\b/;
 const CHECKS_FORMAT = /\bbiome (check|ci)\b|\bprettier\b|\bdprint check\b/;
 const FORMAT_CHECK = /^((format|fmt|prettier)[:_-]?(check|ci|verify)|(check|lint|test)[:_-]?(format|fmt|prettier))$/i;
@@ -26,7 +25,7 @@ export function node(files: ProjectFiles): Found {
     Object.entries(LOCKS).find(([, locks]) => files.has(...locks))?.[0] ??
     "npm";
   const scripts = new Map(
-    Object.entries(manifest.scripts).filter(([, script]) => !PLACEHOLDER.test(script.slice(0, 200))),
+    Object.entries(manifest.scripts).filter(([, script]) => !isPlaceholder(script.slice(0, 200))),
   );
   const run = (name: string | undefined): string | undefined =>
     // `bun test` is bun's own runner, not the script.
@@ -62,6 +61,11 @@ export function node(files: ProjectFiles): Found {
         ? ['The "lint" script rewrites files, which a gate must not do. Set commands.lint to one that only checks.']
         : [],
   };
+}
+
+/** Such as the one that `npm init` writes: it runs nothing, and says that there is nothing to run. */
+function isPlaceholder(script: string): boolean {
+  return ONLY_PRINTS.test(script) && /^\s*$|\b(no|none|not|todo|error)\b/i.test(script);
 }
 
 function parse(text: string): z.infer<typeof manifestSchema> | undefined {
