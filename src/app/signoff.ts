@@ -6,7 +6,7 @@ import { orError, TgpError } from "../run/errors.ts";
 import { listed } from "../run/text.ts";
 import { loadRun } from "../store/runs.ts";
 import { tempFolder } from "../system/environment.ts";
-import { readPolicy, workflowsWithId } from "../verify/policy.ts";
+import { readPolicy, WORKFLOWS_PATH, workflowsWithId } from "../verify/policy.ts";
 import { readConfig } from "../workflow/project.ts";
 import { change } from "./change.ts";
 import { type Caller, type Context, openContext } from "./context.ts";
@@ -63,11 +63,17 @@ export async function signoff(caller: Caller, input: Input): Promise<Envelope> {
 }
 
 /** Verify trusts only the base's workflow, so with the worktree's, an edit to that file could never be signed off. */
-async function withWorkflowAt<T>({ repo }: Context, base: string, use: (template: string) => Promise<T>): Promise<T> {
-  const commit = resolveCommit(repo, base);
-  const policy = commit === undefined ? undefined : orError(() => readPolicy(repo, commit));
-  const [found] = !policy || policy instanceof TgpError || policy.bundled ? [] : workflowsWithId(policy, "signoff");
-  if (!found) return use("signoff");
+async function withWorkflowAt<T>(context: Context, base: string, use: (template: string) => Promise<T>): Promise<T> {
+  const commit = resolveCommit(context.repo, base);
+  const policy = commit === undefined ? undefined : orError(() => readPolicy(context.repo, commit));
+  if (!policy || policy instanceof TgpError || policy.bundled) return use("signoff");
+  const [found] = workflowsWithId(policy, "signoff");
+  if (!found) {
+    context.warnings.push(
+      `The base's ${WORKFLOWS_PATH} has no signoff workflow, so tgp verify will not count this run.`,
+    );
+    return use("signoff");
+  }
   const folder = mkdtempSync(join(tempFolder(), "tgp-signoff-"));
   try {
     const file = join(folder, "signoff.yaml");

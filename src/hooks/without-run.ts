@@ -9,6 +9,7 @@ import { runChange, sameEntry } from "../run/change.ts";
 import type { RunState } from "../run/state.ts";
 import { listed, oneLine } from "../run/text.ts";
 import { rulesFor } from "../verify/rules.ts";
+import { wayIn } from "../verify/way-in.ts";
 import { CONFIG_PATH } from "../workflow/config-defaults.ts";
 import { currentBranch, type GitHook } from "./git-hook.ts";
 
@@ -42,14 +43,16 @@ export async function withoutRun(hook: GitHook, staged: Difference[], finished: 
   if (paths.length === 0) return [];
 
   const isUnmerged = latest.length > 0 && latest.every(({ path, to }) => !sameEntry(to, atBase.get(path) ?? null));
-  const lists = paths.flatMap(rules).flatMap(({ workflows }) => (workflows ? [workflows] : []));
-  const allowed = lists[0]?.filter((name) => name !== "signoff" && lists.every((list) => list.includes(name))) ?? [];
+  const { readPolicy } = await import("../verify/policy.ts");
+  const policy = readPolicy(repo, trunk?.ref ?? now.head);
+  const { allowed, start } = wayIn(policy, paths.flatMap(rules), now.head ? " --base HEAD" : "");
   return [
     `Changes to these must pass a run, and have not: ${listed(paths.map((path) => oneLine(path)))}`,
     ...(isUnmerged
       ? [`If they belong to run ${finished[0]?.id}, which has finished: tgp recheck ${finished[0]?.id}`]
       : []),
-    `To start a run that takes in this work: tgp start <workflow>${now.head ? " --base HEAD" : ""}`,
-    allowed.length > 0 ? `The workflows that count here: ${listed(allowed)}` : "To list the workflows: tgp templates",
+    start
+      ? `To start a run that takes in this work: ${start}`
+      : `Put them aside with git stash -u, and bring them back as the tasks of a run ask: tgp start <workflow> (one of ${listed(allowed)})`,
   ];
 }

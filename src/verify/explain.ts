@@ -11,6 +11,7 @@ import { SIGNERS_PATH } from "./policy.ts";
 import { DEEPEN, type Range } from "./range.ts";
 import type { Problem } from "./report.ts";
 import type { Distrusted } from "./trust.ts";
+import { wayIn } from "./way-in.ts";
 
 export interface Findings {
   range: Range;
@@ -169,19 +170,13 @@ function uncovered(path: string, why: string, hint: string, run_id?: string): Pr
 
 /** The way in for work that no run answers for. */
 function vouch(path: string, { terms, range }: Findings): string {
-  const rules = terms.rules(path);
-  const allowed = terms.policy.workflows.filter((file) => {
-    const workflow = file.read();
-    if (workflow instanceof TgpError) return false;
-    return rules.every(({ workflows }) => workflows?.some((id) => id === file.name || id === workflow.id) ?? true);
-  });
-  const names = allowed.map(({ name }) => name);
-  const others = names.filter((name) => name !== "signoff");
   const from = range.mergeBase ? ` --base ${range.mergeBase.slice(0, 12)}` : "";
-  const choice = others.length > 1 ? ` (one of ${listed(others)})` : "";
-  const start = `tgp start ${others.length > 1 ? "<workflow>" : others[0]}${from}${choice}`;
-  if (names.length === 0) return "The base allows no workflow for this path. Correct its require rules.";
-  if (others.length === names.length) return `Take the branch's change through a run: ${start}`;
+  const { allowed, start } = wayIn(terms.policy, terms.rules(path), from);
+  if (allowed.length === 0) return "The base allows no workflow for this path. Correct its require rules.";
+  if (!allowed.includes("signoff")) {
+    if (start) return `Take the branch's change through a run: ${start}`;
+    return `Make the change again on a fresh branch, inside a run: tgp start <workflow> (one of ${listed(allowed)})`;
+  }
   const signoff = `A person can vouch for the branch's change: tgp signoff${terms.ground.leavesTrunk() ? "" : from}`;
-  return others.length === 0 ? signoff : `${signoff}. Or take it through a run: ${start}`;
+  return start ? `${signoff}. Or take it through a run: ${start}` : signoff;
 }

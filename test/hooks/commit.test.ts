@@ -64,7 +64,7 @@ describe("pre-commit", () => {
     agent.write({ "a.txt": "good\n", "b.txt": "free\n" });
     const { code, stderr } = commit(agent, "-a");
     expect(code).toBe(1);
-    expect(stderr).toMatch(/have not: a.txt\n.*tgp start <workflow> --base HEAD\n.*: flow\n/);
+    expect(stderr).toMatch(/have not: a.txt\n.*tgp start flow --base HEAD\n/);
     expect(commit(agent, "b.txt").code).toBe(0);
 
     const run = agent.start("flow", "--base", "HEAD");
@@ -72,6 +72,16 @@ describe("pre-commit", () => {
     expect(commit(agent.write({ "a.txt": "good, and more\n" }), "-a").stderr).toContain(`tgp recheck ${run}`);
     expect(commit(agent.write({ "a.txt": "good\n" }), "-a").code).toBe(0);
     expect(commit(agent.write({ "a.txt": "old\n" }), "-a").code).toBe(0);
+  });
+
+  test("an agent that edited first is sent to a workflow that can pass finished work", () => {
+    const repo = sandboxWith("git").repo({ "package.json": '{"scripts":{"test":"node -e 0"}}', "a.txt": "old\n" });
+    repo.tgp("init");
+    repo.commit("Adopt tgp");
+    const agent = repo.asAgent().write({ "a.txt": "new\n" });
+    const [, workflow] = /tgp start (\S+) --base HEAD/.exec(commit(agent, "-a").stderr);
+    expect(agent.done(agent.start(workflow, "--base", "HEAD"), "signoff").json.state).toBe("awaiting_approval");
+    expect(commit(agent, "-a").code).toBe(0);
   });
 
   test("an agent may commit the adoption of tgp, also as a first commit", () => {

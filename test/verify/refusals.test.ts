@@ -215,6 +215,15 @@ describe("verify fails, and its hint mends it", () => {
     expect(JSON.stringify(runs)).toContain("tests pass");
   });
 
+  test("a signoff that the base has no workflow for says so at once", () => {
+    const { repo } = project({ commands: { test: "exit 0", lint: null } });
+    onTrunk(repo, { ".tgp/workflows/signoff.yaml": null });
+    repo.git("merge", "-q", "main");
+    repo.write(WORK).commit("By hand");
+    expect(repo.tgp("signoff").json.warnings).toEqual([expect.stringContaining("will not count")]);
+    refused(repo, UNTRUSTED);
+  });
+
   test("work by hand that is on the trunk already: signoff from the base", () => {
     const { repo } = project();
     onTrunk(repo, WORK);
