@@ -1,7 +1,7 @@
 // From the command line to a command of the table and its input.
 import { resolve } from "node:path";
 import { Argument, Command, CommanderError, Option } from "commander";
-import type { Field } from "../app/fields.ts";
+import { type Field, worker } from "../app/fields.ts";
 import type { Input } from "../app/input.ts";
 import { COMMANDS, type CommandSpec } from "../app/table.ts";
 import { TgpError } from "../run/errors.ts";
@@ -59,7 +59,7 @@ export function parseCall(args: string[]): Call | undefined {
 export function buildProgram(specs: readonly CommandSpec[], onCall: (call: Call) => void): Command {
   const program = withSharedOptions(new Command("tgp"))
     .description("Walks a coding agent through a workflow one gated step at a time, and keeps the record in git.")
-    .addOption(new Option("--worker <id>").hideHelp())
+    .addOption(new Option(worker.cli).hideHelp())
     .version(VERSION, "-V, --version", "print the version")
     // Otherwise a result that looks like one of these options would be taken for it.
     .enablePositionalOptions()
@@ -70,6 +70,8 @@ export function buildProgram(specs: readonly CommandSpec[], onCall: (call: Call)
   for (const spec of specs) {
     const command = program.command(spec.name).description(spec.summary).helpGroup(`${spec.group}:`);
     for (const field of spec.fields) addField(command, field);
+    // A script that works as one worker passes this to every call.
+    if (!spec.fields.includes(worker)) command.addOption(new Option(worker.cli).hideHelp());
     withSharedOptions(command).addHelpText("after", `\nExamples:\n  ${spec.examples.join("\n  ")}`);
     command.action(() => {
       const [outer, inner] = [program.opts<Shared>(), command.opts<Shared>()];

@@ -1,5 +1,6 @@
 // The one way in which a run changes: decide(state, command) gives events, or refuses.
 import { advance, failIfOutOfAttempts, sendBack } from "./advance.ts";
+import { runChange } from "./change.ts";
 import { Decision, type Inputs, stamp } from "./decision.ts";
 import { TgpError } from "./errors.ts";
 import type { EventBody, Mark, RunEvent, Signature } from "./events.ts";
@@ -104,8 +105,22 @@ function reopen(decision: Decision, untracked: () => string[]): void {
   const { tree, base } = lastMark(decision.state);
   // The same tree on another base is another change, as after a merge that dropped the trunk's edit.
   if (gates.length === 0 && (!sight || (sight.tree === tree && sight.base === base))) return;
+  if (sight && holdsNoneOfTheChange(decision.state, sight)) {
+    throw new TgpError(
+      "WRONG_WORKTREE",
+      `These files hold nothing of run ${decision.state.id}'s change: this is another branch, or it has been merged.`,
+      "Switch to the run's branch to recheck it. For new work, start a new run.",
+    );
+  }
   takeOver(decision, () => trial.state.set_aside);
   decision.emit({ type: "recheck_opened", gates });
+}
+
+/** A recheck of such files would replace the run's change, and take the cover from the branch that has it. */
+function holdsNoneOfTheChange({ marks }: RunState, sight: Mark): boolean {
+  const before = new Set(runChange(marks).map(({ path }) => path));
+  for (const { path, was } of sight.carried) if (was !== undefined && before.has(was)) before.add(path);
+  return before.size > 0 && !runChange([...marks, sight]).some(({ path }) => before.has(path));
 }
 
 function decideForPerson(decision: Decision, command: PersonCommand): void {

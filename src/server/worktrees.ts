@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { type Caller, type Context, openContext } from "../app/context.ts";
-import { orError, TgpError } from "../run/errors.ts";
+import { worktreeOf } from "../app/worktree-runs.ts";
 import type { RunState } from "../run/state.ts";
 import { worktreeId } from "../store/local.ts";
 
@@ -17,24 +17,19 @@ export class Worktrees {
   }
 
   /** The server's own worktree stands in where the run's is in another clone. */
-  contextOf({ worktree }: RunState): Context {
+  contextOf(state: RunState): Context {
+    const { worktree } = state;
     if (worktree === null || worktree === worktreeId(this.own.repo)) return this.own;
     const known = this.found.get(worktree);
-    const context = known && existsSync(known.repo.root) ? known : (this.search(worktree) ?? this.own);
+    const context =
+      known && existsSync(known.repo.root)
+        ? known
+        : { ...this.own, repo: worktreeOf(this.own.repo, state) ?? this.own.repo };
     this.found.set(worktree, context);
     return context;
   }
 
   callerFor(state?: RunState): Caller {
     return { ...this.caller, cwd: (state ? this.contextOf(state) : this.own).repo.root };
-  }
-
-  private search(id: string): Context | undefined {
-    for (const line of this.own.repo.text(["worktree", "list", "--porcelain", "-z"]).split("\0")) {
-      if (!line.startsWith("worktree ")) continue;
-      const context = orError(() => openContext({ ...this.caller, cwd: line.slice("worktree ".length) }).context);
-      if (!(context instanceof TgpError) && worktreeId(context.repo) === id) return context;
-    }
-    return undefined;
   }
 }

@@ -17,7 +17,7 @@ function section(spec, command) {
   const rows = [
     ...command.registeredArguments.map((argument) => [argument.name(), argument.description + choices(argument)]),
     ...command.options
-      .filter(({ flags }) => !/^(-C|--pretty|--json)/.test(flags))
+      .filter(({ flags, hidden }) => !/^(-C|--pretty|--json)/.test(flags) && !hidden)
       .map((option) => [option.flags, option.description + choices(option)]),
   ];
   const table =

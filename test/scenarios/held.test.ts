@@ -177,3 +177,13 @@ test("an approval given in the main checkout sees what changed in the run's link
   linked.write({ code: "broken" });
   expect(main.tgp("approve", run, "ask").json).toMatchObject({ state: "work", tasks: [{ task_id: "recheck" }] });
 });
+
+test("a recheck on a branch without the run's change is refused, and the run stays finished", () => {
+  const { repo, run } = begin(flow({ build: [tests] }));
+  repo.git("switch", "-qc", "work");
+  repo.write({ code: "good 1" }).done(run, "build");
+  repo.commit("work");
+  repo.git("switch", "-q", "main");
+  expect(repo.tgp("recheck").json.error.code).toBe("WRONG_WORKTREE");
+  expect(repo.events(run).at(-1).type).toBe("run_completed");
+});

@@ -258,7 +258,7 @@ test("runs lists the newest first, and -C works as in git", () => {
   const box = sandbox();
   const repo = box.repo();
   const [first, second] = [repo.start(gated), repo.start(gated)];
-  const { runs, total } = box.folder(".").tgp("-C", "repo", "runs").json;
+  const { runs, total } = box.folder(".").tgp("-C", "repo", "runs", "--worker", "any").json;
   expect([total, ...runs.map((run) => run.run_id)]).toEqual([2, second, first]);
   expect(Object.keys(runs[0])).toEqual([
     "run_id",
