@@ -52,7 +52,8 @@ export async function startingPoint(
   if (uncovered.length > 0 && base !== null) {
     context.warnings.push(
       `Changed before this run, and covered by no finished one: ${listed(uncovered)}. ` +
-        `This run will not cover them. If they belong to this work, start again with --base ${trunk?.replace(/^refs\/\w+\//, "") ?? "HEAD"}`,
+        "This run will not cover them. Tell the user. A workflow that can judge finished work, such as signoff, " +
+        `can take them in when it is started with --base ${trunk?.replace(/^refs\/\w+\//, "") ?? "HEAD"}`,
     );
   }
   const set_aside = taken.untracked.map((path) => pathDigest(run.id, path));

@@ -1,7 +1,7 @@
 import type { Caller } from "../app/context.ts";
 import { failure } from "../app/failures.ts";
 import type { Envelope } from "../run/agent-view.ts";
-import { agentMarker } from "../system/environment.ts";
+import { agentMarker, shellConversation } from "../system/environment.ts";
 import { isTerminal, write } from "../system/output.ts";
 import { envelopeReply, refusalReply } from "./envelope.ts";
 import { HANDLERS } from "./handlers.ts";
@@ -41,6 +41,17 @@ async function perform({ spec, input, cwd }: Call, terminal: Terminal, onTermina
     worker: input.worker,
     interactive: onTerminal && isTerminal(0),
   };
+  const conversation = shellConversation(caller.env);
+  if (conversation) {
+    const { noteShellWork, WORK_COMMANDS } = await import("../hooks/agent-conversations.ts");
+    const work = {
+      folder: cwd,
+      run: input.run_id,
+      worker: input.worker ?? caller.env.TGP_WORKER,
+      via: "shell",
+    } as const;
+    if (WORK_COMMANDS.includes(spec.name)) noteShellWork(caller.env, conversation, work);
+  }
   if (RUNS_GATES.includes(spec.name)) {
     const interrupt = new AbortController();
     process.once("SIGINT", () => interrupt.abort("interrupt"));

@@ -3,6 +3,7 @@
 // repository, because a conversation moves between worktrees and `agent-tool` has no time to ask git.
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { isRunId } from "../store/refs.ts";
 import { type Env, tgpHome } from "../system/environment.ts";
 import { readDisposable, writeDisposable } from "../system/files.ts";
 
@@ -23,6 +24,7 @@ export interface Conversation extends WorkCall {
   holds?: { position: string; count: number };
 }
 
+const JUST_NOW_MS = 2000;
 const KEPT_MS = 14 * 24 * 3600 * 1000;
 
 export function readConversation(env: Env, id: string | undefined): Conversation | undefined {
@@ -31,6 +33,20 @@ export function readConversation(env: Env, id: string | undefined): Conversation
 
 export function saveConversation(env: Env, conversation: Conversation): void {
   writeDisposable(fileOf(env, conversation.id), JSON.stringify(conversation));
+}
+
+export const WORK_COMMANDS = ["start", "next", "done", "fail", "skip", "heartbeat", "check", "recheck"];
+
+export function noteWork(env: Env, id: string, work: WorkCall, earlier = readConversation(env, id)): void {
+  const run = work.run && isRunId(work.run) ? work.run : undefined;
+  saveConversation(env, { ...work, id, run, at: Date.now(), holds: earlier?.holds });
+}
+
+/** For a call that `agent-tool` did not see, as from a script. Some agents name the conversation in their shell. */
+export function noteShellWork(env: Env, id: string, work: WorkCall): void {
+  const earlier = readConversation(env, id);
+  const wasSeen = earlier && earlier.worker === work.worker && Math.abs(Date.now() - earlier.at) < JUST_NOW_MS;
+  if (!wasSeen || earlier.run !== work.run) noteWork(env, id, work, earlier);
 }
 
 export function forgetConversation(env: Env, id: string): void {

@@ -1,14 +1,12 @@
 // Runs before each of an agent's tool calls, so it starts no process and loads no library.
 import { resolve } from "node:path";
-import { isRunId } from "../store/refs.ts";
 import type { Env } from "../system/environment.ts";
-import { readConversation, saveConversation, type WorkCall } from "./agent-conversations.ts";
+import { noteWork, WORK_COMMANDS, type WorkCall } from "./agent-conversations.ts";
 import { fileRefusal, refusalOf } from "./agent-guard.ts";
 import { denyReply, editedFiles, type Payload, scriptOf, textIn } from "./agent-payload.ts";
 import { type Invocation, invocations, moved } from "./agent-programs.ts";
 
 export const HUMAN_COMMANDS = ["approve", "reject", "retry", "pause", "resume", "abort", "release", "signoff"];
-const WORK_COMMANDS = ["start", "next", "done", "fail", "skip", "heartbeat", "check", "recheck"];
 const SWITCHES = /^(--(pretty|json|override|all|help|version)|-h|--)$/;
 
 interface TgpCall {
@@ -27,12 +25,7 @@ export function agentTool(payload: Payload, cwd: string, env: Env): object | und
   if (refusal) return denyReply(payload.host, refusal);
 
   const work = shellWork(tgpCalls) ?? toolWork(payload.tool);
-  const id = payload.conversation;
-  if (work && id) {
-    const { holds } = readConversation(env, id) ?? {};
-    const run = work.run && isRunId(work.run) ? work.run : undefined;
-    saveConversation(env, { ...work, id, run, folder: resolve(cwd, work.folder), at: Date.now(), holds });
-  }
+  if (work && payload.conversation) noteWork(env, payload.conversation, { ...work, folder: resolve(cwd, work.folder) });
   return undefined;
 }
 

@@ -20,6 +20,11 @@ export function withoutAgentMarkers(env: Env): Env {
   return without(env, AGENT_MARKERS);
 }
 
+/** The id of the agent's conversation, where its shell has one. */
+export function shellConversation(env: Env): string | undefined {
+  return env.CLAUDE_CODE_SESSION_ID || env.CODEX_THREAD_ID || env.COPILOT_AGENT_SESSION_ID;
+}
+
 export function tgpHome(env: Env): string {
   return env.TGP_HOME || join(homeFolder(env), ".tgp");
 }

@@ -218,3 +218,11 @@ test("no payload makes a hook fail", async () => {
   const saved = `\uFEFF${JSON.stringify(claude.tool[0]("tgp abort"))}\r\n`;
   expect(fire(folder, "tool", saved)).toEqual(denial);
 });
+
+test("a conversation whose calls the tool hook never saw is known by its shell", async () => {
+  const repo = sandbox().repo();
+  const run = repo.with({ CLAUDE_CODE_SESSION_ID: "s1" }).start(FLOW);
+  repo.with({ CLAUDE_CODE_SESSION_ID: "s2" }).tgp("status");
+  expect(await conversation(repo, "s2").stops()).toBeUndefined();
+  expect(await conversation(repo, "s1").stops()).toContain(`tgp next ${run}`);
+});
