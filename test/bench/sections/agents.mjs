@@ -26,6 +26,25 @@ export default async function (bench) {
     act: ([, , task_id]) => call("tgp_done", { run_id, task_id, result: "Did it." }),
     goal: 1.2,
   });
+  const task_id = bench.tgp(repo, "next", run_id).tasks[0].task_id;
+  for (const [tool, input] of [
+    ["status", { run_id }],
+    ["check", { run_id, task_id }],
+    ["heartbeat", { run_id, task_id }],
+    ["runs", {}],
+    ["templates", {}],
+  ]) {
+    await bench.compare(`MCP, warm tgp_${tool}`, { act: () => call(`tgp_${tool}`, input) });
+  }
+  const long = bench.tgp(repo, "start", bench.workflow(steps(1300))).run_id;
+  bench.seed.advance(repo, bench.env, long, 1000);
+  await bench.compare("MCP, warm tgp_next, 5,000 events", { act: () => call("tgp_next", { run_id: long }) });
+  await bench.compare("MCP, warm tgp_done, 5,000 events", {
+    before: reporter(bench, repo, long, 1001),
+    act: ([, , task_id]) => call("tgp_done", { run_id: long, task_id, result: "Did it." }),
+  });
+  await bench.compare("MCP, warm tgp_start", { act: () => call("tgp_start", { template: "dummy-12" }) });
+  bench.tgp(repo, "next", run_id);
   bench.report("MCP, tool list", `${Buffer.byteLength(JSON.stringify(await server.ask("tools/list")))} bytes`, [
     "goal 7000",
   ]);

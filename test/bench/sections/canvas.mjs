@@ -1,16 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { get } from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { median, TGP } from "../bench.mjs";
 import { reporter, steps } from "../flows.mjs";
+import { withServer } from "../server.mjs";
 
 export const title = "the canvas's server";
 
-const TOKEN = "token-for-the-benchmark";
 const ROUNDS = 11;
 const IDLE_S = 10;
 
@@ -42,24 +41,6 @@ export default async function (bench) {
     await idle(bench, server.pid);
     await latency(bench, repo, server, 12, 1, ", 10,000 runs");
   });
-}
-
-async function withServer(bench, cwd, use) {
-  const env = { ...bench.env, TGP_TOKEN: TOKEN };
-  const child = spawn(process.execPath, [TGP, "serve", "--port", "0"], {
-    cwd,
-    env,
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  const { port } = JSON.parse(await once(child.stdout, "data"));
-  const request = { host: "127.0.0.1", port, agent: false, headers: { Authorization: `Bearer ${TOKEN}` } };
-  const call = async (path) => (await once(get({ ...request, path }), "response"))[0].on("error", () => {});
-  try {
-    await use({ pid: child.pid, get: call });
-  } finally {
-    child.kill();
-    await once(child, "exit");
-  }
 }
 
 /** From the exit of `done` until the last client has the whole snapshot. Below zero, the event came first. */
