@@ -1,13 +1,7 @@
-// What a finished run says of each path, restated in terms of today's trunk.
-import { diffTrees, renamesBetween } from "../git/diff.ts";
-import { emptyTree, entriesAt, objectSizes } from "../git/objects.ts";
-import type { Repository } from "../git/repository.ts";
-import { findTrunk } from "../git/trunk.ts";
 import { ledger, runChange, sameEntry } from "../run/change.ts";
-import type { Entry, Mark } from "../run/events.ts";
+import type { Mark } from "../run/events.ts";
 import { markAt } from "../run/state.ts";
-import type { Contents, Version } from "./contents.ts";
-import type { Range } from "./range.ts";
+import type { Version } from "./contents.ts";
 
 export interface Claim extends Version {
   /** The run changed it. Otherwise it is an edit that lay in the worktree while the gates ran. */
@@ -20,132 +14,7 @@ export interface Claim extends Version {
 
 export type Claims = Map<string, Claim>;
 
-/** The trunk as the range sees it. A run records its own base, so nothing is assumed of that. */
-export class Ground {
-  private readonly repo: Repository;
-  private readonly range: Range;
-  private readonly contents: Contents;
-  private readonly trunk: string | undefined;
-  private readonly unchanged = new Map<string, Entry>();
-  private readonly bases = new Map<string, "merged" | "foreign" | "missing">();
-  private atFork: boolean | undefined;
-
-  constructor(repo: Repository, range: Range, contents: Contents, trunk: string | undefined) {
-    this.repo = repo;
-    this.range = range;
-    this.contents = contents;
-    this.trunk = trunk;
-    if (range.mergeBase) this.bases.set(range.mergeBase, "merged");
-  }
-
-  /** What the head holds at a path, over what the merge base holds. */
-  at(path: string): Version {
-    const change = this.range.changes.get(path);
-    if (change) return { to: change.to, base: change.from };
-    this.lookUp([path]);
-    const entry = this.unchanged.get(path) ?? null;
-    return { to: entry, base: entry };
-  }
-
-  /** Lets `at` answer for many paths with one git call. */
-  lookUp(paths: Iterable<string>): void {
-    const unknown = [...new Set(paths)].filter((path) => !this.range.changes.has(path) && !this.unchanged.has(path));
-    for (const [path, entry] of entriesAt(this.repo, this.range.mergeBase, unknown)) this.unchanged.set(path, entry);
-  }
-
-  /** Sorts the bases of many runs with two git calls. */
-  survey(commits: readonly (string | null)[]): void {
-    const unknown = [...new Set(commits)].flatMap((id) => (id === null || this.bases.has(id) ? [] : id));
-    const present = objectSizes(
-      this.repo,
-      unknown.map((id) => `${id}^{commit}`),
-    );
-    const input = [...present.keys(), ...(this.range.base ? [`^${this.range.base}`] : []), ""].join("\n");
-    const foreign = new Set(present.size > 0 ? this.repo.text(["rev-list", "--stdin"], { input }).split("\n") : []);
-    for (const id of unknown) this.bases.set(id, !present.has(id) ? "missing" : foreign.has(id) ? "foreign" : "merged");
-  }
-
-  isForeign(marks: readonly Mark[]): boolean {
-    return this.bases.get(markAt(marks, marks.length - 1).base ?? "") === "foreign";
-  }
-
-  /** Whether the change begins where the head leaves the trunk, which is where `signoff` looks unless told. */
-  leavesTrunk(): boolean {
-    const fork = (): string | undefined => {
-      const trunk = findTrunk(this.repo, this.trunk);
-      return trunk && this.repo.maybe(["merge-base", trunk.ref, this.range.head]);
-    };
-    this.atFork ??= fork() === this.range.mergeBase;
-    return this.atFork;
-  }
-
-  /** For when more history has been fetched. */
-  forget(): void {
-    this.bases.clear();
-  }
-
-  /** Undefined where the run's base is not in this clone, so that nobody can say what its gates saw. */
-  claimsOf(marks: readonly Mark[]): Claims | undefined {
-    const { base } = markAt(marks, marks.length - 1);
-    const claims = recordedClaims(marks);
-    if (base === null) return claims;
-    this.survey([base]);
-    if (this.bases.get(base) === "missing") return undefined;
-    const root = this.bases.get(base) === "foreign" && !this.isBackport(base) ? this.reroot(claims, base) : base;
-    this.lookUp(claims.keys());
-    if (root !== null) this.followTrunkRenames(claims, root);
-    this.followOwnRenames(claims);
-    return claims;
-  }
-
-  /** The run was made on the trunk, and is picked onto a branch that left the trunk earlier. */
-  private isBackport(base: string): boolean {
-    const reaches = (tip: string): boolean => this.repo.maybe(["merge-base", "--is-ancestor", base, tip]) !== undefined;
-    const trunk = reaches(this.range.head) ? undefined : findTrunk(this.repo, this.trunk);
-    return trunk !== undefined && reaches(trunk.ref);
-  }
-
-  /** Commits under the run that the base never received count as edits that were there at its start. */
-  private reroot(claims: Claims, base: string): string | null {
-    const root = (this.range.base && this.repo.maybe(["merge-base", base, this.range.base])) || null;
-    for (const { path, from, to } of diffTrees(this.repo, root ?? emptyTree(base), base)) {
-      const claim = claims.get(path) ?? { to, base: to, own: false };
-      claims.set(path, { ...claim, base: from, start: { to: claim.start ? claim.start.to : claim.base, base: from } });
-    }
-    return root;
-  }
-
-  private followTrunkRenames(claims: Claims, root: string): void {
-    const gone = [...claims].filter(([path, { base }]) => base !== null && this.at(path).base === null);
-    if (gone.length === 0 || this.range.mergeBase === null) return;
-    const renames = renamesBetween(this.repo, root, this.range.mergeBase);
-    for (const [path, claim] of gone) {
-      const renamed = renames.get(path);
-      if (renamed === undefined || claims.has(renamed)) continue;
-      claims.delete(path);
-      claims.set(renamed, { ...claim, moved: true });
-    }
-  }
-
-  /** Where the run renamed a file that the trunk then edited, a rebase takes the edit along to the new name. */
-  private followOwnRenames(claims: Claims): void {
-    for (const [path, removal] of claims) {
-      if (removal.to !== null || removal.base === null) continue;
-      const now = this.at(path);
-      if (now.to !== null || now.base === null || sameEntry(now.base, removal.base)) continue;
-      for (const [name, added] of claims) {
-        if (added.base !== null || added.to === null || added.moved || added.own !== removal.own) continue;
-        const { to } = this.at(name);
-        if (!this.contents.fit({ to: added.to, base: removal.base }, { to, base: now.base })) continue;
-        claims.set(path, { ...removal, base: now.base, moved: true });
-        claims.set(name, { ...added, to, moved: true });
-        break;
-      }
-    }
-  }
-}
-
-function recordedClaims(marks: readonly Mark[]): Claims {
+export function recordedClaims(marks: readonly Mark[]): Claims {
   const starts = new Map<string, Version>();
   for (const { path, to, base } of markAt(marks, 0).carried) if (!sameEntry(to, base)) starts.set(path, { to, base });
   for (const { path, was } of marks.flatMap((mark) => mark.carried)) {

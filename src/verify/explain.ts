@@ -1,17 +1,15 @@
-// Says why each path lacks cover, and gives the command that mends it.
+// Says why each path lacks cover.
+
 import { sameEntry } from "../run/change.ts";
 import { TgpError } from "../run/errors.ts";
 import { lastMark } from "../run/state.ts";
-import { standing } from "../run/summary.ts";
-import { listed } from "../run/text.ts";
 import type { Candidate, Terms } from "./candidate.ts";
 import type { Cover } from "./cover.ts";
 import type { Library } from "./library.ts";
-import { SIGNERS_PATH } from "./policy.ts";
 import { DEEPEN, type Range } from "./range.ts";
+import { prerequisite, unfinished, vouch } from "./remedies.ts";
 import type { Problem } from "./report.ts";
 import type { Distrusted } from "./trust.ts";
-import { wayIn } from "./way-in.ts";
 
 export interface Findings {
   range: Range;
@@ -42,17 +40,7 @@ export function unusableRuns({ named, records }: Library): Problem[] {
     }
     if (record instanceof TgpError) return unreadable(run_id, record);
     if (record.state.status === "done") return [];
-    const state = standing(record.state);
-    const task = record.state.tasks.find(({ status }) => status === "awaiting_approval" || status === "failed")?.id;
-    const [words, step = ""] = {
-      work: ["is still open", `Finish it: tgp next ${run_id}`],
-      awaiting_approval: ["waits for a person", `A person decides: tgp approve ${run_id} ${task}`],
-      paused: ["is paused", `A person resumes it: tgp resume ${run_id}`],
-      blocked: ["is blocked by a failed task", `A person resets it: tgp retry ${run_id} ${task}`],
-      done: [],
-      aborted: ["was aborted", ""],
-    }[state];
-    const hint = step && `${step}. Once it is done, push it: tgp sync`;
+    const { words, hint } = unfinished(record.state);
     return { code: "RUN_NOT_DONE", message: `Run ${run_id} ${words}.`, hint, run_id };
   });
 }
@@ -128,15 +116,7 @@ function suspected(path: string, run: Candidate, findings: Findings): Problem[] 
 }
 
 function objected(path: string, { id }: Candidate, { code, reason }: Distrusted, findings: Findings): Problem[] {
-  const keys = `It takes a key (git's user.signingkey) that the base's ${SIGNERS_PATH} lists. `;
-  const { changes, mergeBase } = findings.range;
-  const same =
-    mergeBase && [...changes.keys()].some((changed) => changed.startsWith(".tgp/"))
-      ? "No run can use this branch's edits in .tgp/ before they are merged, so they need a branch of their own. " +
-        `Take them out of this one (git restore --source ${mergeBase.slice(0, 12)} :/.tgp), and commit. `
-      : "A run must follow the base's workflow and config, so rebase if this branch has older ones. ";
-  const lead = code === "SIGNATURE_INVALID" ? keys : code === "WORKFLOW_UNTRUSTED" ? same : "";
-  const hint = `${lead}${vouch(path, findings)}`;
+  const hint = `${prerequisite(code, findings.range)}${vouch(path, findings)}`;
   if (code === "APPROVAL_MISSING") {
     return [{ code, message: `${path} is protected, and run ${id} ${reason}`, hint, path, run_id: id }];
   }
@@ -146,9 +126,9 @@ function objected(path: string, { id }: Candidate, { code, reason }: Distrusted,
   ];
 }
 
-function leftOut({ id, claims }: Candidate, { incomplete }: Cover): Problem[] {
-  const paths = [...incomplete].find(([run]) => run.id === id)?.[1] ?? [];
-  return paths.map((path) => ({
+function leftOut(run: Candidate, { incomplete }: Cover): Problem[] {
+  const { id, claims } = run;
+  return (incomplete.get(run) ?? []).map((path) => ({
     code: "LEFT_OUT",
     message: claims?.get(path)?.own
       ? `${path} was changed by run ${id}, but that edit is not in this change.`
@@ -166,17 +146,4 @@ function unreadable(run_id: string, error: TgpError): Problem {
 
 function uncovered(path: string, why: string, hint: string, run_id?: string): Problem {
   return { code: "UNCOVERED", message: `${path} ${why}.`, hint, path, run_id };
-}
-
-/** The way in for work that no run answers for. */
-function vouch(path: string, { terms, range }: Findings): string {
-  const from = range.mergeBase ? ` --base ${range.mergeBase.slice(0, 12)}` : "";
-  const { allowed, start } = wayIn(terms.policy, terms.rules(path), from);
-  if (allowed.length === 0) return "The base allows no workflow for this path. Correct its require rules.";
-  if (!allowed.includes("signoff")) {
-    if (start) return `Take the branch's change through a run: ${start}`;
-    return `Make the change again on a fresh branch, inside a run: tgp start <workflow> (one of ${listed(allowed)})`;
-  }
-  const signoff = `A person can vouch for the branch's change: tgp signoff${terms.ground.leavesTrunk() ? "" : from}`;
-  return start ? `${signoff}. Or take it through a run: ${start}` : signoff;
 }

@@ -15,6 +15,7 @@ export class Fetcher implements Supplier {
   /** A failed fetch can only leave a path uncovered, so it is a warning and the verdict goes ahead. */
   readonly failures = new Set<string>();
   private readonly repo: Repository;
+  private readonly remote: string;
   private readonly sources: { remote: string; into: typeof FETCHED.remote }[];
   private readonly options: RemoteOptions;
   private readonly tips: string[] = [];
@@ -22,6 +23,7 @@ export class Fetcher implements Supplier {
 
   constructor(repo: Repository, remote: string, fork: string | undefined, options: RemoteOptions) {
     this.repo = repo;
+    this.remote = remote;
     this.sources = [{ remote, into: FETCHED.remote }, ...(fork ? [{ remote: fork, into: FETCHED.fork }] : [])];
     this.options = options;
   }
@@ -32,7 +34,7 @@ export class Fetcher implements Supplier {
     if (known) return this.noted(known);
     if (!/^([0-9a-f]{40}|[0-9a-f]{64})$/.test(revision)) {
       const name = revision.replace(/^refs\/(heads|remotes)\//, "");
-      const prefix = `${this.sources[0]?.remote}/`;
+      const prefix = `${this.remote}/`;
       return this.branch(name.startsWith(prefix) ? name.slice(prefix.length) : name);
     }
     for (const { remote } of this.sources) {
@@ -47,8 +49,7 @@ export class Fetcher implements Supplier {
     const into = "refs/tgp/fetched/heads/";
     const wild = valid.length > 1 ? "*" : "";
     const refspecs = valid.map((name) => `+refs/heads/${name}${wild}:${into}${name}${wild}`);
-    if (!(await this.fetch(this.sources[0]?.remote ?? "", refspecs, ["--prune", ...this.firstDepth()])))
-      return undefined;
+    if (!(await this.fetch(this.remote, refspecs, ["--prune", ...this.firstDepth()]))) return undefined;
     const tip = valid.map((name) => resolveCommit(this.repo, `${into}${name}`)).find(Boolean);
     return tip && this.noted(tip);
   }

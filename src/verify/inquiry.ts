@@ -2,7 +2,7 @@ import type { Entry } from "../run/events.ts";
 import { lastMark } from "../run/state.ts";
 import { Candidate, type Terms } from "./candidate.ts";
 import type { Contents, Version } from "./contents.ts";
-import { cover } from "./cover.ts";
+import { type Cover, cover } from "./cover.ts";
 import type { Library } from "./library.ts";
 
 /** Brings what the clone lacks. Each step is taken only when it is needed. */
@@ -20,9 +20,10 @@ export async function inquire(
   terms: Terms,
   contents: Contents,
   supplier?: Supplier,
-) {
+): Promise<{ candidates: Candidate[]; result: Cover }> {
   const known = new Map<string, Candidate>();
-  for (let wide = false; ; ) {
+  let wide = false;
+  for (;;) {
     const records = library.finished();
     const fresh = records.filter(({ state }) => !known.has(state.id)).map(({ state }) => state);
     terms.ground.survey(fresh.map((state) => lastMark(state).base));

@@ -4,7 +4,7 @@ import { TgpError } from "../run/errors.ts";
 import type { PathState } from "../run/events.ts";
 import { listed } from "../run/text.ts";
 import { isRunId } from "../store/refs.ts";
-import type { Ground } from "./claims.ts";
+import type { Ground } from "./ground.ts";
 import { type Copies, type RunRecord, readRecords } from "./records.ts";
 import { copiesByPrefix, copiesOf, namespacesOf, statedChanges } from "./search.ts";
 

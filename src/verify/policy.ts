@@ -13,8 +13,6 @@ import { bundledFolder, isWorkflowFile, nameOf } from "../workflow/find.ts";
 import { parseWorkflow } from "../workflow/parse.ts";
 import { assertConfigName } from "../workflow/project.ts";
 
-export { rulesFor } from "./rules.ts";
-
 export const SIGNERS_PATH = ".tgp/allowed_signers";
 export const WORKFLOWS_PATH = ".tgp/workflows";
 

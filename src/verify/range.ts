@@ -73,7 +73,7 @@ export function pathsOfCommits(repo: Repository, commits: readonly string[]): Se
   return new Set(records(output).map(decodePath));
 }
 
-function readCommits(repo: Repository, { base, head }: Ends) {
+function readCommits(repo: Repository, { base, head }: Ends): { id: string; root: boolean; runs: string[] }[] {
   const format = ["--no-commit-header", "--encoding=UTF-8", "--format=%H %P%n%B%x00"];
   return records(repo.bytes(["rev-list", ...format, head, ...(base ? [`^${base}`] : []), "--"])).map((record) => {
     const [, id = "", parents] = /(\w+) (.*)/.exec(record) ?? [];

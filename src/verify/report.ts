@@ -1,5 +1,5 @@
 // The answer of `tgp verify`. All its formats are made from this alone.
-import { definitionOf, passed, type TaskState, type TaskStatus, unlockedTasks } from "../run/state.ts";
+import { definitionOf, passed, type RunState, type TaskState, type TaskStatus, unlockedTasks } from "../run/state.ts";
 import { type Standing, standing } from "../run/summary.ts";
 import { shortened } from "../run/text.ts";
 import type { How } from "./contents.ts";
@@ -77,28 +77,6 @@ const MOST_CHECKS = 3;
 const MOST_TEXT = 500;
 
 export function reportRun({ state, consents }: RunRecord, used: boolean, signed: boolean): RunReport {
-  const reportTask = (task: TaskState): TaskReport => {
-    const { title, gates } = definitionOf(state, task);
-    const leftOut = gates.filter((gate) => gate.commands?.some((name) => state.config.commands[name] === null));
-    return {
-      id: task.id,
-      title,
-      status: task.status,
-      result: task.report && shortened(task.report.result, MOST_TEXT),
-      gates: (task.judged?.results ?? [])
-        .filter(({ type }) => type !== "manual")
-        .map((result) => ({
-          label: result.label,
-          passed: passed(result),
-          evidence: result.checks
-            .toSorted((a, b) => Number(a.ok) - Number(b.ok))
-            .slice(0, MOST_CHECKS)
-            .map(({ item, note }) => shortened(`${item}: ${note}`, MOST_TEXT)),
-        })),
-      gates_left_out: leftOut.length > 0 ? leftOut.map(({ label }) => label) : undefined,
-      skipped: task.skipped && { ...task.skipped, by: task.skipped.by.name },
-    };
-  };
   return {
     run_id: state.id,
     title: state.title,
@@ -106,10 +84,36 @@ export function reportRun({ state, consents }: RunRecord, used: boolean, signed:
     state: standing(state),
     used,
     params: state.params,
-    tasks: unlockedTasks(state).map(reportTask),
+    tasks: unlockedTasks(state).map((task) => reportTask(state, task)),
     approvals: consents.map(({ task, kind, by, note, signature }) => ({
-      ...{ task, kind, by: by.name, note: shortened(note, MOST_TEXT) },
+      task,
+      kind,
+      by: by.name,
+      note: shortened(note, MOST_TEXT),
       signer: used && signed ? signature?.signer : undefined,
     })),
+  };
+}
+
+function reportTask(state: RunState, task: TaskState): TaskReport {
+  const { title, gates } = definitionOf(state, task);
+  const leftOut = gates.filter((gate) => gate.commands?.some((name) => state.config.commands[name] === null));
+  return {
+    id: task.id,
+    title,
+    status: task.status,
+    result: task.report && shortened(task.report.result, MOST_TEXT),
+    gates: (task.judged?.results ?? [])
+      .filter(({ type }) => type !== "manual")
+      .map((result) => ({
+        label: result.label,
+        passed: passed(result),
+        evidence: result.checks
+          .toSorted((a, b) => Number(a.ok) - Number(b.ok))
+          .slice(0, MOST_CHECKS)
+          .map(({ item, note }) => shortened(`${item}: ${note}`, MOST_TEXT)),
+      })),
+    gates_left_out: leftOut.length > 0 ? leftOut.map(({ label }) => label) : undefined,
+    skipped: task.skipped && { ...task.skipped, by: task.skipped.by.name },
   };
 }

@@ -19,7 +19,7 @@ import { fillText, type Values } from "../workflow/placeholders.ts";
 import { fillGate } from "../workflow/substitute.ts";
 import type { Candidate } from "./candidate.ts";
 import type { Policy } from "./policy.ts";
-import type { VerifyReport } from "./report.ts";
+import type { Problem, VerifyReport } from "./report.ts";
 
 export interface RerunRequest {
   /** What a run's placeholders stand for on this machine. */
@@ -29,6 +29,8 @@ export interface RerunRequest {
   signal?: AbortSignal;
   onCommand?: (task: string, label: string, logFile: string) => void;
 }
+
+type Outcome = Required<Pick<VerifyReport, "rerun" | "problems">>;
 
 /** Refuses a checkout that is not the head. Gives a warning for what else lies in it. */
 export function checkCheckout(repo: Repository, head: string, testMerge: string | undefined): string[] {
@@ -53,8 +55,9 @@ export async function rerun(
   runs: Iterable<Candidate>,
   policy: Policy,
   request: RerunRequest & { env: Env },
-): Promise<Required<Pick<VerifyReport, "rerun" | "problems">>> {
-  const outcome: Required<Pick<VerifyReport, "rerun" | "problems">> = { rerun: [], problems: [] };
+): Promise<Outcome> {
+  const mask = masker(request.env);
+  const outcome: Outcome = { rerun: [], problems: [] };
   const seen = new Set<string>();
   const folder = mkdtempSync(join(tempFolder(), "tgp-rerun-"));
   try {
@@ -67,6 +70,7 @@ export async function rerun(
       for (const { task, gate } of heldCommands(state, policy)) {
         const filling = filledOrWhy(gate, values, request.env);
         const result = findTask(state, task.id)?.report?.result ?? "";
+        // Gates that would run the same command are run once, unless the command reads which run or task it is for.
         const ownValues = /TGP_(RESULT|TASK_ID|RUN_ID)/.test(JSON.stringify(gate.config)) && [run.id, task.id];
         const key = JSON.stringify([gate.type, filling, workdir, ownValues]);
         if (seen.has(key)) continue;
@@ -80,28 +84,33 @@ export async function rerun(
           typeof filling === "string"
             ? { checks: [{ item: gate.type, ok: false, note: filling }] }
             : await runGate(gate.type, filling.filled, {
-                ...{ workdir, logFile, change: undefined, earlierCount: undefined },
+                workdir,
+                logFile,
+                change: undefined,
+                earlierCount: undefined,
                 report: { result, outputs: {}, artifacts: [], changed_files: [] },
                 env: { ...without(request.env, REPOSITORY_VARIABLES), ...own, ...filling.env },
                 signal: request.signal ?? new AbortController().signal,
               });
-        const mask = masker(request.env);
         outcome.rerun.push({ run_id: run.id, label: mask(label), passed: passed(evidence) === true });
-        if (passed(evidence)) continue;
-        const notes = evidence.checks.filter(({ ok }) => !ok).map(({ item, note }) => `${item}: ${note}`);
-        outcome.problems.push({
-          code: "RERUN_FAILED",
-          message: mask(`Gate "${label}" of run ${run.id} fails on the checkout (${listed(notes, 3)}).`),
-          hint: `Mend the code, or commit a file that it needs, then: tgp recheck ${run.id}`,
-          run_id: run.id,
-          output: evidence.output && mask(evidence.output),
-        });
+        if (!passed(evidence)) outcome.problems.push(failureOf(run.id, label, evidence, mask));
       }
     }
     return outcome;
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+function failureOf(runId: string, label: string, evidence: Evidence, mask: (text: string) => string): Problem {
+  const notes = evidence.checks.filter(({ ok }) => !ok).map(({ item, note }) => `${item}: ${note}`);
+  return {
+    code: "RERUN_FAILED",
+    message: mask(`Gate "${label}" of run ${runId} fails on the checkout (${listed(notes, 3)}).`),
+    hint: `Mend the code, or commit a file that it needs, then: tgp recheck ${runId}`,
+    run_id: runId,
+    output: evidence.output && mask(evidence.output),
+  };
 }
 
 function heldCommands(state: RunState, policy: Policy): { task: Task; gate: Gate }[] {

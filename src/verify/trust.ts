@@ -108,10 +108,13 @@ function essence({ id, params, settings, stages }: Workflow): string {
     stages: stages.map(({ tasks }) =>
       tasks.map((task) => ({
         ...task,
-        ...{ title: null, description: null, done_when: null },
+        title: null,
+        description: null,
+        done_when: null,
         gates: task.gates.map((gate) => ({
           ...gate,
-          ...{ label: null, hint: null },
+          label: null,
+          hint: null,
           config: gate.type === "manual" ? { ...gate.config, prompt: null } : gate.config,
         })),
       })),

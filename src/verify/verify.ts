@@ -6,10 +6,10 @@ import type { Env } from "../system/environment.ts";
 import { matchGlobs } from "../system/globs.ts";
 import { CONFIG_PATH } from "../workflow/config-defaults.ts";
 import type { Terms } from "./candidate.ts";
-import { Ground } from "./claims.ts";
 import { Contents } from "./contents.ts";
 import type { Cover } from "./cover.ts";
-import { explain, unusableRuns } from "./explain.ts";
+import { explain, type Findings, unusableRuns } from "./explain.ts";
+import { Ground } from "./ground.ts";
 import { inquire, type Supplier } from "./inquiry.ts";
 import { assertRunNames, Library } from "./library.ts";
 import { type Policy, readPolicy } from "./policy.ts";
@@ -18,7 +18,7 @@ import { reportRun, type VerifyReport } from "./report.ts";
 import type { RerunRequest } from "./rerun.ts";
 import { type Origin, rulesFor } from "./rules.ts";
 
-export type { Problem, RunReport, VerifyReport } from "./report.ts";
+export type { VerifyReport } from "./report.ts";
 
 export interface VerifyRequest extends Origin {
   /** Null where there is nothing to merge into. */
@@ -35,7 +35,7 @@ export async function verify(repo: Repository, request: VerifyRequest): Promise<
   assertRunNames(request.runs ?? []);
   const contents = new Contents(repo);
   try {
-    const look = () => readRange(repo, resolveEnds(repo, request.base, request.head), contents);
+    const look = (): Range => readRange(repo, resolveEnds(repo, request.base, request.head), contents);
     let range = orError(look);
     while (range instanceof TgpError) {
       if (range.code !== "NOT_FOUND" || !(await request.supplier?.deepen())) throw range;
@@ -57,12 +57,7 @@ async function judge(
   const clutter = rerunner?.checkCheckout(repo, range.head, request.rerun?.testMerge) ?? [];
   const terms = termsOf(repo, request, range, contents);
   const { policy } = terms;
-  const adoption = !policy.hasConfig && range.changes.get(CONFIG_PATH)?.from === null;
-  const changed = adoption ? [] : [...range.changes.keys()];
-  const ruled = new Set(changed.filter((path) => terms.rules(path).length > 0));
-  const trailed = ruled.size < changed.length ? pathsOfCommits(repo, range.namingCommits) : ruled;
-  const isRequired = (path: string): boolean => ruled.has(path) || trailed.has(path);
-  const needed = changed.filter((path) => isRequired(path) || terms.isProtected(path));
+  const { adoption, needed, isRequired } = demandOn(repo, range, terms);
 
   const given = request.runs ?? [];
   if (given.length + range.named.length > 0) await request.supplier?.runs([...given, ...range.named]);
@@ -113,6 +108,24 @@ async function judge(
   };
 }
 
+interface Demand {
+  /** The change adds the config to a base that has none, and needs no cover. */
+  adoption: boolean;
+  /** The paths that need cover. */
+  needed: string[];
+  isRequired: Findings["isRequired"];
+}
+
+function demandOn(repo: Repository, range: Range, terms: Terms): Demand {
+  const adoption = !terms.policy.hasConfig && range.changes.get(CONFIG_PATH)?.from === null;
+  const changed = adoption ? [] : [...range.changes.keys()];
+  const ruled = new Set(changed.filter((path) => terms.rules(path).length > 0));
+  // What a commit that names a run changed needs cover too. Git is asked only if that could add a path.
+  const trailed = ruled.size < changed.length ? pathsOfCommits(repo, range.namingCommits) : ruled;
+  const isRequired = (path: string): boolean => ruled.has(path) || trailed.has(path);
+  return { adoption, needed: changed.filter((path) => isRequired(path) || terms.isProtected(path)), isRequired };
+}
+
 function termsOf(repo: Repository, origin: Origin, range: Range, contents: Contents): Terms {
   const policy = readPolicy(repo, range.base);
   let earlier: Policy | TgpError | undefined;
@@ -130,17 +143,21 @@ function termsOf(repo: Repository, origin: Origin, range: Range, contents: Conte
 }
 
 function cautions({ used, reworked }: Cover, onRecordAlone: boolean): string[] {
-  const warnings = [...used].flatMap((run) => {
+  const warnings: string[] = [];
+  for (const run of used) {
     const trust = run.trust();
-    const outdated = "outdated" in trust && trust.outdated;
-    const aside = onRecordAlone ? new Set(run.state.set_aside).size : 0;
-    return [
-      "code" in trust && `Run ${run.id} followed the change's own config, so it covers only approved files in .tgp/.`,
-      outdated && `Run ${run.id} followed the merge base's workflow and config, which the base has changed since.`,
-      aside > 0 &&
+    if ("code" in trust) {
+      warnings.push(`Run ${run.id} followed the change's own config, so it covers only approved files in .tgp/.`);
+    } else if (trust.outdated) {
+      warnings.push(`Run ${run.id} followed the merge base's workflow and config, which the base has changed since.`);
+    }
+    const aside = new Set(run.state.set_aside).size;
+    if (onRecordAlone && aside > 0) {
+      warnings.push(
         `Run ${run.id} set aside ${counted(aside, "untracked file")} that its gates could see. Only --rerun proves the change by itself.`,
-    ];
-  });
-  const edited = reworked.size > 0 && `Changed after the run, and under no rule: ${listed([...reworked])}.`;
-  return [...warnings, edited].filter((warning) => warning !== false);
+      );
+    }
+  }
+  if (reworked.size > 0) warnings.push(`Changed after the run, and under no rule: ${listed([...reworked])}.`);
+  return warnings;
 }
