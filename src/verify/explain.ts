@@ -76,8 +76,21 @@ function explainPath(path: string, findings: Findings, unusable: Problem[]): Pro
   const message = `${path} is protected, and no person approved this content.`;
   return [
     ...(terms.isProtected(path) ? [{ code: "APPROVAL_MISSING", message, hint, path } as const] : []),
-    ...(findings.isRequired(path) ? [uncovered(path, "was changed outside any run", hint)] : []),
+    ...(findings.isRequired(path) ? [unclaimed(path, hint, findings)] : []),
   ];
+}
+
+/** No finished or named run has to do with the path. An open one that changed it may only need to be finished. */
+function unclaimed(path: string, vouching: string, { library, terms }: Findings): Problem {
+  const found = terms.ground.at(path);
+  const edits = library.openEditsOf(path);
+  const same = edits.find(({ to }) => sameEntry(to, found.to));
+  const { state } = same ?? edits.find(({ base }) => sameEntry(base, found.base)) ?? {};
+  if (!state) return uncovered(path, "was changed outside any run", vouching);
+  const { words, hint } = unfinished(state);
+  // Other content may be that run's later work, or someone else's edit to the same file.
+  const otherwise = same ? "" : `. If this is other work, ${vouching.replace(/^./, (first) => first.toLowerCase())}`;
+  return uncovered(path, `was changed by run ${state.id}, which ${words}`, hint + otherwise, state.id);
 }
 
 /** The finished run that the path most likely belongs to. An unnamed one must have started from the same content. */

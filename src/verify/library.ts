@@ -1,12 +1,19 @@
 // The runs that one verification has read so far.
+
 import type { Repository } from "../git/repository.ts";
+import { runChange } from "../run/change.ts";
 import { TgpError } from "../run/errors.ts";
 import type { PathState } from "../run/events.ts";
+import type { RunState } from "../run/state.ts";
 import { listed } from "../run/text.ts";
 import { isRunId } from "../store/refs.ts";
 import type { Ground } from "./ground.ts";
 import { type Copies, type RunRecord, readRecords } from "./records.ts";
 import { copiesByPrefix, copiesOf, namespacesOf, statedChanges } from "./search.ts";
+
+interface OpenEdit extends PathState {
+  state: RunState;
+}
 
 export class Library {
   /** Newest first, as far as is known. */
@@ -17,6 +24,7 @@ export class Library {
   private readonly repo: Repository;
   private readonly namespaces: string[];
   private copies: Copies = new Map();
+  private openEdits: Map<string, OpenEdit[]> | undefined;
 
   /** `given` may be prefixes, as typed on the command line. */
   constructor(repo: Repository, given: readonly string[], trailers: readonly string[]) {
@@ -50,8 +58,30 @@ export class Library {
     const isDone = (record: RunRecord | TgpError | undefined): record is RunRecord =>
       record !== undefined && !(record instanceof TgpError) && record.state.status === "done";
     const others = [...this.records.values()].filter(isDone).filter(({ state }) => !named.has(state.id));
-    others.sort((a, b) => Date.parse(b.state.updated_at) - Date.parse(a.state.updated_at));
+    others.sort((a, b) => byLatestChange(a.state, b.state));
     return [...this.named.map((id) => this.records.get(id)).filter(isDone), ...others];
+  }
+
+  /**
+   * What open runs that no commit names have made of a path, from the newest. They can only explain a failure,
+   * so they are read when first asked for, and stay out of `records`.
+   */
+  openEditsOf(path: string): OpenEdit[] {
+    this.openEdits ??= this.readOpenEdits();
+    return this.openEdits.get(path) ?? [];
+  }
+
+  private readOpenEdits(): Map<string, OpenEdit[]> {
+    const unread = new Map([...this.copies].filter(([id]) => !this.records.has(id) && !this.stated?.has(id)));
+    const open = [...readRecords(this.repo, unread).values()]
+      .flatMap((record) => (record instanceof TgpError ? [] : record.state))
+      .filter(({ status }) => status === "open");
+    const edits = new Map<string, OpenEdit[]>();
+    for (const state of open.sort(byLatestChange)) {
+      for (const edit of runChange(state.marks))
+        edits.set(edit.path, [...(edits.get(edit.path) ?? []), { ...edit, state }]);
+    }
+    return edits;
   }
 
   private read(copies: Copies): void {
@@ -67,6 +97,10 @@ export class Library {
     for (const [id, tips] of matches) copies.set(id, tips);
     return matches[0]?.[0] ?? name;
   }
+}
+
+function byLatestChange(a: RunState, b: RunState): number {
+  return Date.parse(b.updated_at) - Date.parse(a.updated_at);
 }
 
 export function assertRunNames(names: readonly string[]): void {

@@ -60,6 +60,22 @@ describe("verify fails, and its hint mends it", () => {
     mend(repo, refused(repo, ["RUN_NOT_DONE", "UNCOVERED"]), "approve");
   });
 
+  test("an open run that no commit names: the paths that it changed point to it", () => {
+    const { repo } = project();
+    const run = gated(repo, WORK, "approved");
+    repo.write({ "b.txt": "later\n", "c.txt": "by hand\n" }).commit("Work");
+    const report = refused(repo, ["UNCOVERED"]);
+    expect(report.runs).toEqual([]);
+    expect(report.problems).toMatchObject([
+      { message: `a.txt was changed by run ${run}, which waits for a person.`, run_id: run },
+      { path: "b.txt", run_id: run, hint: expect.stringMatching(/tgp approve .* other work, .*tgp signoff/) },
+      { message: "c.txt was changed outside any run." },
+    ]);
+    expect(report.problems[0].hint).not.toContain("signoff");
+    repo.write({ ...WORK, "c.txt": null }).commit("As the run left it");
+    mend(repo, refused(repo, ["UNCOVERED"]), "approve");
+  });
+
   test("an aborted run: signoff", () => {
     const { repo } = project();
     expect(repo.tgp("abort", landed(repo, WORK, "approved"), "--reason", "no").code).toBe(0);
