@@ -7,7 +7,7 @@ import { stringify } from "yaml";
 import { BROWSER, launchBrowser, serving, TOKEN } from "../support/canvas.ts";
 import { flow, node, SAID } from "../support/flows.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { needs } from "../support/tools.ts";
+import { lacks } from "../support/tools.ts";
 
 const ASKS = flow(
   { build: [SAID, { type: "manual", prompt: "Fit to merge?" }] },
@@ -17,9 +17,9 @@ const ASKS = flow(
 const MARKUP = "<img src=x onerror=alert(1)>";
 const PHONE = { viewport: { width: 390, height: 844 } };
 
-if (needs(BROWSER)) console.warn("The canvas's browser tests are skipped: no Chromium on PATH or in TGP_TEST_BROWSER.");
+if (lacks(BROWSER)) console.warn("The canvas's browser tests are skipped: no Chromium on PATH or in TGP_TEST_BROWSER.");
 
-describe.skipIf(needs(BROWSER))("the canvas in Chromium", () => {
+describe.skipIf(lacks(BROWSER))("the canvas in Chromium", () => {
   let browser: Awaited<ReturnType<typeof launchBrowser>>;
   beforeAll(async () => {
     browser = await launchBrowser();

@@ -2,8 +2,9 @@ import { symlinkSync, truncateSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { LIMITS } from "../../src/run/limits.ts";
-import { gate, lacks } from "../support/gates.ts";
+import { gate } from "../support/gates.ts";
 import { sandbox, WINDOWS } from "../support/sandbox.ts";
+import { lacks } from "../support/tools.ts";
 
 const folderWith = (files) => sandbox().folder("work").write(files);
 

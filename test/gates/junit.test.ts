@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { gate, lacks } from "../support/gates.ts";
+import { gate } from "../support/gates.ts";
 import { sandbox } from "../support/sandbox.ts";
+import { lacks } from "../support/tools.ts";
 
 const WRITE = "require('fs').writeFileSync('r.xml', '{{xml}}')";
 const suite = (...tests) => `<testsuite name="s">${tests.join("")}</testsuite>`;

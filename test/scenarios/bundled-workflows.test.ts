@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { lacks } from "../support/gates.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { NODE_PROJECT, PYTHON, PYTHON_PROJECT } from "../support/small-projects.ts";
+import { lacks } from "../support/tools.ts";
 
 const { source, newTest, oldTest, fixed, broken, failingTest } = NODE_PROJECT;
 

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { flow, openTasks, SAID } from "../support/flows.ts";
 import { killAtRandom } from "../support/kills.mjs";
 import { PACKAGE, sandbox, WINDOWS } from "../support/sandbox.ts";
-import { needs, newerGit } from "../support/tools.ts";
+import { lacks, NEWER_GIT, PATH_WITH_NEWER_GIT } from "../support/tools.ts";
 
 const steps = flow({ one: [SAID] }, { two: [SAID] }, { three: [SAID] });
 const ROOT = process.getuid?.() === 0;
@@ -49,9 +49,9 @@ test("a lock that a killed writer left on the run's ref is cleared", () => {
   expect(openTasks(repo.done(run, "one"))).toEqual(["two"]);
 });
 
-test.skipIf(needs(newerGit()))("reftable's lock covers every ref, so it is named and left alone", () => {
+test.skipIf(lacks(NEWER_GIT))("reftable's lock covers every ref, so it is named and left alone", () => {
   const box = sandbox();
-  box.env.PATH = newerGit();
+  box.env.PATH = PATH_WITH_NEWER_GIT;
   const repo = box.repo(undefined, "repo", ["--ref-format=reftable"]);
   const run = repo.start(steps);
   const lock = ".git/reftable/tables.list.lock";

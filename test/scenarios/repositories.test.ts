@@ -3,7 +3,7 @@ import { existsSync, renameSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { failedItems, flow, suite } from "../support/flows.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { needs, newerGit } from "../support/tools.ts";
+import { lacks, NEWER_GIT, PATH_WITH_NEWER_GIT } from "../support/tools.ts";
 
 const work = flow(
   { edit: ["diff_matches_claims", suite("a.txt", "good")] },
@@ -77,9 +77,9 @@ describe("a run works", () => {
 
   test("with SHA-256", () => driveToTheEnd(sandbox().repo(null, "repo", ["--object-format=sha256"])));
 
-  test.skipIf(needs(newerGit()))("with reftable", () => {
+  test.skipIf(lacks(NEWER_GIT))("with reftable", () => {
     const box = sandbox();
-    box.env.PATH = newerGit();
+    box.env.PATH = PATH_WITH_NEWER_GIT;
     driveToTheEnd(box.repo(undefined, "repo", ["--ref-format=reftable"]));
   });
 

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { serving, TOKEN } from "../support/canvas.ts";
 import { flow, SAID } from "../support/flows.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { needs, newerGit } from "../support/tools.ts";
+import { lacks, NEWER_GIT, PATH_WITH_NEWER_GIT } from "../support/tools.ts";
 
 const STEPS = flow({ a: [SAID] }, { b: [SAID] }, { c: [SAID] }, { d: [SAID] });
 
@@ -31,9 +31,9 @@ async function expectUpdates(repo, env = {}) {
 
 test("updates keep coming after pack-refs", () => expectUpdates(sandbox().repo()));
 
-test.skipIf(needs(newerGit()))("updates keep coming on reftable", async () => {
+test.skipIf(lacks(NEWER_GIT))("updates keep coming on reftable", async () => {
   const box = sandbox();
-  box.env.PATH = newerGit();
+  box.env.PATH = PATH_WITH_NEWER_GIT;
   await expectUpdates(box.repo(undefined, "repo", ["--ref-format=reftable"]));
 });
 

@@ -5,9 +5,9 @@ import { parse as parseToml } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
 import { planLefthook, planLefthookRemoval } from "../../src/setup/hooks/lefthook.ts";
-import { lacks } from "../support/gates.ts";
 import { commit, GITS, sandboxWith, watchCalls } from "../support/hooked.ts";
 import { type Folder, PACKAGE, WINDOWS } from "../support/sandbox.ts";
+import { lacks } from "../support/tools.ts";
 
 const OURS = ["pre-commit", "prepare-commit-msg", "pre-push"];
 const THEIR_COMMIT = 'echo "their commit" >> "$HOME/log"';

@@ -1,5 +1,3 @@
-// Runs one gate against a real folder, as the engine would.
-import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { runGate } from "../../src/gates/run.ts";
 import { diffTrees } from "../../src/git/diff.ts";
@@ -39,9 +37,4 @@ export function changeSince(folder: Folder, since: string, overrides = {}) {
   const paths = diffTrees(repo, since, tree).map((path) => ({ ...path, base: path.from }));
   const commits = { head: folder.git("rev-parse", "HEAD"), base: since, openingHead: since };
   return { repo, scope: "", ...commits, own: paths, stage: paths, run: paths, pooled: [], ...overrides };
-}
-
-/** Whether to skip a test that needs this program. */
-export function lacks(program: string, ...args: string[]): boolean {
-  return process.env.TGP_TEST_ALL !== "1" && spawnSync(program, args).status !== 0;
 }

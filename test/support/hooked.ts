@@ -1,17 +1,13 @@
 // Repositories with tgp's git hooks, and the gits to try them with.
-import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { stringify } from "yaml";
 import { type Folder, type Sandbox, sandbox } from "./sandbox.ts";
-
-const NEWER_GIT = join(process.env.TGP_TEST_TOOLS ?? "", "git");
+import { lacks, NEWER_GIT } from "./tools.ts";
 
 export const GITS = [
   { git: "git", skip: false },
-  {
-    git: "the newer git",
-    skip: !process.env.TGP_TEST_TOOLS || (process.env.TGP_TEST_ALL !== "1" && !existsSync(NEWER_GIT)),
-  },
+  { git: "the newer git", skip: lacks(NEWER_GIT) },
 ];
 
 export function sandboxWith(git: string): Sandbox {

@@ -1,7 +1,7 @@
-import { spawnSync } from "node:child_process";
 import type { Sandbox } from "./sandbox.ts";
+import { lacks } from "./tools.ts";
 
-export const NO_SSH_KEYGEN = process.env.TGP_TEST_ALL !== "1" && spawnSync("ssh-keygen", ["-?"]).error !== undefined;
+export const NO_SSH_KEYGEN = lacks("ssh-keygen");
 
 /** A new SSH key in the sandbox's home folder. */
 export function makeKey(box: Sandbox, name: string, passphrase = "") {

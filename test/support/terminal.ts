@@ -1,10 +1,10 @@
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { onTestFinished, vi } from "vitest";
 import type { Folder } from "./sandbox.ts";
+import { lacks } from "./tools.ts";
 
 /** util-linux's `script` gives a command a terminal. Other systems' take other flags. */
-export const NO_TERMINAL =
-  process.platform !== "linux" || (process.env.TGP_TEST_ALL !== "1" && spawnSync("script", ["-V"]).status !== 0);
+export const NO_TERMINAL = process.platform !== "linux" || lacks("script", "-V");
 
 /** Runs a shell command on a terminal of its own. */
 export function onTerminal(folder: Folder, command: string) {

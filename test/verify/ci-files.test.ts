@@ -5,9 +5,10 @@ import { parse } from "yaml";
 import { ciFiles } from "../../src/setup/ci-files.ts";
 import { landed, project } from "../support/project.ts";
 import { PACKAGE, sandbox, WINDOWS } from "../support/sandbox.ts";
+import { lacks, testTool } from "../support/tools.ts";
 
-const ACTIONLINT = join(process.env.TGP_TEST_TOOLS ?? "", "actionlint");
-const NO_ACTIONLINT = process.env.TGP_TEST_ALL !== "1" && !existsSync(ACTIONLINT);
+const ACTIONLINT = testTool("actionlint");
+const NO_ACTIONLINT = lacks(ACTIONLINT);
 const ACTION = ".github/actions/verify/action.yml";
 const read = (path: string) => readFileSync(join(PACKAGE, path), "utf8");
 
