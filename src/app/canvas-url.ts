@@ -1,9 +1,9 @@
 // Where a repository's canvas is, or will be. Every reply asks, so this reads two small files and calls no server.
 import { join } from "node:path";
 import { type Location, localFolder } from "../git/repository.ts";
-import { pathKey } from "../store/catalog.ts";
 import { type Env, tgpHome } from "../system/environment.ts";
 import { readDisposable } from "../system/files.ts";
+import { quickHash } from "../system/hashes.ts";
 import { readSettings, type Settings } from "../system/settings.ts";
 import type { Context } from "./context.ts";
 import { isAlive } from "./evaluations.ts";
@@ -54,7 +54,7 @@ export function addressOf(repo: Location, env: Env, { port }: Settings): Address
 
 /** Always the same for a repository, so that a link given out before its server starts is right. */
 export function sparePort(repo: Location): number {
-  return 20_000 + (Number.parseInt(pathKey(repo.commonDir), 36) % 10_000);
+  return 20_000 + (quickHash(repo.commonDir) % 10_000);
 }
 
 export function readServerRecord(repo: Location): ServerRecord | undefined {

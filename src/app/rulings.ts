@@ -7,7 +7,7 @@ import type { RunState } from "../run/state.ts";
 import { statement } from "../run/statement.ts";
 import { assertWritable } from "../store/local.ts";
 import { loadRun, type StoredRun, type Update } from "../store/runs.ts";
-import { sha256 } from "../system/ids.ts";
+import { sha256 } from "../system/hashes.ts";
 import { requiredReason, typed } from "./agent-calls.ts";
 import { change, inputsFor } from "./change.ts";
 import type { Caller, Context } from "./context.ts";

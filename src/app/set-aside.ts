@@ -6,7 +6,7 @@ import type { RunState } from "../run/state.ts";
 import { runFolder } from "../store/local.ts";
 import { homeFolder } from "../system/environment.ts";
 import { readDisposable, readIfThere, writeDisposable, writeWhole } from "../system/files.ts";
-import { sha256 } from "../system/ids.ts";
+import { sha256 } from "../system/hashes.ts";
 
 const SECRET_FILE =
   /(^|\/)(\.env[^/]*|\.netrc|\.npmrc|\.pypirc|\.pgpass|credentials(\.json)?|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|[^/]*\.(pem|key|p12|pfx|jks|keystore|ppk))$/i;

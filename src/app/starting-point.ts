@@ -83,12 +83,9 @@ export async function coverOf(
   delta: PathState[],
 ): Promise<StartingPoint["inherited"]> {
   if (delta.length === 0) return [];
-  const { pathKey, readCatalog } = await import("../store/catalog.ts");
+  const { readCatalog, runsLikelyTouching } = await import("../store/catalog.ts");
   const open = new Map(delta.map((entry) => [entry.path, entry]));
-  const keys = new Set(delta.map(({ path }) => pathKey(path).trim()));
-  const candidates = (await readCatalog(repo)).runs.filter(({ paths }) =>
-    paths.split(" ").some((key) => keys.has(key)),
-  );
+  const candidates = runsLikelyTouching(await readCatalog(repo), [...open.keys()]);
   const covers = new Map<string, string>();
   for (const { summary, tip } of candidates.slice(0, MOST_CANDIDATES)) {
     if (open.size === 0) break;

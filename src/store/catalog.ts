@@ -4,6 +4,7 @@ import { runChange } from "../run/change.ts";
 import { type Refusal, TgpError } from "../run/errors.ts";
 import type { RunState } from "../run/state.ts";
 import { type RunSummary, summarize } from "../run/summary.ts";
+import { quickHash } from "../system/hashes.ts";
 import { readSealed, writeSealed } from "../system/sealed.ts";
 import { readCache } from "./cache.ts";
 import { listTips } from "./refs.ts";
@@ -13,7 +14,7 @@ export interface CatalogEntry {
   summary: RunSummary;
   /** The worktree that holds it, or last held it. */
   worktree: string | null;
-  /** `pathKey` of each path that a finished run changed, joined. A match only makes it worth loading. */
+  /** A hash of each path that a finished run changed, with spaces between. */
   paths: string;
 }
 
@@ -52,13 +53,16 @@ function entryFor(tip: string, state: RunState): CatalogEntry {
     tip,
     summary: summarize(state),
     worktree: state.worktree,
-    paths: change.map(({ path }) => pathKey(path)).join(""),
+    paths: change.map(({ path }) => pathKey(path)).join(" "),
   };
 }
 
-/** FNV-1a. */
-export function pathKey(path: string): string {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < path.length; index++) hash = Math.imul(hash ^ path.charCodeAt(index), 0x01000193);
-  return `${(hash >>> 0).toString(36)} `;
+/** The finished runs that may have changed one of these paths, newest first. Only loading one tells for sure. */
+export function runsLikelyTouching({ runs }: Catalog, paths: readonly string[]): CatalogEntry[] {
+  const keys = new Set(paths.map(pathKey));
+  return runs.filter((run) => run.paths.split(" ").some((key) => keys.has(key)));
+}
+
+function pathKey(path: string): string {
+  return quickHash(path).toString(36);
 }

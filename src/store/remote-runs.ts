@@ -1,7 +1,7 @@
 // Where runs are on a remote, and what this clone remembers of that.
 import { fetchRefs, listRemoteRefs, listRemotes, type RemoteOptions } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
-import { sha256 } from "../system/ids.ts";
+import { sha256 } from "../system/hashes.ts";
 import { moveRefs } from "./move-refs.ts";
 import { isRunId, listTips, RUNS } from "./refs.ts";
 import { tidyAfter } from "./tidy.ts";

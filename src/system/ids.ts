@@ -4,7 +4,3 @@ const ALPHABET = "abcdefghijklmnopqrstuvwxyz0123456789";
 export function randomId(length: number): string {
   return Array.from({ length }, () => ALPHABET[Math.floor(Math.random() * ALPHABET.length)]).join("");
 }
-
-export function sha256(text: string | Uint8Array): string {
-  return process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest("hex");
-}

@@ -9,7 +9,7 @@ import type { Gate } from "../run/workflow.ts";
 import { type RunCommit, readHistories, replayHistory } from "../store/history.ts";
 import { WORKFLOW_PATH } from "../store/refs.ts";
 import { decodeText } from "../system/files.ts";
-import { sha256 } from "../system/ids.ts";
+import { sha256 } from "../system/hashes.ts";
 
 /** A person's approval or override. */
 export interface Consent {
