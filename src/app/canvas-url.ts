@@ -1,12 +1,12 @@
 // Where a repository's canvas is, or will be. Every reply asks, so this reads two small files and calls no server.
 import { join } from "node:path";
 import { type Location, localFolder } from "../git/repository.ts";
+import { isAlive } from "../system/background.ts";
 import { type Env, tgpHome } from "../system/environment.ts";
 import { readDisposable } from "../system/files.ts";
 import { quickHash } from "../system/hashes.ts";
 import { readSettings, type Settings } from "../system/settings.ts";
 import type { Context } from "./context.ts";
-import { isAlive } from "./evaluations.ts";
 
 /** What a server leaves for others to find it by. */
 export interface ServerRecord {

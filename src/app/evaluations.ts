@@ -1,13 +1,12 @@
-// Slow gates run in an evaluator process that outlives the call. Callers and the evaluator meet in a local folder.
-import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Location } from "../git/repository.ts";
 import type { Refusal } from "../run/errors.ts";
 import type { Worker } from "../run/leases.ts";
 import { runFolder } from "../store/local.ts";
+import { isAlive, startDetached } from "../system/background.ts";
 import { packagePath } from "../system/build.ts";
-import { errorCode, readDisposable, readIfThere, writeDisposable, writeWhole } from "../system/files.ts";
+import { errorCode, readDisposable, writeDisposable, writeWhole } from "../system/files.ts";
 import type { Context } from "./context.ts";
 import type { Outcome, Submission } from "./submit.ts";
 
@@ -136,22 +135,11 @@ function reserve(folder: string): boolean {
 function begin({ cwd, env }: Context, evaluation: Evaluation, job: Job): Evaluation {
   writeWhole(evaluation.file("job"), JSON.stringify(job), 0o600);
   const args = [packagePath("bin", "tgp.js"), "evaluate", evaluation.folder];
-  const child = spawn(process.execPath, args, { cwd, env, detached: true, stdio: "ignore", windowsHide: true });
-  child.on("error", () => {}).unref();
-  if (child.pid) writeWhole(evaluation.file("pid"), String(child.pid));
+  const pid = startDetached(process.execPath, args, { cwd, env });
+  if (pid) writeWhole(evaluation.file("pid"), String(pid));
   return evaluation;
 }
 
 function ageOf(path: string): number {
   return Math.abs(Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0));
-}
-
-export function isAlive(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    // In a container whose first process reaps no orphans, a dead one stays as a zombie.
-    return process.platform !== "linux" || !/\) Z /.test(readIfThere(`/proc/${pid}/stat`) ?? "");
-  } catch (error) {
-    return errorCode(error) === "EPERM";
-  }
 }

@@ -1,9 +1,8 @@
-// Tells the person at this machine when a run needs them. The process that changed the run sends the notice.
-import { spawn } from "node:child_process";
 import { resolve } from "node:path";
 import { definitionOf, isBlocked, type RunState, type TaskState } from "../run/state.ts";
 import { oneLine } from "../run/text.ts";
 import type { Update } from "../store/runs.ts";
+import { startDetached } from "../system/background.ts";
 import { packagePath } from "../system/build.ts";
 import { type Env, tempFolder, tgpHome } from "../system/environment.ts";
 import type { Notice } from "../system/notifier.ts";
@@ -53,14 +52,5 @@ function launch({ kind, title, body, url }: Notice, env: Env): void {
   const args = [packagePath("bin", "tgp.js"), "notify", kind, title, body, url];
   const home = { TGP_HOME: resolve(tgpHome(env)) };
   // Not in the worktree, which Windows could not delete while a notifier hangs.
-  const options = {
-    cwd: tempFolder(),
-    env: { ...env, ...home },
-    detached: true,
-    stdio: "ignore",
-    windowsHide: true,
-  } as const;
-  spawn(process.execPath, args, options)
-    .on("error", () => {})
-    .unref();
+  startDetached(process.execPath, args, { cwd: tempFolder(), env: { ...env, ...home } });
 }

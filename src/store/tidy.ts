@@ -1,5 +1,5 @@
-import { spawn } from "node:child_process";
 import type { Repository } from "../git/repository.ts";
+import { startDetached } from "../system/background.ts";
 
 // An event leaves about three loose objects, and git packs at 6,700.
 const EVENTS_PER_OFFER = 150;
@@ -11,8 +11,5 @@ const EVENTS_PER_OFFER = 150;
 export function tidyAfter(repo: Repository, events: number): void {
   if (Math.random() * EVENTS_PER_OFFER >= events) return;
   if (repo.maybe(["config", "--type=bool", "maintenance.auto"]) === "false") return;
-  const options = { cwd: repo.commonDir, env: repo.env, detached: true, stdio: "ignore", windowsHide: true } as const;
-  spawn("git", ["maintenance", "run", "--auto", "--quiet"], options)
-    .on("error", () => {})
-    .unref();
+  startDetached("git", ["maintenance", "run", "--auto", "--quiet"], { cwd: repo.commonDir, env: repo.env });
 }
