@@ -1,9 +1,9 @@
 // The request that a CI job was started for.
 import * as z from "zod/mini";
-import { isInside } from "../gates/files.ts";
 import { TgpError } from "../run/errors.ts";
 import type { Env } from "../system/environment.ts";
-import { readDisposable, realPath } from "../system/files.ts";
+import { readDisposable } from "../system/files.ts";
+import { isInside, realPath } from "../system/paths.ts";
 
 export interface CiRequest {
   /** The base is this commit, or else the tip of `baseBranch` on the remote. */

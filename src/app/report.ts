@@ -1,13 +1,13 @@
 // From what a caller typed to a report that gates can judge.
 import { existsSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { TgpError } from "../run/errors.ts";
 import type { Report } from "../run/events.ts";
 import { reportNeeds } from "../run/instructions.ts";
 import { assertWithin } from "../run/limits.ts";
 import { listed } from "../run/text.ts";
 import type { Task } from "../run/workflow.ts";
-import { realPath } from "../system/files.ts";
+import { isInside, realPath, routeFrom } from "../system/paths.ts";
 import type { Input } from "./input.ts";
 import { malformed, parseReportFile } from "./report-file.ts";
 
@@ -86,8 +86,9 @@ function assertComplete(report: Report, task: Task, { workdir }: Place): void {
 function locate(typed: string, { workdir, cwd }: Place): string {
   const fromCwd = !existsSync(resolve(workdir, typed)) && existsSync(resolve(cwd, typed));
   const path = resolve(fromCwd ? cwd : workdir, typed);
-  const isInside = (inner: string): boolean => !isAbsolute(inner) && inner.split(sep)[0] !== "..";
-  let inner = relative(workdir, path);
-  if (!isInside(inner)) inner = relative(realPath(workdir), join(realPath(dirname(path)), basename(path)));
-  return isInside(inner) || !isAbsolute(typed) ? inner.split(sep).join("/") || "." : typed;
+  if (isInside(workdir, path)) return routeFrom(workdir, path);
+  // Either may have been reached through a link. The last name is not followed, since a link is a file to git.
+  const realWorkdir = realPath(workdir);
+  const real = join(realPath(dirname(path)), basename(path));
+  return isInside(realWorkdir, real) || !isAbsolute(typed) ? routeFrom(realWorkdir, real) : typed;
 }

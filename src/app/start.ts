@@ -1,4 +1,4 @@
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { assertGitIsRecent, localFolder } from "../git/repository.ts";
 import type { Envelope } from "../run/agent-view.ts";
 import { decideStart } from "../run/decide.ts";
@@ -11,9 +11,9 @@ import { assertWritable, noteAgentCall } from "../store/local.ts";
 import { WORKFLOW_PATH } from "../store/refs.ts";
 import { createRun, type Update } from "../store/runs.ts";
 import { noteUnshared } from "../store/unshared.ts";
-import { realPath } from "../system/files.ts";
 import { randomId } from "../system/ids.ts";
 import { masker } from "../system/masking.ts";
+import { isInside, realPath, routeFrom } from "../system/paths.ts";
 import { findWorkflow } from "../workflow/find.ts";
 import { resolveParams } from "../workflow/params.ts";
 import { fillText } from "../workflow/placeholders.ts";
@@ -101,16 +101,18 @@ function placed(context: Context, run: Facts, isGiven: boolean): Facts {
   const written = run.params.workdir;
   if (!written) return run;
   const expanded = fillText(written, valuesOf(context, run));
-  const inner = relative(context.repo.root, realPath(resolve(isGiven ? context.cwd : context.repo.root, expanded)));
-  const path = inner.split(sep).join("/");
-  if (path.split("/").includes(".git")) {
+  const { root } = context.repo;
+  const folder = realPath(resolve(isGiven ? context.cwd : root, expanded));
+  const route = routeFrom(root, folder);
+  if (route.split("/").includes(".git")) {
     throw new TgpError(
       "BAD_PARAM",
       "The workdir lies in a git folder.",
       "Choose a folder in the worktree, or outside the repository.",
     );
   }
-  const isInside = !isAbsolute(inner) && path !== ".." && !path.startsWith("../");
-  const workdir = isInside ? path || "." : isAbsolute(expanded) ? written : path;
-  return { ...run, params: { ...run.params, workdir }, scope: isInside ? path : null };
+  if (isInside(root, folder)) {
+    return { ...run, params: { ...run.params, workdir: route }, scope: route === "." ? "" : route };
+  }
+  return { ...run, params: { ...run.params, workdir: isAbsolute(expanded) ? written : route }, scope: null };
 }

@@ -1,9 +1,10 @@
 // The files that a gate is pointed at.
 import { readFileSync, type Stats, statSync } from "node:fs";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import { assertWithin } from "../run/limits.ts";
 import { oneLine } from "../run/text.ts";
 import { decodeText, errorCode } from "../system/files.ts";
+import { isInside, routeFrom } from "../system/paths.ts";
 import { Unverified } from "./evidence.ts";
 import type { GateContext } from "./gate.ts";
 
@@ -18,7 +19,7 @@ export interface Target {
 
 export function locate(workdir: string, written: string): Target {
   const path = resolve(workdir, written);
-  const item = isInside(workdir, path) ? relative(workdir, path).replaceAll(sep, "/") || "." : written;
+  const item = isInside(workdir, path) ? routeFrom(workdir, path) : written;
   try {
     return { path, item, stats: statSync(path) };
   } catch (error) {
@@ -31,11 +32,6 @@ export function locate(workdir: string, written: string): Target {
 export function declaredArtifacts({ workdir, report }: GateContext): Target[] {
   const targets = report.artifacts.map((path) => locate(workdir, path));
   return [...new Map(targets.map((target) => [target.path, target])).values()];
-}
-
-export function isInside(folder: string, path: string): boolean {
-  const route = relative(folder, path);
-  return route.split(sep)[0] !== ".." && !isAbsolute(route);
 }
 
 export function kindOf(stats: Stats): string {

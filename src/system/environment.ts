@@ -46,3 +46,8 @@ export function without(env: Env, names: readonly string[]): Record<string, stri
   for (const name of names) delete kept[name];
   return kept;
 }
+
+/** Windows ignores the letter case of a variable's name, but a copy of its environment does not. `name` is in capitals. */
+export function variableInAnyCase(env: Env, name: string): string | undefined {
+  return env[name] ?? Object.entries(env).find(([key]) => key.toUpperCase() === name)?.[1];
+}

@@ -6,12 +6,11 @@ import {
   openSync,
   readFileSync,
   readSync,
-  realpathSync,
   renameSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { block } from "./clock.ts";
 
 export function errorCode(error: unknown): string | undefined {
@@ -21,12 +20,6 @@ export function errorCode(error: unknown): string | undefined {
 /** UTF-8 text without its byte order mark. */
 export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes);
-}
-
-/** Follows links in the part of a path that exists. */
-export function realPath(path: string): string {
-  if (existsSync(path)) return realpathSync.native(path);
-  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
 }
 
 export function readIfThere(path: string, encoding: BufferEncoding = "utf8"): string | undefined {

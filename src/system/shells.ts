@@ -1,7 +1,7 @@
 // How a script is handed to each shell.
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { type Env, pathList } from "./environment.ts";
+import { type Env, pathList, variableInAnyCase } from "./environment.ts";
 
 export const SHELLS = ["node", "bash", "sh", "cmd", "powershell", "pwsh"] as const;
 export type Shell = (typeof SHELLS)[number];
@@ -70,11 +70,9 @@ function posixShell(shell: string, env: Env): string {
 
 /** Looks beside git, never on PATH, where Windows has a bash.exe that starts WSL. */
 export function gitBash(shell: string, env: Env): string | undefined {
-  const variable = (name: string): string | undefined =>
-    Object.entries(env).find(([key]) => key.toUpperCase() === name)?.[1];
-  const roots = pathList(variable("PATH"))
+  const roots = pathList(variableInAnyCase(env, "PATH"))
     .filter((folder) => existsSync(join(folder, "git.exe")))
     .flatMap((folder) => ["..", "../..", "../../.."].map((up) => join(folder, up)));
-  const usual = join(variable("PROGRAMFILES") ?? "C:\\Program Files", "Git");
+  const usual = join(variableInAnyCase(env, "PROGRAMFILES") ?? "C:\\Program Files", "Git");
   return [...roots, usual].map((root) => join(root, "bin", `${shell}.exe`)).find((path) => existsSync(path));
 }

@@ -1,7 +1,8 @@
 import * as z from "zod/mini";
 import { counted } from "../../run/text.ts";
+import { isInside } from "../../system/paths.ts";
 import { failed, orNothing, passed } from "../evidence.ts";
-import { declaredArtifacts, isInside, kindOf } from "../files.ts";
+import { declaredArtifacts, kindOf } from "../files.ts";
 import { defineGate } from "../gate.ts";
 import { numberOf, optional, wholeNumber } from "../keys.ts";
 

@@ -2,7 +2,7 @@
 import { dirname, join, resolve, sep } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { packagePath } from "../../system/build.ts";
-import { realPath } from "../../system/files.ts";
+import { realPath } from "../../system/paths.ts";
 import { type FileChange, isThere, joinPlans, type Plan, shownPath } from "../plan.ts";
 import { runnerFiles } from "./committed.ts";
 import { FORWARD, LOCAL, planForwarding, planForwardingRemoval } from "./forward.ts";
