@@ -6,6 +6,7 @@ import type { Env } from "../system/environment.ts";
 import { masker } from "../system/masking.ts";
 import { isTerminal, write } from "../system/output.ts";
 import { withoutTerminalPrompts } from "../system/ssh.ts";
+import { FSYNC_SETTING } from "./durability.ts";
 import type { Repository } from "./repository.ts";
 
 export interface RemoteOptions {
@@ -109,7 +110,7 @@ async function talk(
   const said = { stdout: "", stderr: "" };
   const git = simpleGit({
     baseDir: repo.root,
-    config: ["core.fsync=loose-object,pack,pack-metadata,reference"],
+    config: [FSYNC_SETTING],
     // The environment is the user's own: their ssh command, askpass program and config must work as they do for git.
     allowEnvironment: Object.keys(env),
     allowConfig: ["*"],

@@ -1,11 +1,11 @@
-import { rmSync, type Stats, statSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { DURABLE } from "../git/durability.ts";
 import { gitFailure, type Repository } from "../git/repository.ts";
-import { TgpError } from "../run/errors.ts";
 import type { RunEvent } from "../run/events.ts";
 import { oneLine } from "../run/text.ts";
-import { elapsed, sleep } from "../system/clock.ts";
 import { assertWritable } from "./local.ts";
+import { outwaitLock } from "./locks.ts";
 import { eventPath, readTip, runRef } from "./refs.ts";
 
 export interface Addition {
@@ -16,18 +16,6 @@ export interface Addition {
   files: Record<string, string>;
   message: string;
 }
-
-// Git syncs nothing to disk unless it is told to.
-// On macOS and Windows a flush is slow, and git vouches for one flush for a batch of files.
-const FSYNC_METHOD = process.platform === "darwin" || process.platform === "win32" ? "batch" : "fsync";
-export const DURABLE = [
-  "-c",
-  "core.fsync=loose-object,pack,pack-metadata,reference",
-  "-c",
-  `core.fsyncMethod=${FSYNC_METHOD}`,
-];
-// Git holds a ref's lock for milliseconds, so one that stays this long was left by a killed writer.
-const STALE_LOCK_MS = 3000;
 
 /** Commits on top of `parent`, durably. Gives the new tip, or undefined if another writer got there first. */
 export async function append(repo: Repository, addition: Addition): Promise<string | undefined> {
@@ -72,38 +60,4 @@ export function commitCommand({ id, parent, events, files, message }: Addition):
 function removeCrashReport(repo: Repository, stderr: string): void {
   const name = /fast_import_crash_\d+/.exec(stderr)?.[0];
   if (name) rmSync(join(repo.gitDir, name), { force: true });
-}
-
-/** Waits while a lock blocks the ref, and clears one that was left behind. False if there was none. */
-export async function outwaitLock(repo: Repository, ref: string): Promise<boolean> {
-  const ownLock = join(repo.commonDir, `${ref}.lock`);
-  const sharedLock = join(repo.commonDir, "reftable", "tables.list.lock");
-  const path = [ownLock, sharedLock].find(lockAt);
-  const seen = path && lockAt(path);
-  if (!path || !seen) return false;
-
-  const deadline = elapsed() + STALE_LOCK_MS - Math.max(0, Date.now() - seen.mtimeMs);
-  for (;;) {
-    const now = lockAt(path);
-    if (now?.ino !== seen.ino || now.mtimeMs !== seen.mtimeMs) return true;
-    if (elapsed() >= deadline) break;
-    await sleep(20);
-  }
-  if (path === sharedLock) {
-    throw new TgpError(
-      "GIT_FAILED",
-      `${sharedLock} blocks every ref of this repository.`,
-      "It is not tgp's to remove. If no git process is running, delete it, then call again.",
-    );
-  }
-  rmSync(path, { force: true });
-  return true;
-}
-
-function lockAt(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
 }

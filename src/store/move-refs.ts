@@ -1,6 +1,7 @@
+import { DURABLE } from "../git/durability.ts";
 import { gitFailure, type Repository } from "../git/repository.ts";
 import type { TgpError } from "../run/errors.ts";
-import { DURABLE, outwaitLock } from "./append.ts";
+import { outwaitLock } from "./locks.ts";
 
 export interface RefMove {
   ref: string;
