@@ -19,12 +19,12 @@ const LIBRARIES = [
 
 // The commands that are called all the time get a bundle each, without the other commands.
 // Listed are the modules that it keeps of those which the dispatchers can load.
-const DISPATCHERS = /[\\/]src[\\/](main|app[\\/]table|cli[\\/]handlers)\.ts$/;
+const DISPATCHERS = /[\\/]src[\\/](main|app[\\/]table[\\/]\w+|cli[\\/]handlers)\.ts$/;
 const OWN_BUNDLES = {
-  next: ["./cli/main.ts", "./next.ts"],
-  status: ["./cli/main.ts", "./next.ts"],
-  done: ["./cli/main.ts", "./done.ts"],
-  start: ["./cli/main.ts", "./start.ts"],
+  next: ["./cli/main.ts", "../next.ts"],
+  status: ["./cli/main.ts", "../next.ts"],
+  done: ["./cli/main.ts", "../done.ts"],
+  start: ["./cli/main.ts", "../start.ts"],
   evaluate: ["./app/evaluator.ts"],
   hooks: ["./hooks/main.ts", "./cli/main.ts", "./commands/hooks.ts"],
 };

@@ -1,0 +1,106 @@
+import { base, currentRun, flag, reason, report, run, task, text, title, wait, worker } from "../fields.ts";
+import type { CommandSpec } from "../table.ts";
+
+export const FOR_AGENTS: CommandSpec[] = [
+  {
+    name: "templates",
+    group: "For agents",
+    summary: "List the workflows that can be started",
+    fields: [],
+    examples: ["tgp templates"],
+    tool: "reads",
+    run: async (caller) => (await import("../templates.ts")).listTemplates(caller),
+  },
+  {
+    name: "start",
+    group: "For agents",
+    summary: "Start a run of a workflow, and get its first tasks",
+    fields: [
+      text("template", "<template>", "the workflow's name"),
+      { name: "params", kind: "pairs", cli: "--param <key=value>", help: "a param of the workflow" },
+      title,
+      base,
+      worker,
+    ],
+    examples: ['tgp start bugfix --title "Totals are off by one"', "tgp start ./my-flow.yaml --param site=example.com"],
+    tool: "writes",
+    run: async (caller, input) => (await import("../start.ts")).start(caller, input),
+  },
+  {
+    name: "next",
+    group: "For agents",
+    summary: "Get your open tasks, claiming free ones. Safe to repeat",
+    fields: [currentRun, worker, { ...wait, help: "wait up to this long, until there is work or the run ends" }],
+    examples: ["tgp next", "tgp next bugfix-k3x --wait 100"],
+    tool: "writes",
+    run: async (caller, input) => (await import("../next.ts")).next(caller, input),
+  },
+  {
+    name: "done",
+    group: "For agents",
+    summary: "Report a task. Its gates check the work, and only then does the run go on",
+    fields: [run, task, ...report, worker, wait],
+    examples: ['tgp done bugfix-k3x fix --result "Count from 0; the suite passes" --changed src/total.js'],
+    tool: "writes",
+    run: async (caller, input) => (await import("../done.ts")).done(caller, input),
+  },
+  {
+    name: "check",
+    group: "For agents",
+    summary: "Run a task's gates without recording anything or spending an attempt",
+    fields: [run, task, ...report, worker, wait],
+    examples: ["tgp check bugfix-k3x fix --changed src/total.js"],
+    tool: "writes",
+    run: async (caller, input) => (await import("../done.ts")).check(caller, input),
+  },
+  {
+    name: "fail",
+    group: "For agents",
+    summary: "Report that a task cannot be done. A person then decides",
+    fields: [
+      run,
+      task,
+      { name: "error", kind: "text", cli: "--error <text>", help: "what went wrong", file: true },
+      worker,
+    ],
+    examples: ['tgp fail bugfix-k3x fix --error "The fault is in a vendored library"'],
+    tool: "writes",
+    run: async (caller, input) => (await import("../agent-calls.ts")).fail(caller, input),
+  },
+  {
+    name: "skip",
+    group: "For agents",
+    summary: "Skip a task that is marked skippable",
+    fields: [
+      run,
+      task,
+      reason,
+      worker,
+      flag("override", "--override", "for a person: skip any open task, on record as an override"),
+    ],
+    examples: ['tgp skip feature-8fq docs --reason "Nothing that users see has changed"'],
+    tool: "writes",
+    run: async (caller, input) =>
+      input.override
+        ? (await import("../rulings.ts")).override(caller, input)
+        : (await import("../agent-calls.ts")).skip(caller, input),
+  },
+  {
+    name: "heartbeat",
+    group: "For agents",
+    summary: "Extend your lease on a task",
+    fields: [run, task, worker],
+    examples: ["tgp heartbeat bugfix-k3x fix"],
+    tool: "writes",
+    run: async (caller, input) => (await import("../agent-calls.ts")).heartbeat(caller, input),
+  },
+  {
+    name: "recheck",
+    group: "For agents",
+    summary: "Run a finished run's held gates again, after its files have changed",
+    fields: [currentRun, worker, wait],
+    examples: ["tgp recheck"],
+    tool: "writes",
+    run: async (caller, input) => (await import("../done.ts")).recheck(caller, input),
+  },
+];

@@ -1,0 +1,79 @@
+import { flag, text } from "../fields.ts";
+import type { CommandSpec } from "../table.ts";
+
+export const PROJECT: CommandSpec[] = [
+  {
+    name: "init",
+    group: "Project",
+    summary: "Set tgp up in this repository: config, workflows, hooks and agents",
+    fields: [
+      {
+        name: "agents",
+        kind: "list",
+        cli: "--agent <name>",
+        help: "claude, codex, cursor, gemini or vscode; by default those whose files are here",
+      },
+      text("ci", "--ci <service>", "also write the CI job", ["github", "gitlab"]),
+      flag("dry_run", "--dry-run", "say what would change, and change nothing"),
+      flag("undo", "--undo", "take the hooks and the agents' set-up out again"),
+    ],
+    examples: ["tgp init --agent claude --ci github"],
+  },
+  {
+    name: "verify",
+    group: "Project",
+    summary: "Prove that a change is the one that passed its gates",
+    fields: [
+      text("base", "--base <rev>", "what the change goes into; by default the trunk, or in CI the request's base"),
+      text("head", "--head <rev>", "the change; by default HEAD, or in CI the request's head"),
+      { name: "runs", kind: "list", cli: "--run <id>", help: "a run to try first" },
+      flag("rerun", "--rerun", "run the held commands again on the checkout"),
+      text("fetch", "--fetch [remote]", "first fetch the runs and the history that are needed"),
+      text("format", "--format <name>", "how to report", ["json", "pretty", "markdown", "github"]),
+    ],
+    examples: ["tgp verify", "tgp verify --base origin/main --fetch --format markdown"],
+  },
+  {
+    name: "sync",
+    group: "Project",
+    summary: "Exchange runs with a remote. It only ever fast-forwards",
+    fields: [text("remote", "[remote]", "by default origin")],
+    examples: ["tgp sync"],
+  },
+  {
+    name: "validate",
+    group: "Project",
+    summary: "Check a workflow file",
+    fields: [text("file", "<file>", "the workflow's YAML file")],
+    examples: ["tgp validate .tgp/workflows/bugfix.yaml"],
+    run: async (caller, input) => (await import("../templates.ts")).validate(caller, input),
+  },
+  {
+    name: "hooks",
+    group: "Project",
+    summary: "Install or remove the git hooks. The hooks themselves call: tgp hooks run <name>",
+    fields: [text("action", "<action>", "what to do", ["install", "uninstall"])],
+    examples: ["tgp hooks install"],
+  },
+  {
+    name: "doctor",
+    group: "Project",
+    summary: "Find what would make tgp or its hooks fail",
+    fields: [],
+    examples: ["tgp doctor"],
+  },
+  {
+    name: "prune",
+    group: "Project",
+    summary: "Free the local snapshots and logs of finished runs",
+    fields: [],
+    examples: ["tgp prune"],
+  },
+  {
+    name: "demo",
+    group: "Project",
+    summary: "Watch a scripted agent fix a bug in a scratch repository",
+    fields: [flag("keep", "--keep", "keep the scratch repository")],
+    examples: ["tgp demo"],
+  },
+];
