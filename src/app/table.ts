@@ -22,4 +22,16 @@ export interface CommandSpec {
   run?: (caller: Caller, input: Input) => Promise<object>;
 }
 
-export const COMMANDS: readonly CommandSpec[] = [...FOR_AGENTS, ...FOR_PEOPLE, ...READING, ...PROJECT, ...SERVERS];
+export type Row = Omit<CommandSpec, "group">;
+
+export const COMMANDS: readonly CommandSpec[] = [
+  ...inGroup("For agents", FOR_AGENTS),
+  ...inGroup("For people", FOR_PEOPLE),
+  ...inGroup("Reading runs", READING),
+  ...inGroup("Project", PROJECT),
+  ...inGroup("Servers", SERVERS),
+];
+
+function inGroup(group: CommandSpec["group"], rows: Row[]): CommandSpec[] {
+  return rows.map((row) => ({ ...row, group }));
+}

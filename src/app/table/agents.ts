@@ -1,10 +1,9 @@
 import { base, currentRun, flag, reason, report, run, task, text, title, wait, worker } from "../fields.ts";
-import type { CommandSpec } from "../table.ts";
+import type { Row } from "../table.ts";
 
-export const FOR_AGENTS: CommandSpec[] = [
+export const FOR_AGENTS: Row[] = [
   {
     name: "templates",
-    group: "For agents",
     summary: "List the workflows that can be started",
     fields: [],
     examples: ["tgp templates"],
@@ -13,7 +12,6 @@ export const FOR_AGENTS: CommandSpec[] = [
   },
   {
     name: "start",
-    group: "For agents",
     summary: "Start a run of a workflow, and get its first tasks",
     fields: [
       text("template", "<template>", "the workflow's name"),
@@ -28,7 +26,6 @@ export const FOR_AGENTS: CommandSpec[] = [
   },
   {
     name: "next",
-    group: "For agents",
     summary: "Get your open tasks, claiming free ones. Safe to repeat",
     fields: [currentRun, worker, { ...wait, help: "wait up to this long, until there is work or the run ends" }],
     examples: ["tgp next", "tgp next bugfix-k3x --wait 100"],
@@ -37,7 +34,6 @@ export const FOR_AGENTS: CommandSpec[] = [
   },
   {
     name: "done",
-    group: "For agents",
     summary: "Report a task. Its gates check the work, and only then does the run go on",
     fields: [run, task, ...report, worker, wait],
     examples: ['tgp done bugfix-k3x fix --result "Count from 0; the suite passes" --changed src/total.js'],
@@ -46,7 +42,6 @@ export const FOR_AGENTS: CommandSpec[] = [
   },
   {
     name: "check",
-    group: "For agents",
     summary: "Run a task's gates without recording anything or spending an attempt",
     fields: [run, task, ...report, worker, wait],
     examples: ["tgp check bugfix-k3x fix --changed src/total.js"],
@@ -55,7 +50,6 @@ export const FOR_AGENTS: CommandSpec[] = [
   },
   {
     name: "fail",
-    group: "For agents",
     summary: "Report that a task cannot be done. A person then decides",
     fields: [
       run,
@@ -69,7 +63,6 @@ export const FOR_AGENTS: CommandSpec[] = [
   },
   {
     name: "skip",
-    group: "For agents",
     summary: "Skip a task that is marked skippable",
     fields: [
       run,
@@ -87,7 +80,6 @@ export const FOR_AGENTS: CommandSpec[] = [
   },
   {
     name: "heartbeat",
-    group: "For agents",
     summary: "Extend your lease on a task",
     fields: [run, task, worker],
     examples: ["tgp heartbeat bugfix-k3x fix"],
@@ -96,7 +88,6 @@ export const FOR_AGENTS: CommandSpec[] = [
   },
   {
     name: "recheck",
-    group: "For agents",
     summary: "Run a finished run's held gates again, after its files have changed",
     fields: [currentRun, worker, wait],
     examples: ["tgp recheck"],

@@ -1,10 +1,9 @@
 import { base, currentRun, flag, note, reason, run, task, title } from "../fields.ts";
-import type { CommandSpec } from "../table.ts";
+import type { Row } from "../table.ts";
 
-export const FOR_PEOPLE: CommandSpec[] = [
+export const FOR_PEOPLE: Row[] = [
   {
     name: "approve",
-    group: "For people",
     summary: "Approve a task that waits for a person",
     fields: [run, task, note, flag("yes", "-y, --yes", "do not ask to confirm")],
     examples: ["tgp approve bugfix-k3x approval"],
@@ -13,7 +12,6 @@ export const FOR_PEOPLE: CommandSpec[] = [
   },
   {
     name: "reject",
-    group: "For people",
     summary: "Turn down a task that waits for a person. It counts as a failed attempt",
     fields: [run, task, note],
     examples: ['tgp reject bugfix-k3x approval --note "Handle the empty list too"'],
@@ -22,7 +20,6 @@ export const FOR_PEOPLE: CommandSpec[] = [
   },
   {
     name: "retry",
-    group: "For people",
     summary: "Give a failed task its attempts back",
     fields: [run, task],
     examples: ["tgp retry bugfix-k3x fix"],
@@ -31,7 +28,6 @@ export const FOR_PEOPLE: CommandSpec[] = [
   },
   {
     name: "pause",
-    group: "For people",
     summary: "Hold a run: it takes no report until it is resumed",
     fields: [currentRun],
     examples: ["tgp pause"],
@@ -40,7 +36,6 @@ export const FOR_PEOPLE: CommandSpec[] = [
   },
   {
     name: "resume",
-    group: "For people",
     summary: "Let a paused run go on",
     fields: [currentRun],
     examples: ["tgp resume"],
@@ -49,7 +44,6 @@ export const FOR_PEOPLE: CommandSpec[] = [
   },
   {
     name: "abort",
-    group: "For people",
     summary: "End a run for good. It then covers nothing",
     fields: [currentRun, reason],
     examples: ['tgp abort --reason "Not a bug"'],
@@ -58,7 +52,6 @@ export const FOR_PEOPLE: CommandSpec[] = [
   },
   {
     name: "release",
-    group: "For people",
     summary: "Give up this worktree's claims on a run, and its tie to it",
     fields: [currentRun],
     examples: ["tgp release"],
@@ -67,7 +60,6 @@ export const FOR_PEOPLE: CommandSpec[] = [
   },
   {
     name: "signoff",
-    group: "For people",
     summary: "Put work done by hand through the signoff workflow, and approve it",
     fields: [title, { ...base, help: "where the work began; by default the trunk" }, note],
     examples: ["tgp signoff"],

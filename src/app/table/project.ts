@@ -1,10 +1,9 @@
 import { flag, text } from "../fields.ts";
-import type { CommandSpec } from "../table.ts";
+import type { Row } from "../table.ts";
 
-export const PROJECT: CommandSpec[] = [
+export const PROJECT: Row[] = [
   {
     name: "init",
-    group: "Project",
     summary: "Set tgp up in this repository: config, workflows, hooks and agents",
     fields: [
       {
@@ -21,7 +20,6 @@ export const PROJECT: CommandSpec[] = [
   },
   {
     name: "verify",
-    group: "Project",
     summary: "Prove that a change is the one that passed its gates",
     fields: [
       text("base", "--base <rev>", "what the change goes into; by default the trunk, or in CI the request's base"),
@@ -35,14 +33,12 @@ export const PROJECT: CommandSpec[] = [
   },
   {
     name: "sync",
-    group: "Project",
     summary: "Exchange runs with a remote. It only ever fast-forwards",
     fields: [text("remote", "[remote]", "by default origin")],
     examples: ["tgp sync"],
   },
   {
     name: "validate",
-    group: "Project",
     summary: "Check a workflow file",
     fields: [text("file", "<file>", "the workflow's YAML file")],
     examples: ["tgp validate .tgp/workflows/bugfix.yaml"],
@@ -50,28 +46,24 @@ export const PROJECT: CommandSpec[] = [
   },
   {
     name: "hooks",
-    group: "Project",
     summary: "Install or remove the git hooks. The hooks themselves call: tgp hooks run <name>",
     fields: [text("action", "<action>", "what to do", ["install", "uninstall"])],
     examples: ["tgp hooks install"],
   },
   {
     name: "doctor",
-    group: "Project",
     summary: "Find what would make tgp or its hooks fail",
     fields: [],
     examples: ["tgp doctor"],
   },
   {
     name: "prune",
-    group: "Project",
     summary: "Free the local snapshots and logs of finished runs",
     fields: [],
     examples: ["tgp prune"],
   },
   {
     name: "demo",
-    group: "Project",
     summary: "Watch a scripted agent fix a bug in a scratch repository",
     fields: [flag("keep", "--keep", "keep the scratch repository")],
     examples: ["tgp demo"],

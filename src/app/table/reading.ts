@@ -1,10 +1,9 @@
 import { currentRun, flag, text, worker } from "../fields.ts";
-import type { CommandSpec } from "../table.ts";
+import type { Row } from "../table.ts";
 
-export const READING: CommandSpec[] = [
+export const READING: Row[] = [
   {
     name: "status",
-    group: "Reading runs",
     summary: "Show a run's open tasks and its history so far",
     fields: [currentRun, worker],
     examples: ["tgp status"],
@@ -13,7 +12,6 @@ export const READING: CommandSpec[] = [
   },
   {
     name: "runs",
-    group: "Reading runs",
     summary: "List the newest 50 runs",
     fields: [flag("all", "--all", "list every run")],
     examples: ["tgp runs --all"],
@@ -22,7 +20,6 @@ export const READING: CommandSpec[] = [
   },
   {
     name: "log",
-    group: "Reading runs",
     summary: "Show a run's timeline, with the evidence of each gate",
     fields: [currentRun],
     examples: ["tgp log bugfix-k3x"],
@@ -30,14 +27,12 @@ export const READING: CommandSpec[] = [
   },
   {
     name: "open",
-    group: "Reading runs",
     summary: "Open the canvas in a browser, starting its server if need be",
     fields: [currentRun],
     examples: ["tgp open"],
   },
   {
     name: "export",
-    group: "Reading runs",
     summary: "Write a run as one HTML file that opens offline",
     fields: [currentRun, text("out", "-o, --out <file>", "the file to write")],
     examples: ["tgp export bugfix-k3x -o run.html"],

@@ -1,10 +1,9 @@
 import { flag, text } from "../fields.ts";
-import type { CommandSpec } from "../table.ts";
+import type { Row } from "../table.ts";
 
-export const SERVERS: CommandSpec[] = [
+export const SERVERS: Row[] = [
   {
     name: "serve",
-    group: "Servers",
     summary: "Serve the canvas and the HTTP API",
     fields: [
       { name: "port", kind: "number", cli: "--port <number>", help: "by default TGP_PORT, your settings, or 8787" },
@@ -16,14 +15,12 @@ export const SERVERS: CommandSpec[] = [
   },
   {
     name: "mcp",
-    group: "Servers",
     summary: "Offer the agent commands as MCP tools, over stdio",
     fields: [],
     examples: ["tgp mcp"],
   },
   {
     name: "notify-test",
-    group: "Servers",
     summary: "Send a sample desktop notification",
     fields: [],
     examples: ["tgp notify-test"],
