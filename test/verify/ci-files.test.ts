@@ -2,7 +2,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { ciFiles } from "../../src/setup/ci-files.ts";
+import { ciFiles } from "../../src/setup/init/ci-files.ts";
 import { landed, project } from "../support/project.ts";
 import { PACKAGE, sandbox, WINDOWS } from "../support/sandbox.ts";
 import { lacks, testTool } from "../support/tools.ts";

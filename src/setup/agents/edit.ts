@@ -9,10 +9,6 @@ export interface Edit {
   remove: (text: string) => string;
 }
 
-export function lineBreakOf(text: string): string {
-  return text.includes("\r\n") ? "\r\n" : "\n";
-}
-
 export function unusable(path: string, cause: string): TgpError {
   return new TgpError(
     "CONFIG_INVALID",

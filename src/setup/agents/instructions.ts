@@ -1,7 +1,9 @@
 // What agents read: the skill, and the block in AGENTS.md.
+
 import { readFileSync } from "node:fs";
 import { packagePath } from "../../system/build.ts";
-import { type Edit, lineBreakOf } from "./edit.ts";
+import { lineBreakOf } from "../file-text.ts";
+import type { Edit } from "./edit.ts";
 import { markedBlock } from "./marked-block.ts";
 
 const OWNED = "<!-- tgp init replaces this file. Delete this line to keep your own edits. -->";

@@ -1,7 +1,9 @@
 // Adds and removes members of a JSON file that may have comments, leaving every other byte as it is.
 // jsonc-parser's own `modify` formats the lines that it touches, and moves or drops the comments beside them.
+
 import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { lineBreakOf, unusable } from "./edit.ts";
+import { lineBreakOf } from "../file-text.ts";
+import { unusable } from "./edit.ts";
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 export type JsonPath = (string | number)[];

@@ -1,5 +1,6 @@
 // Lines of tgp's own at the end of a Markdown or TOML file, between two comments.
-import { type Edit, lineBreakOf, unusable } from "./edit.ts";
+import { lineBreakOf } from "../file-text.ts";
+import { type Edit, unusable } from "./edit.ts";
 
 /** `isCovered` says whether the user's own text already does the block's job. */
 export function markedBlock(

@@ -26,7 +26,7 @@ export function planAgents(repo: Location, names: string[] | undefined, { undo =
   // Where links give one file two names, as with CLAUDE.md and AGENTS.md, the first edit stands for both.
   const seen = new Set<string>();
   const plans = [...shared, ...chosen.flatMap((host) => host.edits(launcher))].map((edit) => {
-    const path = shownPath(realpathSync(repo.root), realPath(join(repo.root, edit.path)));
+    const path = shownPath(realpathSync(repo.root), fileBehind(join(repo.root, edit.path)));
     const skipped = seen.has(path) || (shared.includes(edit) && !withShared);
     seen.add(path);
     return skipped ? joinPlans() : planEdit(repo, edit, path, undo);
@@ -96,10 +96,10 @@ function contentOf(file: string, name: string): string | null {
   return bytes.toString();
 }
 
-/** Follows links, also where the file itself does not exist yet. */
-function realPath(path: string, links = 0): string {
+/** The file that a write to this path would reach. Unlike `realPath`, it follows a link that leads nowhere yet. */
+function fileBehind(path: string, links = 0): string {
   if (existsSync(path)) return realpathSync(path);
-  const folder = realPath(dirname(path), links);
+  const folder = fileBehind(dirname(path), links);
   const isLink = isThere(path) && links < 10;
-  return isLink ? realPath(resolve(folder, readlinkSync(path)), links + 1) : join(folder, basename(path));
+  return isLink ? fileBehind(resolve(folder, readlinkSync(path)), links + 1) : join(folder, basename(path));
 }

@@ -3,7 +3,8 @@ import { type Caller, type Context, openContext } from "../../app/context.ts";
 import { refusalOf } from "../../app/failures.ts";
 import type { Check, Finding } from "./finding.ts";
 import { hooks, launcher } from "./hooks.ts";
-import { config, programs, signing, workflows } from "./project.ts";
+import { programs } from "./programs.ts";
+import { config, signing, workflows } from "./project.ts";
 import { gitFolder, locks, refspecs, runs, versions } from "./repository.ts";
 
 export interface Diagnosis {

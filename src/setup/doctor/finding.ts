@@ -17,8 +17,12 @@ export function warning(message: string, hint: string): Finding {
   return { status: "warning", message, hint };
 }
 
+export function fine(message: string): Finding[] {
+  return [{ status: "ok", message }];
+}
+
 /** The findings, or if there are none, word that all is well. */
 export function orFine(findings: (Finding | false | undefined)[], message: string): Finding[] {
   const found = findings.filter((finding) => typeof finding === "object");
-  return found.length > 0 ? found : [{ status: "ok", message }];
+  return found.length > 0 ? found : fine(message);
 }

@@ -3,11 +3,12 @@ import { join, resolve } from "node:path";
 import { listed } from "../../run/text.ts";
 import { readIfThere } from "../../system/files.ts";
 import { hasProgram, isExecutable } from "../../system/programs.ts";
+import { readBytes } from "../file-text.ts";
 import { FORWARD } from "../hooks/forward.ts";
 import { locationFile, planHooks } from "../hooks/plan.ts";
-import { HOOK_NAMES, hasBlock, readBytes } from "../hooks/scripts.ts";
+import { HOOK_NAMES, hasBlock } from "../hooks/scripts.ts";
 import { applyChanges, type Changed, shownPath } from "../plan.ts";
-import { type Check, fault, orFine, warning } from "./finding.ts";
+import { type Check, fault, fine, orFine, warning } from "./finding.ts";
 
 const INSTALL = "Run: tgp hooks install";
 
@@ -26,12 +27,9 @@ export const hooks: Check = ({ repo, env }) => {
     (isForwarding && path.endsWith("config"));
 
   if (!pending.every(isOnlyOld)) {
+    if (!existsSync(locationFile(repo))) return [fault("tgp's git hooks are not installed.", INSTALL)];
     const displaced = pending.some(({ action }) => action === "moved") || !shown.endsWith("/hooks");
-    const cause = !existsSync(locationFile(repo))
-      ? "are not installed"
-      : displaced
-        ? "were displaced by another tool or setting"
-        : "are incomplete";
+    const cause = displaced ? "were displaced by another tool or setting" : "are incomplete";
     return [fault(`tgp's git hooks ${cause}.`, INSTALL)];
   }
   if (!isForwarding && changes.some(({ path }) => path.replaceAll("\\", "/").includes(FORWARD) && existsSync(path))) {
@@ -69,10 +67,10 @@ export const hooks: Check = ({ repo, env }) => {
 /** Mirrors tgp_find in hooks/tgp.sh. */
 export const launcher: Check = ({ repo, env }) => {
   const has = (program: string): boolean => hasProgram(program, env, repo.root);
-  if (has("tgp") && has("node")) return orFine([], "on PATH");
+  if (has("tgp") && has("node")) return fine("on PATH");
   const [node = "", script = ""] = readIfThere(locationFile(repo))?.split("\n") ?? [];
   const hasNode = isExecutable(node) || has("node");
-  if (hasNode && existsSync(join(repo.root, "node_modules/tgp/bin/tgp.js"))) return orFine([], "in node_modules");
+  if (hasNode && existsSync(join(repo.root, "node_modules/tgp/bin/tgp.js"))) return fine("in node_modules");
   const hint = "Install tgp globally, or as a dev dependency of this project.";
   if (hasNode && existsSync(script))
     return [warning("tgp is not on PATH. The git hooks find it, but an agent will not.", hint)];

@@ -5,21 +5,17 @@ import { signerFor } from "../../app/signing.ts";
 import { findTrunk, resolveCommit } from "../../git/trunk.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import { listed } from "../../run/text.ts";
-import type { Gate } from "../../run/workflow.ts";
 import { agentMarker } from "../../system/environment.ts";
 import { readIfThere } from "../../system/files.ts";
 import { hasProgram } from "../../system/programs.ts";
 import { readSettings } from "../../system/settings.ts";
-import { chooseShell, gitBash } from "../../system/shells.ts";
 import { SIGNERS_PATH, WORKFLOWS_PATH } from "../../verify/policy.ts";
 import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
 import { listWorkflows } from "../../workflow/find.ts";
 import { commandsIn, freezeConfig, readConfig } from "../../workflow/project.ts";
-import { type Check, fault, orFine, warning } from "./finding.ts";
+import { type Check, fault, fine, orFine, warning } from "./finding.ts";
 
-const BUILT_IN = /^(true|false|test|echo|printf|exit|exec|eval|command|time|set|unset|umask|ulimit|trap|type|wait)$/;
-// After one of these, a name may mean another program than it does here.
-const CHANGES_LOOKUP = /^\s*(cd|pushd|source|\.|export|if|for|while|until|case|PATH=\S*)(\s|$)|[({]/;
+type Listing = Awaited<ReturnType<typeof listWorkflows>>;
 
 export const config: Check = async ({ repo, env }) => {
   const { config, exists } = await readConfig(repo.root);
@@ -69,31 +65,6 @@ export const workflows: Check = async (context) => {
   return orFine(findings, listed(used.map(({ name }) => name)));
 };
 
-export const programs: Check = async (context) => {
-  const { repo, env } = context;
-  const { commands } = (await readConfig(repo.root)).config;
-  const needs = new Map<string, string>();
-  for (const { name, workflow } of (await workflowsOf(context)).used) {
-    const gates = workflow.stages.flatMap(({ tasks }) => tasks).flatMap(({ gates }) => gates);
-    for (const program of gates.flatMap((gate) => programsOfGate(gate, context)))
-      needs.set(program, `Workflow ${name}`);
-  }
-  for (const [name, script] of Object.entries(commands)) {
-    for (const program of programsIn(script ?? "")) needs.set(program, `commands.${name}`);
-  }
-  const isFound = (program: string): boolean =>
-    hasProgram(program, env, repo.root) || (/^(ba)?sh$/.test(program) && gitBash(program, env) !== undefined);
-  const findings = [...needs]
-    .filter(([program]) => !isFound(program))
-    .map(([program, user]) =>
-      fault(
-        `${user} runs ${program}, which was not found, or is not executable.`,
-        `Install ${program === "ffprobe" ? "ffmpeg" : "it"}, or put its folder on PATH.`,
-      ),
-    );
-  return orFine(findings, listed([...needs.keys()]) || "none needed");
-};
-
 export const signing: Check = async (context) => {
   const { repo, env } = context;
   const isSigned = (await readConfig(repo.root)).config.approvals === "signed";
@@ -110,39 +81,17 @@ export const signing: Check = async (context) => {
   }
   // An agent approves nothing, so it needs no key.
   const signer = agentMarker(env) ? undefined : await signerFor(context, personCalling(context, "approve"));
-  return orFine(
-    [],
-    signer ? "your key may approve" : isSigned ? "approvals are signed" : "approvals are recorded, not signed",
-  );
+  if (signer) return fine("your key may approve");
+  return fine(isSigned ? "approvals are signed" : "approvals are recorded, not signed");
 };
 
 /** `used` are the project's own workflows, or where it has none, those on offer. */
-async function workflowsOf({ repo, cwd, env }: Context) {
+export async function workflowsOf({
+  repo,
+  cwd,
+  env,
+}: Context): Promise<{ used: Listing["found"]; broken: Listing["broken"] }> {
   const { found, broken } = await listWorkflows({ cwd, root: repo.root, env });
   const isOwn = ({ file }: { file: string }): boolean => file.startsWith(join(repo.root, WORKFLOWS_PATH));
   return { used: [...found, ...broken].some(isOwn) ? found.filter(isOwn) : found, broken };
-}
-
-function programsOfGate({ type, config }: Gate, { env }: Context): string[] {
-  if (type === "media_duration") return ["ffprobe"];
-  // A path may name what the run has yet to make.
-  const byName = (program: unknown): program is string => typeof program === "string" && /^[\w.+-]+$/.test(program);
-  if (Array.isArray(config.argv)) return config.argv.slice(0, 1).filter(byName);
-  if (typeof config.run !== "string") return [];
-  const { shell, path } = chooseShell(typeof config.shell === "string" ? config.shell : undefined, env);
-  if (shell === "node") return [];
-  return [path ?? shell, ...(shell === "sh" || shell === "bash" ? programsIn(config.run).filter(byName) : [])];
-}
-
-/** The programs that a plain command line starts. Where a script does more than that, the rest goes unchecked. */
-function programsIn(script: string): string[] {
-  const commands = script
-    .replace(/"(\\.|[^"\\])*"|'[^']*'/g, '""')
-    .replace(/\\\r?\n|#.*|<<[\s\S]*/g, " ")
-    .split(/&&|[;|\n]/);
-  const end = commands.findIndex((command) => CHANGES_LOOKUP.test(command));
-  return commands
-    .slice(0, end === -1 ? undefined : end)
-    .flatMap((command) => /^[\s!]*(?:\w+=\S*\s+)*([\w./+-]+)(?:\s|$)/.exec(command)?.[1] ?? [])
-    .filter((program) => !BUILT_IN.test(program));
 }

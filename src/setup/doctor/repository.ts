@@ -6,7 +6,7 @@ import { readCatalog } from "../../store/catalog.ts";
 import { assertWritable, readOnly } from "../../store/local.ts";
 import { RUNS, runRef } from "../../store/refs.ts";
 import { shownPath } from "../plan.ts";
-import { type Check, fault, orFine } from "./finding.ts";
+import { type Check, fault, fine, orFine } from "./finding.ts";
 
 const OLDEST_NODE = [20, 19] as const;
 // Git holds a ref's lock for milliseconds.
@@ -19,7 +19,7 @@ export const versions: Check = ({ repo }) => {
     return [fault(`Node ${node} is too old for tgp.`, `Install Node ${OLDEST_NODE.join(".")} or newer.`)];
   }
   assertGitIsRecent(repo);
-  return orFine([], `Node ${node}, git ${gitVersion(repo).join(".")}`);
+  return fine(`Node ${node}, git ${gitVersion(repo).join(".")}`);
 };
 
 export const gitFolder: Check = ({ repo }) => {
@@ -32,7 +32,7 @@ export const gitFolder: Check = ({ repo }) => {
       throw readOnly({ ...repo, commonDir: folder });
     }
   }
-  return orFine([], "writable");
+  return fine("writable");
 };
 
 export const refspecs: Check = ({ repo }) => {

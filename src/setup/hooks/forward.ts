@@ -1,10 +1,12 @@
 // For hooks that tgp may neither edit nor move: this repository alone is pointed at a folder of tgp's,
 // whose hooks first run the ones that git would have run.
+
 import { basename, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { isExecutable } from "../../system/programs.ts";
+import { planBytes, readBytes } from "../file-text.ts";
 import type { FileChange } from "../plan.ts";
-import { HOOK_NAMES, HOOKS, REMOVED, readBytes, SHEBANG, shims, withBlock, writeBytes } from "./scripts.ts";
+import { HOOK_NAMES, HOOKS, REMOVED, SHEBANG, shims, withBlock } from "./scripts.ts";
 
 export const LOCAL = "tgp-hooks";
 export const FORWARD = `${LOCAL}/forward`;
@@ -21,7 +23,7 @@ const INCLUDE = /^\[includeIf "gitdir:.*"\]\r?\n\tpath = tgp-hooks\/\w+\.config\
 
 export function planForwarding(repo: Repository, displaced: string): FileChange[] {
   const hook = (name: string, body: string, reason: string): FileChange =>
-    writeBytes(join(repo.commonDir, FORWARD, name), withBlock(SHEBANG, body), reason, true);
+    planBytes(join(repo.commonDir, FORWARD, name), withBlock(SHEBANG, body), reason, true);
   const find = (name: string): string => `${shims("forward")}\ntgp_find_displaced ${name}`;
   return [
     ...HOOK_NAMES.map((name) =>
@@ -42,9 +44,9 @@ export function planForwardingRemoval(repo: Repository): FileChange[] {
   const config = join(repo.commonDir, "config");
   const files = [...HOOK_NAMES, ...USUAL, ...ONLY_IF_USED].map((name) => `forward/${name}`);
   return [
-    writeBytes(config, (readBytes(config) ?? "").replace(INCLUDE, ""), "core.hooksPath, as it was before"),
+    planBytes(config, (readBytes(config) ?? "").replace(INCLUDE, ""), "core.hooksPath, as it was before"),
     ...["relative.config", "absolute.config", ...files].map((file) =>
-      writeBytes(join(repo.commonDir, LOCAL, file), null, REMOVED),
+      planBytes(join(repo.commonDir, LOCAL, file), null, REMOVED),
     ),
   ];
 }
@@ -77,7 +79,7 @@ function pointGitAtThem(repo: Repository): FileChange[] {
       content: `[core]\n\thooksPath = ${quoted(path)}\n`,
       reason,
     })),
-    writeBytes(config, isInForce ? text : rest + block, reason),
+    planBytes(config, isInForce ? text : rest + block, reason),
   ];
 }
 

@@ -1,18 +1,10 @@
 // Husky rewrites .husky/_ at every install, and runs the committed scripts one folder up.
+
 import { join } from "node:path";
+import { planBytes, readBytes } from "../file-text.ts";
 import type { FileChange } from "../plan.ts";
 import { RUNNER } from "./committed.ts";
-import {
-  HOOK_NAMES,
-  HOOKS,
-  type HookName,
-  hasBlock,
-  REMOVED,
-  readBytes,
-  withBlock,
-  withoutBlock,
-  writeBytes,
-} from "./scripts.ts";
+import { HOOK_NAMES, HOOKS, type HookName, hasBlock, REMOVED, withBlock, withoutBlock } from "./scripts.ts";
 
 // Tells a script that tgp made from one that was there and empty.
 const MADE_BY_TGP = "#!/bin/sh\n# Made by tgp. Add your own commands at the end.\n";
@@ -20,7 +12,7 @@ const MADE_BY_TGP = "#!/bin/sh\n# Made by tgp. Add your own commands at the end.
 export function planHusky(folder: string): FileChange[] {
   return HOOK_NAMES.map((name) => {
     const script = join(folder, name);
-    return writeBytes(script, withBlock(readBytes(script) ?? MADE_BY_TGP, call(name)), HOOKS[name]);
+    return planBytes(script, withBlock(readBytes(script) ?? MADE_BY_TGP, call(name)), HOOKS[name]);
   });
 }
 
@@ -29,7 +21,7 @@ export function planHuskyRemoval(folder: string): FileChange[] {
     const text = readBytes(join(folder, name));
     if (!text || !hasBlock(text)) return [];
     const rest = withoutBlock(text);
-    return [writeBytes(join(folder, name), rest.replaceAll("\r\n", "\n") === MADE_BY_TGP ? null : rest, REMOVED)];
+    return [planBytes(join(folder, name), rest.replaceAll("\r\n", "\n") === MADE_BY_TGP ? null : rest, REMOVED)];
   });
 }
 

@@ -1,12 +1,16 @@
 // Lefthook replaces any hook file that it did not write, so tgp goes into its config, by one `extends` entry.
+
 import { extname, join } from "node:path";
 import { TgpError } from "../../run/errors.ts";
+import { lineBreakOf, planBytes, readBytes } from "../file-text.ts";
 import { type FileChange, isThere } from "../plan.ts";
 import { RUNNER } from "./committed.ts";
-import { HOOK_NAMES, type HookName, REMOVED, readBytes, writeBytes } from "./scripts.ts";
+import { HOOK_NAMES, type HookName, REMOVED } from "./scripts.ts";
 
 const PART = ".tgp/hooks/lefthook.yml";
 const ENTRY = `"${PART}"`;
+// Past a byte order mark, as `readBytes` shows one.
+const LINE_START = "^(?:\xef\xbb\xbf)?";
 const CONFIGS = ["", "-local"].flatMap((local) =>
   ["yml", "yaml", "json", "jsonc", "toml"].flatMap((extension) =>
     ["", ".", ".config/"].map((prefix) => `${prefix}lefthook${local}.${extension}`),
@@ -56,7 +60,7 @@ export function planLefthook({ path, text }: LefthookConfig, hooks: readonly Hoo
     "# Managed by `tgp hooks install`.\n# The script comes through `files`, or lefthook would skip it whenever it sees no changed file.\n";
   return [
     { path: PART, content: `${header}${commands.join("\n")}\n`, reason: "tgp's hooks, as lefthook commands" },
-    writeBytes(path, text.includes(PART) ? text : withEntry(path, text), `extends ${PART}`),
+    planBytes(path, text.includes(PART) ? text : withEntry(path, text), `extends ${PART}`),
   ];
 }
 
@@ -73,33 +77,40 @@ export function planLefthookRemoval(config: LefthookConfig | undefined): FileCha
     `(?:, ?)?${entry}`,
   ];
   const form = forms.map((source) => new RegExp(source, "m")).find((pattern) => pattern.test(config.text)) ?? "";
-  return [writeBytes(config.path, config.text.replace(form, ""), REMOVED), part];
+  return [planBytes(config.path, config.text.replace(form, ""), REMOVED), part];
 }
 
 /** Only inserts text, so that taking it out again restores every byte. */
 function withEntry(path: string, text: string): string {
-  const eol = text.includes("\r\n") ? "\r\n" : "\n";
-  const json = extname(path).startsWith(".json");
-  const key = json ? '"extends"\\s*:' : "^(?:\xef\xbb\xbf)?[\"']?extends[\"']? *[:=]";
-  const insertions: [string, (found: RegExpExecArray) => string][] = new RegExp(key, "m").test(text)
-    ? [
-        [`${key}\\s*\\[(?=\\s*\\])`, () => ENTRY],
-        [`${key}\\s*\\[\\s*`, () => `${ENTRY}, `],
-        [`${key}(?:\\s*(?:#.*)?\\r?\\n)+?(?=( *)- )`, ([, indent]) => `${indent}- ${PART}${eol}`],
-      ]
-    : json
-      ? [['\\{(?=(\\s*)["/])', ([, space]) => `${space}"extends": [${ENTRY}],`]]
-      : extname(path) === ".toml"
-        ? [["^(?:\xef\xbb\xbf)?", () => `extends = [${ENTRY}] # tgp${eol}`]]
-        : [["^(?:\xef\xbb\xbf)?(?=(?:#.*\\r?\\n)*[\\w\"'])", () => `extends: [${ENTRY}] # tgp${eol}`]];
-  for (const [place, insertion] of insertions) {
+  for (const [place, insertion] of insertionsFor(path, text)) {
     const found = new RegExp(place, "m").exec(text);
-    const end = found && found.index + found[0].length;
-    if (found && end !== null) return text.slice(0, end) + insertion(found) + text.slice(end);
+    if (!found) continue;
+    const end = found.index + found[0].length;
+    return text.slice(0, end) + insertion(found) + text.slice(end);
   }
   throw new TgpError(
     "CONFIG_INVALID",
     `tgp cannot tell where in ${path} to add its hooks.`,
     `Add ${PART} to the list under "extends" there, then run the same command again.`,
   );
+}
+
+/** A pattern, and what goes right after its match. */
+type Insertion = [place: string, insertion: (found: RegExpExecArray) => string];
+
+function insertionsFor(path: string, text: string): Insertion[] {
+  const eol = lineBreakOf(text);
+  const isJson = extname(path).startsWith(".json");
+  const key = isJson ? '"extends"\\s*:' : `${LINE_START}["']?extends["']? *[:=]`;
+  if (new RegExp(key, "m").test(text)) {
+    // Into an empty list in brackets, a list in brackets, or a list of lines.
+    return [
+      [`${key}\\s*\\[(?=\\s*\\])`, () => ENTRY],
+      [`${key}\\s*\\[\\s*`, () => `${ENTRY}, `],
+      [`${key}(?:\\s*(?:#.*)?\\r?\\n)+?(?=( *)- )`, ([, indent]) => `${indent}- ${PART}${eol}`],
+    ];
+  }
+  if (isJson) return [['\\{(?=(\\s*)["/])', ([, space]) => `${space}"extends": [${ENTRY}],`]];
+  if (extname(path) === ".toml") return [[LINE_START, () => `extends = [${ENTRY}] # tgp${eol}`]];
+  return [[`${LINE_START}(?=(?:#.*\\r?\\n)*[\\w"'])`, () => `extends: [${ENTRY}] # tgp${eol}`]];
 }

@@ -1,8 +1,10 @@
 // Hooks in the git folder's own hooks/, beside whatever is there.
+
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Location } from "../../git/repository.ts";
 import { isExecutable } from "../../system/programs.ts";
+import { planBytes, readBytes } from "../file-text.ts";
 import { type FileChange, isThere, type Plan } from "../plan.ts";
 import { namesHook } from "./lefthook.ts";
 import {
@@ -11,12 +13,10 @@ import {
   type HookName,
   hasBlock,
   REMOVED,
-  readBytes,
   SHEBANG,
   shims,
   withBlock,
   withoutBlock,
-  writeBytes,
 } from "./scripts.ts";
 
 const KEPT = ".before-tgp";
@@ -38,7 +38,7 @@ export function planOwnFolder(repo: Location, viaLefthook: boolean): Plan {
     const { slot, copies, kept, current } = survey(repo, name);
     if (viaLefthook && isLefthooks(current)) continue;
     const displaced = copies.filter((copy) => copy !== slot && withoutBlock(readBytes(copy) ?? "") === SHEBANG);
-    plan.changes.push(...displaced.map((copy) => writeBytes(copy, null, "a copy that another tool displaced")));
+    plan.changes.push(...displaced.map((copy) => planBytes(copy, null, "a copy that another tool displaced")));
 
     const text = readBytes(slot);
     if (isThere(slot) && !hasBlock(text)) {
@@ -48,7 +48,7 @@ export function planOwnFolder(repo: Location, viaLefthook: boolean): Plan {
       plan.changes.push({ path: kept, movedFrom: slot, reason: `your ${name} hook, which still runs first` });
     }
     const body = `${shims("tgp", "beside")}\ntgp_beside "\${0%[/\\\\]*}/${name}${KEPT}" ${name} "$@" || exit\n`;
-    plan.changes.push(writeBytes(slot, withBlock(text && hasBlock(text) ? text : SHEBANG, body), HOOKS[name], true));
+    plan.changes.push(planBytes(slot, withBlock(text && hasBlock(text) ? text : SHEBANG, body), HOOKS[name], true));
   }
   return plan;
 }
@@ -62,12 +62,12 @@ export function planOwnFolderRemoval(repo: Location, lefthookConfig: string | un
     const named = lefthookConfig === undefined || namesHook(lefthookConfig, name);
     const takenOver = copies.length > 0 && isLefthooks(current) && !named;
     const home = takenOver ? slot : copies.find((copy) => copy === slot || copy.endsWith(".old"));
-    if (takenOver) plan.changes.push(writeBytes(slot, null, "lefthook wrote it for tgp"));
+    if (takenOver) plan.changes.push(planBytes(slot, null, "lefthook wrote it for tgp"));
     plan.changes.push(...copies.flatMap((copy) => removal(copy, copy === home && isThere(kept))));
     if (!isThere(kept)) continue;
     const place = home ?? (isThere(slot) ? undefined : slot);
     if (place) plan.changes.push({ path: place, movedFrom: kept, reason: `your ${name} hook, put back` });
-    else if (readBytes(kept) === readBytes(slot)) plan.changes.push(writeBytes(kept, null, "a spare copy"));
+    else if (readBytes(kept) === readBytes(slot)) plan.changes.push(planBytes(kept, null, "a spare copy"));
     else plan.notes.push(`Another tool has replaced the ${name} hook. The one from before tgp is ${name}${KEPT}.`);
   }
   return plan;
@@ -85,8 +85,18 @@ export function hasHookThatNeedsItsName(repo: Location): boolean {
   });
 }
 
-/** `slot` is the file that runs for this hook and that tgp may have. */
-function survey(repo: Location, name: HookName) {
+interface Survey {
+  /** The file that runs for this hook and that tgp may have. */
+  slot: string;
+  /** The hook's files that hold tgp's block. */
+  copies: string[];
+  /** The text of the file that git runs. */
+  current: string | undefined;
+  /** Where the hook from before tgp goes. */
+  kept: string;
+}
+
+function survey(repo: Location, name: HookName): Survey {
   const folder = ownFolder(repo);
   const hook = join(folder, name);
   const current = readBytes(hook);
@@ -105,9 +115,9 @@ function survey(repo: Location, name: HookName) {
 /** Lines that someone added around tgp's block are kept. */
 function removal(copy: string, placeIsNeeded: boolean): FileChange[] {
   const rest = withoutBlock(readBytes(copy) ?? "");
-  if (rest === SHEBANG) return [writeBytes(copy, null, REMOVED)];
-  if (!placeIsNeeded) return [writeBytes(copy, rest, REMOVED)];
-  return [writeBytes(unusedName(`${copy}.added`), rest, "lines that were added to tgp's hook, and no longer run")];
+  if (rest === SHEBANG) return [planBytes(copy, null, REMOVED)];
+  if (!placeIsNeeded) return [planBytes(copy, rest, REMOVED)];
+  return [planBytes(unusedName(`${copy}.added`), rest, "lines that were added to tgp's hook, and no longer run")];
 }
 
 function unusedName(path: string): string {

@@ -1,8 +1,6 @@
 // The sh that gets installed, and the marked block by which it is found again in a file that others also edit.
 import { readFileSync } from "node:fs";
 import { packagePath } from "../../system/build.ts";
-import { readIfThere } from "../../system/files.ts";
-import type { FileChange } from "../plan.ts";
 
 export const HOOKS = {
   "pre-commit": "refuses a commit over failing gates",
@@ -38,13 +36,4 @@ export function withBlock(text: string, body: string): string {
 
 export function withoutBlock(text: string): string {
   return text.replace(BLOCK, "");
-}
-
-/** One character a byte, so that an edit and its undoing keep every other byte, whatever the file's encoding. */
-export function readBytes(path: string): string | undefined {
-  return readIfThere(path, "latin1");
-}
-
-export function writeBytes(path: string, content: string | null, reason: string, executable?: boolean): FileChange {
-  return { path, content, reason, executable, encoding: "latin1" };
 }

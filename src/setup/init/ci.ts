@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { ciFiles } from "../ci-files.ts";
-import { readBytes, writeBytes } from "../hooks/scripts.ts";
+import { lineBreakOf, planBytes, readBytes } from "../file-text.ts";
 import { joinPlans, type Plan } from "../plan.ts";
+import { ciFiles } from "./ci-files.ts";
 
 const REASON = "the CI job that runs tgp verify";
 const pipelineSchema = z.object({ stages: z.catch(z.array(z.string()), ["test"]) });
@@ -14,7 +14,7 @@ export async function planCi(root: string, service: string | undefined): Promise
     if (text === undefined) return { changes: [{ path, content: job, reason: REASON }], notes: [] };
     if (/^tgp-verify:|tgp\S* verify\b/m.test(text)) return joinPlans();
     const extended = service === "gitlab" ? await withJob(text, job) : undefined;
-    if (extended) return { changes: [writeBytes(path, extended, REASON)], notes: [] };
+    if (extended) return { changes: [planBytes(path, extended, REASON)], notes: [] };
     return {
       changes: [],
       notes: [`${path} is there already, and was left as it is. Add the job to it yourself:\n${job}`],
@@ -28,7 +28,7 @@ async function withJob(text: string, job: string): Promise<string | undefined> {
   const { parseAllDocuments } = await import("yaml");
   const extend = (added: string): string => {
     const tail = `${/(^|\n)$/.test(text) ? "" : "\n"}\n${added}`;
-    return text + (text.includes("\r\n") ? tail.replaceAll("\n", "\r\n") : tail);
+    return text + tail.replaceAll("\n", lineBreakOf(text));
   };
   const pipeline = parseAllDocuments(Buffer.from(extend(job), "latin1").toString()).at(-1);
   if (!pipeline?.has("tgp-verify") || pipeline.errors.length > 0) return undefined;

@@ -18,15 +18,13 @@ export function findCommands(root: string): ProjectCommands {
   const [scripts, targets] = [node(files), make(files)];
   const languages = [python, go, rust].map((language) => language(files));
   const used = new Set<Found>();
-  // What the project spelled out wins over a language's usual command.
-  const commands = (kind: "test" | "lint" | "format"): string[] =>
-    (targets[kind] && (!scripts[kind] || languages.some((found) => found[kind]))
-      ? [targets]
-      : [scripts, ...languages]
-    ).flatMap((found) => {
-      if (found[kind]) used.add(found);
-      return found[kind] ?? [];
-    });
+  const commands = (kind: "test" | "lint" | "format"): string[] => {
+    // A Make target wins over a language's usual command. It yields only to a script that stands alone.
+    const makeWins = targets[kind] && (!scripts[kind] || languages.some((found) => found[kind]));
+    const sources = (makeWins ? [targets] : [scripts, ...languages]).filter((found) => found[kind]);
+    for (const found of sources) used.add(found);
+    return sources.flatMap((found) => found[kind] ?? []);
+  };
   return {
     test: commands("test").join(" && ") || undefined,
     lint: [...commands("lint"), ...commands("format")].join(" && ") || undefined,

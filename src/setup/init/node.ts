@@ -10,6 +10,9 @@ const manifestSchema = z.object({
   prettier: z.optional(z.unknown()),
 });
 
+type Manifest = z.infer<typeof manifestSchema>;
+type Scripts = ReadonlyMap<string, string>;
+
 const LOCKS = { pnpm: ["pnpm-lock.yaml", "pnpm-workspace.yaml"], yarn: ["yarn.lock"], bun: ["bun.lock", "bun.lockb"] };
 const ONLY_PRINTS = /^(\s*(echo\b[^&;|]*|exit\b[^&;|]*|true|false|:)?\s*(&&|;|$))*$/;
 const REWRITES = /--(fix|write|apply)\b(?!-dry)|\bprettier\b.* -w\b/;
@@ -27,34 +30,15 @@ export function node(files: ProjectFiles): Found {
   const scripts = new Map(
     Object.entries(manifest.scripts).filter(([, script]) => !isPlaceholder(script.slice(0, 200))),
   );
-  const run = (name: string | undefined): string | undefined =>
-    // `bun test` is bun's own runner, not the script.
-    name && (name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`);
-  const reads = (name: string): boolean => scripts.has(name) && !REWRITES.test(scripts.get(name) ?? "");
-
-  const lint = ["lint", "lint:check", "lint:ci", "check:lint"].find(reads);
+  const lint = ["lint", "lint:check", "lint:ci", "check:lint"].find((name) => onlyReads(scripts.get(name)));
+  const format = formatScript(scripts);
   const lintScript = scripts.get(lint ?? "") ?? "";
-  const format = [...scripts].find(
-    ([name, script]) =>
-      reads(name) &&
-      (FORMAT_CHECK.test(name) || (/^(format|fmt|prettier)$/.test(name) && /--check\b| -[cl]\b/.test(script))),
-  )?.[0];
   const isInLint = CHECKS_FORMAT.test(lintScript) || (format !== undefined && lintScript.includes(format));
-  const configured = manifest.prettier !== undefined || files.names(/^(\.prettierrc|prettier\.config\.)/).length > 0;
-  const exec = { npm: "npx --no --", pnpm: "pnpm exec", bun: "bun run" }[manager] ?? manager;
-  const prettier =
-    configured && (manifest.devDependencies.prettier || manifest.dependencies.prettier)
-      ? `${exec} prettier --check .`
-      : undefined;
-
-  const stopWatching = watchOff(scripts.get("test") ?? "");
-  const test = (stopWatching ? ["test:ci", "test:run", "test"] : ["test", "test:ci", "test:unit"]).find((name) =>
-    scripts.has(name),
-  );
+  const formatCheck = format ? runScript(manager, format) : prettierCheck(files, manifest, manager);
   return {
-    test: test === "test" && stopWatching ? `${run(test)}${manager === "npm" ? " --" : ""} ${stopWatching}` : run(test),
-    lint: run(lint),
-    format: isInLint ? undefined : (run(format) ?? prettier),
+    test: testCommand(scripts, manager),
+    lint: lint && runScript(manager, lint),
+    format: isInLint ? undefined : formatCheck,
     definedIn: "package.json",
     notes:
       scripts.has("lint") && !lint
@@ -63,12 +47,45 @@ export function node(files: ProjectFiles): Found {
   };
 }
 
+function runScript(manager: string, name: string): string {
+  // `bun test` is bun's own runner, not the script.
+  return name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`;
+}
+
+function onlyReads(script: string | undefined): boolean {
+  return script !== undefined && !REWRITES.test(script);
+}
+
+function testCommand(scripts: Scripts, manager: string): string | undefined {
+  const stopWatching = watchOff(scripts.get("test") ?? "");
+  const names = stopWatching ? ["test:ci", "test:run", "test"] : ["test", "test:ci", "test:unit"];
+  const name = names.find((candidate) => scripts.has(candidate));
+  if (!name) return undefined;
+  const command = runScript(manager, name);
+  if (name !== "test" || !stopWatching) return command;
+  return `${command}${manager === "npm" ? " --" : ""} ${stopWatching}`;
+}
+
+/** The name of the script that checks the formatting. */
+function formatScript(scripts: Scripts): string | undefined {
+  const checks = (name: string, script: string): boolean =>
+    FORMAT_CHECK.test(name) || (/^(format|fmt|prettier)$/.test(name) && /--check\b| -[cl]\b/.test(script));
+  return [...scripts].find(([name, script]) => onlyReads(script) && checks(name, script))?.[0];
+}
+
+function prettierCheck(files: ProjectFiles, manifest: Manifest, manager: string): string | undefined {
+  const isConfigured = manifest.prettier !== undefined || files.names(/^(\.prettierrc|prettier\.config\.)/).length > 0;
+  if (!isConfigured || !(manifest.devDependencies.prettier || manifest.dependencies.prettier)) return undefined;
+  const exec = { npm: "npx --no --", pnpm: "pnpm exec", bun: "bun run" }[manager] ?? manager;
+  return `${exec} prettier --check .`;
+}
+
 /** Such as the one that `npm init` writes: it runs nothing, and says that there is nothing to run. */
 function isPlaceholder(script: string): boolean {
   return ONLY_PRINTS.test(script) && /^\s*$|\b(no|none|not|todo|error)\b/i.test(script);
 }
 
-function parse(text: string): z.infer<typeof manifestSchema> | undefined {
+function parse(text: string): Manifest | undefined {
   try {
     return manifestSchema.parse(JSON.parse(text));
   } catch {

@@ -1,4 +1,5 @@
 // The config and the workflows. Once written they are the project's, and a later init leaves them alone.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
@@ -9,7 +10,7 @@ import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
 import { namesIn } from "../../workflow/files.ts";
 import { bundledFolder, isWorkflowFile, nameOf } from "../../workflow/find.ts";
 import { readConfig } from "../../workflow/project.ts";
-import { readBytes, writeBytes } from "../hooks/scripts.ts";
+import { lineBreakOf, planBytes, readBytes } from "../file-text.ts";
 import type { FileChange, Plan } from "../plan.ts";
 import { findCommands } from "./commands.ts";
 import { configText } from "./config-text.ts";
@@ -72,8 +73,8 @@ function prettierIgnore(root: string): FileChange[] {
   const text = readBytes(join(root, ".prettierignore")) ?? "";
   if (!readBytes(join(root, "package.json"))?.includes("prettier") || text.includes(".tgp")) return [];
   const lines = [...(/(^|\n)$/.test(text) ? [] : [""]), "/.tgp/", "**/skills/tgp/", ""];
-  const added = lines.join(text.includes("\r\n") ? "\r\n" : "\n");
-  return [writeBytes(".prettierignore", text + added, "keeps tgp's files out of your format check")];
+  const added = lines.join(lineBreakOf(text));
+  return [planBytes(".prettierignore", text + added, "keeps tgp's files out of your format check")];
 }
 
 /** A CI checkout does not know origin's HEAD, so any name but the usual two is written down. */

@@ -12,9 +12,13 @@ export function python(files: ProjectFiles): Found {
     .join("\n");
   const runner = Object.entries(RUNNERS).find(([lock]) => files.has(lock))?.[1];
   const tool = (command: string): string => (runner ? `${runner} run ${command}` : command);
-  const interpreter = runner ? tool("python") : process.platform === "win32" ? "python" : "python3";
+  const interpreter = tool(runner || process.platform === "win32" ? "python" : "python3");
   const uses = (name: string, ...own: string[]): boolean =>
     new RegExp(`\\b${name}\\b`).test(settings) || files.has(...own);
+  const firstUsed = (...choices: [isUsed: boolean, command: string][]): string | undefined => {
+    const command = choices.find(([isUsed]) => isUsed)?.[1];
+    return command && tool(command);
+  };
 
   const hasRuff = uses("ruff", "ruff.toml", ".ruff.toml");
   const ruffFormats =
@@ -22,8 +26,8 @@ export function python(files: ProjectFiles): Found {
   const test = uses("pytest", "pytest.ini", "conftest.py", "tests/conftest.py") ? "-m pytest" : testsFound(files);
   return {
     test: test && `${interpreter} ${test}`,
-    lint: hasRuff ? tool("ruff check .") : uses("flake8", ".flake8") ? tool("flake8") : undefined,
-    format: ruffFormats ? tool("ruff format --check .") : uses("black") ? tool("black --check .") : undefined,
+    lint: firstUsed([hasRuff, "ruff check ."], [uses("flake8", ".flake8"), "flake8"]),
+    format: firstUsed([ruffFormats, "ruff format --check ."], [uses("black"), "black --check ."]),
   };
 }
 
