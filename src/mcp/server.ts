@@ -37,9 +37,6 @@ export function serveMcp({ cwd, env }: Caller): void {
 function makeServer(base: Caller & { signal: AbortSignal }, folders: Folders): Server {
   const options = { capabilities: { tools: {}, prompts: {} }, instructions: INSTRUCTIONS };
   const server = new Server({ name: "tgp", version: VERSION }, options);
-  const unknown = (kind: string, name: string): never => {
-    throw new ProtocolError(ProtocolErrorCode.InvalidParams, `tgp has no ${kind} ${oneLine(name, 100)}.`);
-  };
 
   server.setRequestHandler("tools/list", () => ({ tools: TOOLS.map(({ definition }) => definition) }));
   server.setRequestHandler("tools/call", async ({ params }, context) => {
@@ -52,7 +49,9 @@ function makeServer(base: Caller & { signal: AbortSignal }, folders: Folders): S
   }));
   server.setRequestHandler("prompts/get", async ({ params }) => {
     const { getPrompt } = await import("./prompts.ts");
-    return (await getPrompt(base, params.name, params.arguments)) ?? unknown("workflow", params.name);
+    const prompt = await getPrompt(base, params.name, params.arguments);
+    if (prompt) return prompt;
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, `tgp has no workflow ${oneLine(params.name, 100)}.`);
   });
   return server;
 }

@@ -27,17 +27,19 @@ export class Chronicles {
 
   /** The run with this id or unique prefix; with `at`, as of that commit. */
   async read(name: string, at?: string): Promise<Chronicle> {
-    const tip = isRunId(name) ? readTip(this.repo, name) : undefined;
-    const found = tip
-      ? { id: name, tip }
-      : await findRun(this.repo, name).then((run) => ({ ...run, id: run.state.id }));
+    const found = await this.find(name);
     const steps = this.stepsTo(found.id, found.tip);
     if (at === undefined) return chronicleOf(steps);
-    const [index, other] = steps.flatMap(({ commit }, place) =>
-      at.length >= 4 && commit.startsWith(at) ? [place] : [],
-    );
-    if (index !== undefined && other === undefined) return chronicleOf(steps.slice(0, index + 1));
+    const isMeant = ({ commit }: Step): boolean => at.length >= 4 && commit.startsWith(at);
+    if (steps.filter(isMeant).length === 1) return chronicleOf(steps.slice(0, steps.findIndex(isMeant) + 1));
     throw new TgpError("NOT_FOUND", `Run ${found.id} has no such commit.`, `List them: git log tgp/runs/${found.id}`);
+  }
+
+  private async find(name: string): Promise<{ id: string; tip: string }> {
+    const tip = isRunId(name) ? readTip(this.repo, name) : undefined;
+    if (tip) return { id: name, tip };
+    const run = await findRun(this.repo, name);
+    return { id: run.state.id, tip: run.tip };
   }
 
   private stepsTo(id: string, tip: string): Step[] {
@@ -66,6 +68,6 @@ export function readSteps(repo: Repository, id: string, tip: string, known: Step
   return steps;
 }
 
-export function chronicleOf(steps: Step[]): Chronicle {
+function chronicleOf(steps: Step[]): Chronicle {
   return { ...(steps.at(-1) ?? corrupt("it has no events")), events: steps.flatMap(({ events }) => events) };
 }

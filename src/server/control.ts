@@ -53,7 +53,7 @@ export async function detach({ repo, env }: Context, { host, port }: ServerOptio
   child.stdout.destroy();
   child.unref();
   const { error }: Partial<Failure> = line ? JSON.parse(line) : {};
-  if (error) throw new TgpError(error.code, error.message, error.hint);
+  if (error) throw TgpError.from(error);
   const record = await findServer(repo);
   if (record) return record;
   // Nothing could find it again to stop it.
@@ -93,7 +93,7 @@ function call(
   path: string,
   token?: string,
 ): Promise<Record<string, unknown> | undefined> {
-  const url = `http://${host === "0.0.0.0" ? LOOPBACK : bracketed(host === "::" ? "::1" : host)}:${port}${path}`;
+  const url = `http://${reachable(host)}:${port}${path}`;
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
   return new Promise((answer) => {
     const fail = (): void => answer(undefined);
@@ -103,4 +103,10 @@ function call(
       .on("error", fail)
       .end();
   });
+}
+
+/** A server that listens on every address is called on loopback. */
+function reachable(host: string): string {
+  if (host === "0.0.0.0") return LOOPBACK;
+  return bracketed(host === "::" ? "::1" : host);
 }

@@ -13,11 +13,8 @@ export function readLog({ repo, env }: Context, { state, commit }: Chronicle, na
   // One plain name, so that it cannot lead out of the run's folder of logs.
   if (/^[\w.-]{1,200}\.log$/.test(name)) {
     const file = [logFile(repo, state.id, name), excerptFile(repo, state.id, name)].find(existsSync);
-    const text = file
-      ? tailOf(file, bytes)
-      : readObjects(repo, [`${commit}:logs/${name}`])[0]
-          ?.subarray(-bytes)
-          .toString();
+    const shared = (): Buffer | undefined => readObjects(repo, [`${commit}:logs/${name}`])[0];
+    const text = file ? tailOf(file, bytes) : shared()?.subarray(-bytes).toString();
     if (text !== undefined) return plainLog(masker(env)(text));
   }
   throw new TgpError(

@@ -18,9 +18,10 @@ import { TgpError } from "../run/errors.ts";
 import { LIMITS } from "../run/limits.ts";
 import { listTips } from "../store/refs.ts";
 import { tgpHome } from "../system/environment.ts";
+import { readBody } from "./body.ts";
 import { Chronicles } from "./chronicles.ts";
 import { diffOf } from "./diff.ts";
-import { assertOwnSite, assertToken, type Door, readBody } from "./guard.ts";
+import { assertOwnSite, assertToken, type Door } from "./guard.ts";
 import { Hono, RESPONSE_ALREADY_SENT } from "./hono.ts";
 import { Live } from "./live.ts";
 import { readLog } from "./logs.ts";
@@ -31,7 +32,7 @@ import { activityOf, snapshotOf } from "./snapshot.ts";
 import { bearsToken } from "./token.ts";
 import type { Worktrees } from "./worktrees.ts";
 
-type Node = { Bindings: HttpBindings };
+type OnNode = { Bindings: HttpBindings };
 type Control = (caller: Caller, input: Input) => Promise<Envelope>;
 
 export interface Site {
@@ -56,13 +57,14 @@ const startBody = z.object({
   claim: z.optional(z.boolean()),
 });
 
-export function routes({ worktrees, door, prove, stop }: Site): { app: Hono<Node>; live: Live } {
+export function routes({ worktrees, door, prove, stop }: Site): { app: Hono<OnNode>; live: Live } {
   const { repo, env } = worktrees.own;
   const chronicles = new Chronicles(repo);
-  const index = new RunIndex(repo, basename(basename(repo.commonDir) === ".git" ? dirname(repo.commonDir) : repo.root));
+  const mainWorktree = basename(repo.commonDir) === ".git" ? dirname(repo.commonDir) : repo.root;
+  const index = new RunIndex(repo, basename(mainWorktree));
   const live = new Live(worktrees, chronicles, index);
   const page = renderPage();
-  const app = new Hono<Node>();
+  const app = new Hono<OnNode>();
 
   app.use(({ env: { incoming, outgoing } }, next) => {
     outgoing.setHeader("Content-Security-Policy", page.policy).setHeader("X-Content-Type-Options", "nosniff");
@@ -131,24 +133,24 @@ export function routes({ worktrees, door, prove, stop }: Site): { app: Hono<Node
   });
   return { app, live };
 
-  async function command(c: Exchange<Node>, control: Control): Promise<Response> {
+  async function command(c: Exchange<OnNode>, control: Control): Promise<Response> {
     const { note, reason, asked } = await readBody(c.env.incoming, controlBody);
     return act(c, control, { task_id: c.req.param("task"), note: note ?? reason, reason: reason ?? note, asked });
   }
 
-  async function act(c: Exchange<Node>, control: Control, input: Input): Promise<Response> {
+  async function act(c: Exchange<OnNode>, control: Control, input: Input): Promise<Response> {
     const { state } = await chronicles.read(c.req.param("id") ?? "");
     const reply = await control(
       { ...worktrees.callerFor(state), worker: input.worker },
       { ...input, run_id: state.id },
     );
     live.changed(state.id);
-    if (reply.error) throw new TgpError(reply.error.code, reply.error.message, reply.error.hint);
+    if (reply.error) throw TgpError.from(reply.error);
     return c.json(reply);
   }
 }
 
-async function stream(c: Exchange<Node>, join: () => Promise<void>): Promise<Response> {
+async function stream(c: Exchange<OnNode>, join: () => Promise<void>): Promise<Response> {
   if (c.env.incoming.method === "HEAD") return c.body(null, 200, { "Content-Type": "text/event-stream" });
   await join();
   return RESPONSE_ALREADY_SENT;
@@ -160,14 +162,14 @@ function workflowName(name: string): string {
   throw new TgpError("USAGE", "Over HTTP a workflow is given by its name, not a file.", "See GET /api/v1/templates");
 }
 
-function listQuery(c: Exchange<Node>): ListQuery {
+function listQuery(c: Exchange<OnNode>): ListQuery {
   const { q = "", group: asked, all } = c.req.query();
   const group = GROUPS.find((name) => name === asked);
   if (asked && !group) throw new TgpError("USAGE", "There is no such group.", `Give one of ${GROUPS.join(", ")}.`);
   return { q, group, limit: all === undefined ? (count(c, "limit") ?? 50) : Number.MAX_SAFE_INTEGER };
 }
 
-function count(c: Exchange<Node>, name: string): number | undefined {
+function count(c: Exchange<OnNode>, name: string): number | undefined {
   const value = c.req.query(name);
   if (value === undefined) return undefined;
   if (/^[1-9]\d{0,11}$/.test(value)) return Number(value);

@@ -3,7 +3,6 @@ import type { Repository } from "../git/repository.ts";
 import { type RunSummary, summarize } from "../run/summary.ts";
 import { type Catalog, readCatalog } from "../store/catalog.ts";
 import { loadRun } from "../store/runs.ts";
-
 import { refsStamp } from "./watch.ts";
 
 export const GROUPS = ["needs_person", "open", "ended"] as const;
@@ -100,7 +99,8 @@ export class RunIndex {
 }
 
 function groupOf({ needs_person, state }: RunSummary): Group {
-  return needs_person ? "needs_person" : state === "done" || state === "aborted" ? "ended" : "open";
+  if (needs_person) return "needs_person";
+  return state === "done" || state === "aborted" ? "ended" : "open";
 }
 
 function byLatestChange(a: RunSummary, b: RunSummary): number {

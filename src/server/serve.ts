@@ -1,34 +1,28 @@
 // The server's life: a port, a record by which others find it, and its end.
+
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
-import { createServer, type Server } from "node:http";
+import { createServer } from "node:http";
 import {
-  type Address,
-  addressOf,
   isServing,
   LOOPBACK,
   portClaimFile,
   readServerRecord,
   type ServerRecord,
   serverRecordFile,
-  sparePort,
 } from "../app/canvas-url.ts";
 import type { Caller, Context } from "../app/context.ts";
 import { TgpError } from "../run/errors.ts";
-import { sleep } from "../system/clock.ts";
 import { withoutAgentMarkers } from "../system/environment.ts";
-import { errorCode, writeWhole } from "../system/files.ts";
+import { writeWhole } from "../system/files.ts";
 import { readSettings } from "../system/settings.ts";
-import { findServer, proofOf, type ServerOptions } from "./control.ts";
+import { proofOf, type ServerOptions } from "./control.ts";
 import { getRequestListener } from "./hono.ts";
+import { listen } from "./listen.ts";
 import { routes } from "./routes.ts";
 import { readToken } from "./token.ts";
 import { watchRuns } from "./watch.ts";
 import { Worktrees } from "./worktrees.ts";
-
-/** The second is for IPv6 loopback. */
-type Servers = readonly [Server, Server];
 
 const UPKEEP_MS = 1000;
 
@@ -70,50 +64,6 @@ function checkedUrl(url: string | undefined): string | undefined {
     `The public URL "${url}" is not a web address.`,
     "Begin it with https:// or http://",
   );
-}
-
-/** A port that was asked for by flag is used or refused. One from the settings is shared by all repositories. */
-async function listen(
-  servers: Servers,
-  { repo, env }: Context,
-  host: string,
-  asked?: number,
-): Promise<Address | ServerRecord> {
-  const settings = readSettings(env);
-  const wanted = asked ?? settings.port;
-  const fallbacks = asked === undefined ? [addressOf(repo, env, settings).port, sparePort(repo), 0] : [asked];
-  let code: string | undefined;
-  for (const choice of wanted === 0 ? [0, 0] : fallbacks) {
-    const port = await bind(servers, host, choice);
-    if (typeof port === "number")
-      return { host, port, instead_of: wanted === 0 || port === wanted ? undefined : wanted };
-    code = port;
-    await sleep(50);
-    const rival = await findServer(repo);
-    if (rival) return rival;
-  }
-  if (code === "EADDRINUSE") {
-    throw new TgpError(
-      "USAGE",
-      `Port ${wanted} is taken by another program.`,
-      "Leave out --port, and tgp finds a free one.",
-    );
-  }
-  throw new TgpError("USAGE", `tgp cannot listen on ${host}, port ${wanted} (${code}).`, "Check --host and --port.");
-}
-
-/** Gives the port, or the code of the failure. */
-async function bind([main, twin]: Servers, host: string, port: number): Promise<number | string | undefined> {
-  const attempt = (server: Server, ...at: [number, string]): Promise<string | undefined> =>
-    once(server.listen(...at), "listening").then(() => undefined, errorCode);
-  const failure = await attempt(main, port, host);
-  const bound = main.address();
-  if (!bound || typeof bound === "string") return failure;
-  // Links say localhost, which a browser tries on ::1 first. A program that listened there would be handed the token.
-  if (![LOOPBACK, "0.0.0.0"].includes(host) || (await attempt(twin, bound.port, "::1")) !== "EADDRINUSE")
-    return bound.port;
-  await new Promise((closed) => main.close(closed));
-  return "EADDRINUSE";
 }
 
 function keepRecord({ repo, env }: Context, record: ServerRecord, stop: () => void): void {

@@ -1,0 +1,59 @@
+import { once } from "node:events";
+import type { Server } from "node:http";
+import { type Address, addressOf, LOOPBACK, type ServerRecord, sparePort } from "../app/canvas-url.ts";
+import type { Context } from "../app/context.ts";
+import { TgpError } from "../run/errors.ts";
+import { sleep } from "../system/clock.ts";
+import { errorCode } from "../system/files.ts";
+import { readSettings } from "../system/settings.ts";
+import { findServer } from "./control.ts";
+
+/** The second is for IPv6 loopback. */
+type Servers = readonly [Server, Server];
+
+/**
+ * A port that was asked for by flag is used or refused. One from the settings is shared by all repositories.
+ * If another server for this repository has taken the port, it gives that one's record.
+ */
+export async function listen(
+  servers: Servers,
+  { repo, env }: Context,
+  host: string,
+  asked?: number,
+): Promise<Address | ServerRecord> {
+  const settings = readSettings(env);
+  const wanted = asked ?? settings.port;
+  const fallbacks = asked === undefined ? [addressOf(repo, env, settings).port, sparePort(repo), 0] : [asked];
+  let code: string | undefined;
+  for (const choice of wanted === 0 ? [0, 0] : fallbacks) {
+    const port = await bind(servers, host, choice);
+    if (typeof port === "number")
+      return { host, port, instead_of: wanted === 0 || port === wanted ? undefined : wanted };
+    code = port;
+    await sleep(50);
+    const rival = await findServer(repo);
+    if (rival) return rival;
+  }
+  if (code === "EADDRINUSE") {
+    throw new TgpError(
+      "USAGE",
+      `Port ${wanted} is taken by another program.`,
+      "Leave out --port, and tgp finds a free one.",
+    );
+  }
+  throw new TgpError("USAGE", `tgp cannot listen on ${host}, port ${wanted} (${code}).`, "Check --host and --port.");
+}
+
+/** Gives the port, or the code of the failure. */
+async function bind([main, twin]: Servers, host: string, port: number): Promise<number | string | undefined> {
+  const attempt = (server: Server, ...at: [number, string]): Promise<string | undefined> =>
+    once(server.listen(...at), "listening").then(() => undefined, errorCode);
+  const failure = await attempt(main, port, host);
+  const bound = main.address();
+  if (!bound || typeof bound === "string") return failure;
+  // Links say localhost, which a browser tries on ::1 first. A program that listened there would be handed the token.
+  if (![LOOPBACK, "0.0.0.0"].includes(host) || (await attempt(twin, bound.port, "::1")) !== "EADDRINUSE")
+    return bound.port;
+  await new Promise((closed) => main.close(closed));
+  return "EADDRINUSE";
+}
