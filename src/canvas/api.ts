@@ -1,5 +1,6 @@
 // Calls to the server: the token, refusals, and streams that mend themselves.
 import type { Refusal } from "../run/errors.ts";
+import { recall, remember } from "./storage.ts";
 
 // Behind a proxy the canvas may live below a path.
 const [, base = "", runId] = /^(.*?)(?:\/r\/([^/]+)|\/)?$/.exec(location.pathname) ?? [];
@@ -26,25 +27,6 @@ export class ApiError extends Error {
 export function problemOf(error: unknown): Problem {
   if (error instanceof ApiError) return error.problem;
   return { code: "OFFLINE", message: "The server does not answer.", hint: "To start it again: tgp open" };
-}
-
-// Stands in where the browser denies a page its storage.
-const remembered = new Map<string, string>();
-
-export function recall(key: string): string | undefined {
-  try {
-    return localStorage.getItem(key) ?? undefined;
-  } catch {
-    return remembered.get(key);
-  }
-}
-
-export function remember(key: string, value: string): void {
-  try {
-    localStorage.setItem(key, value);
-  } catch {
-    remembered.set(key, value);
-  }
 }
 
 /** Moves the token out of the address bar, so that a copied link or a screenshot does not hold it. */

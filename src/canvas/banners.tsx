@@ -16,7 +16,7 @@ interface BannersProps {
 
 const CLOCK: Look = { tone: "plain", icon: "clock", word: "" };
 
-export function Banners({ view, past, warnings, onSelect, onLatest }: BannersProps) {
+export function Banners({ view, past, warnings, onSelect, onLatest }: BannersProps): ComponentChildren {
   if (past) {
     return (
       <Banner look={CLOCK} heading="Looking back" action={["Back to latest", onLatest]}>
@@ -89,7 +89,7 @@ interface BannerProps {
   children: ComponentChildren;
 }
 
-function Banner({ look, heading, action, children }: BannerProps) {
+function Banner({ look, heading, action, children }: BannerProps): ComponentChildren {
   return (
     <div class={`banner ${look.tone}`}>
       <Dot look={look} />

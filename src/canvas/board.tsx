@@ -28,7 +28,7 @@ const LEGEND = [
 const HANDS_OFF_MS = 5000;
 const STEPS: Record<string, number> = { j: 1, k: -1, ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 };
 
-export function Board({ view, selected, onSelect, children }: BoardProps) {
+export function Board({ view, selected, onSelect, children }: BoardProps): ComponentChildren {
   const scroller = useRef<HTMLDivElement>(null);
   const [zoom, zoomBy, resetZoom] = useZoom(scroller);
   const [current] = currentTasks(view);
@@ -101,7 +101,7 @@ export function Board({ view, selected, onSelect, children }: BoardProps) {
 }
 
 /** A stage that is only its one task shows only its number, and the recheck has none. */
-function StageName({ stage, title, tasks }: Omit<HumanStage, "locked">) {
+function StageName({ stage, title, tasks }: Omit<HumanStage, "locked">): ComponentChildren {
   const [first] = tasks;
   if (first?.task_id === "recheck") return <h2 class="stage-name">Files changed after these gates passed</h2>;
   if (tasks.length > 1 || (title && title !== first?.title))

@@ -1,4 +1,5 @@
-import type { HumanTask } from "../run/human-task.ts";
+import type { ComponentChildren } from "preact";
+import type { HumanGate, HumanTask } from "../run/human-task.ts";
 import type { HumanView } from "../run/human-view.ts";
 import { Dot, Icon } from "./icon.tsx";
 import { counted, gateLook, isOpen, nameOf, runningFor, taskLook } from "./looks.ts";
@@ -13,11 +14,10 @@ interface CardProps {
   onSelect: (taskId: string) => void;
 }
 
-export function Card({ view, task, selected, stop, onSelect }: CardProps) {
+export function Card({ view, task, selected, stop, onSelect }: CardProps): ComponentChildren {
   const look = taskLook(view, task);
   const gates = task.gates.filter(({ standing }) => standing !== "left_out");
   const count = (wanted: string): number => gates.filter(({ standing }) => standing === wanted).length;
-  const passed = count("passed");
 
   return (
     <button
@@ -41,13 +41,7 @@ export function Card({ view, task, selected, stop, onSelect }: CardProps) {
             return <Dot key={index} look={standing} label={`${gate.label}: ${standing.word}`} />;
           })}
         </span>
-        <span class="card-gates">
-          {gates.length === 1
-            ? gates[0]?.label
-            : passed > 0
-              ? `${passed} of ${gates.length} gates passed`
-              : counted(gates.length, "gate")}
-        </span>
+        <span class="card-gates">{gateSummary(gates, count("passed"))}</span>
         {["stale", "waived"].map(
           (standing) =>
             count(standing) > 0 && (
@@ -75,8 +69,13 @@ export function Card({ view, task, selected, stop, onSelect }: CardProps) {
   );
 }
 
+function gateSummary(gates: HumanGate[], passed: number): string | undefined {
+  if (gates.length === 1) return gates[0]?.label;
+  return passed > 0 ? `${passed} of ${gates.length} gates passed` : counted(gates.length, "gate");
+}
+
 /** The one line that says most about where the task stands. */
-function Remark({ view, task }: { view: HumanView; task: HumanTask }) {
+function Remark({ view, task }: { view: HumanView; task: HumanTask }): ComponentChildren {
   const running = runningFor(view, task);
   const failed = task.gates.find(({ standing }) => standing === "failed");
   if (running) {

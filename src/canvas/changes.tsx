@@ -1,4 +1,5 @@
 // A change, file by file, with line numbers.
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { FileDiff } from "../app/run-diff.ts";
 import type { Diff } from "../server/diff.ts";
@@ -9,6 +10,7 @@ import { counted } from "./looks.ts";
 
 const FILES_AT_ONCE = 200;
 const LINES_AT_ONCE = 2000;
+const LINE_CLASSES: Record<string, string> = { "+": "line done", "-": "line failed" };
 const UNREAD: Record<NonNullable<FileDiff["unread"]>, string> = {
   missing: "Its content is not here. A run's record holds paths and object ids, and no files.",
   large: "It is too large to show.",
@@ -16,7 +18,7 @@ const UNREAD: Record<NonNullable<FileDiff["unread"]>, string> = {
   omitted: "The change is too large to show in full. Read this file in the worktree.",
 };
 
-export function Changes({ diff: { data, problem }, none }: { diff: Loaded<Diff>; none: string }) {
+export function Changes({ diff: { data, problem }, none }: { diff: Loaded<Diff>; none: string }): ComponentChildren {
   const [most, setMost] = useState(FILES_AT_ONCE);
   if (problem) return <Refused problem={problem} />;
   if (!data) return <p class="muted">Reading the change…</p>;
@@ -46,7 +48,7 @@ export function Changes({ diff: { data, problem }, none }: { diff: Loaded<Diff>;
   );
 }
 
-function Counts({ added, removed }: Pick<FileDiff, "added" | "removed">) {
+function Counts({ added, removed }: Pick<FileDiff, "added" | "removed">): ComponentChildren {
   return (
     <span class="counts">
       {added > 0 && <span class="done">+{added}</span>} {removed > 0 && <span class="failed">−{removed}</span>}
@@ -54,7 +56,7 @@ function Counts({ added, removed }: Pick<FileDiff, "added" | "removed">) {
   );
 }
 
-function File({ file, unfolded }: { file: FileDiff; unfolded: boolean }) {
+function File({ file, unfolded }: { file: FileDiff; unfolded: boolean }): ComponentChildren {
   const [open, setOpen] = useState(unfolded);
   const { path, status, mode, unread, hunks } = file;
   return (
@@ -71,7 +73,7 @@ function File({ file, unfolded }: { file: FileDiff; unfolded: boolean }) {
   );
 }
 
-function Lines({ hunks }: { hunks: string }) {
+function Lines({ hunks }: { hunks: string }): ComponentChildren {
   let [old, now] = [0, 0];
   return (
     <div class="lines">
@@ -87,7 +89,7 @@ function Lines({ hunks }: { hunks: string }) {
           );
         }
         return (
-          <div key={index} class={sign === "+" ? "line done" : sign === "-" ? "line failed" : "line"}>
+          <div key={index} class={LINE_CLASSES[sign] ?? "line"}>
             <span class="number">{sign === "+" ? "" : old++}</span>
             <span class="number">{sign === "-" ? "" : now++}</span>
             <span class="sign">{sign}</span>

@@ -5,7 +5,7 @@ import type { Problem } from "./api.ts";
 import { Icon, type IconName } from "./icon.tsx";
 import { useAction } from "./loading.ts";
 
-export function CopyButton({ text, label, icon }: { text: string; label: string; icon: IconName }) {
+export function CopyButton({ text, label, icon }: { text: string; label: string; icon: IconName }): ComponentChildren {
   const [copied, setCopied] = useState(false);
   useEffect(() => {
     const timer = setTimeout(() => setCopied(false), 1500);
@@ -30,7 +30,7 @@ export function CopyButton({ text, label, icon }: { text: string; label: string;
   );
 }
 
-export function Snippet({ text, label }: { text: string; label: string }) {
+export function Snippet({ text, label }: { text: string; label: string }): ComponentChildren {
   return (
     <div class="snippet">
       <code>{text}</code>
@@ -39,7 +39,7 @@ export function Snippet({ text, label }: { text: string; label: string }) {
   );
 }
 
-export function Refused({ problem }: { problem: Problem | undefined }) {
+export function Refused({ problem }: { problem: Problem | undefined }): ComponentChildren {
   return problem ? (
     <p class="callout failed" role="alert">
       <strong>{problem.message}</strong> {problem.hint}
@@ -58,7 +58,7 @@ interface DialogProps {
   children: ComponentChildren;
 }
 
-export function Dialog({ title, confirm, danger, onConfirm, onClose, children }: DialogProps) {
+export function Dialog({ title, confirm, danger, onConfirm, onClose, children }: DialogProps): ComponentChildren {
   const dialog = useRef<HTMLDialogElement>(null);
   const { busy, problem, run } = useAction();
   useLayoutEffect(() => dialog.current?.showModal(), []);
@@ -99,7 +99,13 @@ interface SwitchProps<Value> {
   class?: string;
 }
 
-export function Switch<Value>({ label, value, options, onChange, class: kind = "switch" }: SwitchProps<Value>) {
+export function Switch<Value>({
+  label,
+  value,
+  options,
+  onChange,
+  class: kind = "switch",
+}: SwitchProps<Value>): ComponentChildren {
   return (
     <fieldset class={kind} aria-label={label}>
       {options.map(([option, words]) => (

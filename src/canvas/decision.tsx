@@ -1,4 +1,5 @@
 // A person's controls over one open task.
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { HumanTask } from "../run/human-task.ts";
 import { Dialog, Refused } from "./controls.tsx";
@@ -16,7 +17,7 @@ interface DecisionProps {
 /** Notes that are half written outlive a look at another task or tab. */
 const drafts = new Map<string, string>();
 
-export function Decision({ task, act, shown }: DecisionProps) {
+export function Decision({ task, act, shown }: DecisionProps): ComponentChildren {
   const { busy, problem, run } = useAction();
   const [note, showNote] = useState(drafts.get(task.task_id) ?? "");
   const setNote = (text: string): void => {

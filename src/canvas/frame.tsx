@@ -1,9 +1,10 @@
 // What surrounds both pages: the top bar, and what is shown when there is nothing else to show.
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
-import { type Problem, ROUTE, recall, remember } from "./api.ts";
+import { type Problem, ROUTE } from "./api.ts";
 import { Snippet } from "./controls.tsx";
 import { Icon } from "./icon.tsx";
+import { recall, remember } from "./storage.ts";
 
 const THEME_KEY = "tgp.theme";
 const root = document.documentElement;
@@ -28,12 +29,16 @@ interface FrameProps {
   children: ComponentChildren;
 }
 
-export function Frame({ title, crumb, exported, problem, ready, children }: FrameProps) {
+export function Frame({ title, crumb, exported, problem, ready, children }: FrameProps): ComponentChildren {
   useEffect(() => {
     document.title = `${title} · tgp`;
   }, [title]);
   const isShut = problem && (!ready || problem.code !== "OFFLINE");
-  const link = exported ? "Read-only export" : problem ? (isShut ? "Not connected" : "Reconnecting") : "Live";
+  const connection = (): string => {
+    if (exported) return "Read-only export";
+    if (!problem) return "Live";
+    return isShut ? "Not connected" : "Reconnecting";
+  };
   return (
     <>
       <header class="bar">
@@ -46,7 +51,7 @@ export function Frame({ title, crumb, exported, problem, ready, children }: Fram
           {crumb && <code>{crumb}</code>}
         </nav>
         <span class={`link ${exported || problem ? "plain" : "done"}`} role="status">
-          {(ready || problem) && link}
+          {(ready || problem) && connection()}
         </span>
         <button type="button" class="quiet square" aria-label="Switch between light and dark" onClick={switchTheme}>
           <Icon name="theme" />
@@ -57,14 +62,10 @@ export function Frame({ title, crumb, exported, problem, ready, children }: Fram
   );
 }
 
-function Shut({ problem: { code, message, hint } }: { problem: Problem }) {
+function Shut({ problem }: { problem: Problem }): ComponentChildren {
+  const { code, hint } = problem;
   const open = `tgp open${/^[\w-]+$/.test(ROUTE.runId ?? "") ? ` ${ROUTE.runId}` : ""}`;
-  const [heading, advice] =
-    code === "UNAUTHORIZED"
-      ? ["Sign in from your terminal", "This browser has no token for the canvas. In your repository, run:"]
-      : code === "RUN_NOT_FOUND"
-        ? [message, "Each repository has a canvas of its own. In the one that has the run:"]
-        : [message, hint];
+  const [heading, advice] = wordsFor(problem);
   return (
     <main class="empty shut">
       <Icon name={code === "UNAUTHORIZED" ? "lock" : "search"} />
@@ -73,4 +74,13 @@ function Shut({ problem: { code, message, hint } }: { problem: Problem }) {
       {advice !== hint && <Snippet text={open} label="Copy the command" />}
     </main>
   );
+}
+
+function wordsFor({ code, message, hint }: Problem): [heading: string, advice: string] {
+  if (code === "UNAUTHORIZED") {
+    return ["Sign in from your terminal", "This browser has no token for the canvas. In your repository, run:"];
+  }
+  if (code === "RUN_NOT_FOUND")
+    return [message, "Each repository has a canvas of its own. In the one that has the run:"];
+  return [message, hint];
 }

@@ -1,4 +1,5 @@
 // A task's gates, each with the checks that it made and its command's output.
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { HumanGate } from "../run/human-task.ts";
 import { Dot, Icon } from "./icon.tsx";
@@ -10,7 +11,7 @@ import { Since } from "./time.tsx";
 
 const TAIL_BYTES = 256 * 1024;
 
-export function Gates({ view, task, source }: TaskProps) {
+export function Gates({ view, task, source }: TaskProps): ComponentChildren {
   const running = runningFor(view, task);
   return (
     <section>
@@ -79,7 +80,15 @@ function remarkOn({ standing, rechecked }: HumanGate): string | undefined {
   return rechecked && "Files changed after this, and the recheck proved it again.";
 }
 
-function Evidence({ gate, source, remark }: { gate: HumanGate; source: Source; remark: string | undefined }) {
+function Evidence({
+  gate,
+  source,
+  remark,
+}: {
+  gate: HumanGate;
+  source: Source;
+  remark: string | undefined;
+}): ComponentChildren {
   const [whole, showWhole] = useState(false);
   return (
     <>
@@ -111,7 +120,7 @@ function Evidence({ gate, source, remark }: { gate: HumanGate; source: Source; r
   );
 }
 
-function Log({ source, name, live }: { source: Source; name: string; live?: boolean }) {
+function Log({ source, name, live }: { source: Source; name: string; live?: boolean }): ComponentChildren {
   const { data, problem } = useLoaded(`${name} ${useNow(live ? 700 : 0)}`, () => source.log(name, TAIL_BYTES));
   if (problem && !live) return <p class="muted">{`${problem.message} ${problem.hint}`}</p>;
   return (
@@ -123,7 +132,7 @@ function Log({ source, name, live }: { source: Source; name: string; live?: bool
 }
 
 /** With `follows` it stays at the end as text is added, unless the person has scrolled up. */
-function Output({ text, follows }: { text: string; follows?: boolean }) {
+function Output({ text, follows }: { text: string; follows?: boolean }): ComponentChildren {
   const box = useRef<HTMLPreElement>(null);
   const atEnd = useRef(true);
   useLayoutEffect(() => {

@@ -1,4 +1,5 @@
 // The slider through a run's commits.
+import type { ComponentChildren } from "preact";
 import type { HumanView } from "../run/human-view.ts";
 import { Icon } from "./icon.tsx";
 
@@ -9,7 +10,7 @@ interface HistoryProps {
   onChange: (commit: string | undefined) => void;
 }
 
-export function History({ latest, commit, onChange }: HistoryProps) {
+export function History({ latest, commit, onChange }: HistoryProps): ComponentChildren {
   const commits = [...new Set(latest.events.map((event) => event.commit))];
   const step = commits.indexOf(commit ?? latest.commit) + 1;
   const words = `Step ${step} of ${commits.length}`;

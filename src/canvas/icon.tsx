@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import type { Look } from "./looks.ts";
 
 const PATHS = {
@@ -28,7 +29,7 @@ const PATHS = {
 
 export type IconName = keyof typeof PATHS;
 
-export function Icon({ name }: { name: IconName }) {
+export function Icon({ name }: { name: IconName }): ComponentChildren {
   return (
     <svg class={`icon icon-${name}`} viewBox="0 0 16 16" aria-hidden="true">
       <path d={PATHS[name]} />
@@ -37,7 +38,7 @@ export function Icon({ name }: { name: IconName }) {
 }
 
 /** A standing as a dot. With `label` it is read out; without, its word stands beside it. */
-export function Dot({ look, label }: { look: Look; label?: string }) {
+export function Dot({ look, label }: { look: Look; label?: string }): ComponentChildren {
   return (
     <span
       class={`dot dot-${look.icon} ${look.tone}`}
@@ -49,7 +50,7 @@ export function Dot({ look, label }: { look: Look; label?: string }) {
   );
 }
 
-export function Chip({ look }: { look: Look }) {
+export function Chip({ look }: { look: Look }): ComponentChildren {
   return (
     <span class={`chip ${look.tone}`}>
       <Dot look={look} />

@@ -1,6 +1,6 @@
 // How each standing is shown. Every one has its own word and shape, so that colour never speaks alone.
 import type { GateStanding, HumanGate, HumanTask } from "../run/human-task.ts";
-import type { HumanView } from "../run/human-view.ts";
+import type { Activity, HumanView } from "../run/human-view.ts";
 import type { RunSummary, Standing } from "../run/summary.ts";
 import type { IconName } from "./icon.tsx";
 
@@ -67,7 +67,7 @@ export function gateLook(view: HumanView, task: HumanTask, gate: HumanGate): Loo
     : GATE_LOOKS[gate.standing];
 }
 
-export function runningFor({ activity }: HumanView, { task_id }: HumanTask) {
+export function runningFor({ activity }: HumanView, { task_id }: HumanTask): Activity["running"][number] | undefined {
   return activity?.running.find((running) => running.task_id === task_id);
 }
 

@@ -1,10 +1,11 @@
 // The run at a glance: what was proved, what the agent is told, and what happened last.
+import type { ComponentChildren } from "preact";
 import type { GateStanding } from "../run/human-task.ts";
 import type { HumanView } from "../run/human-view.ts";
 import { Snippet } from "./controls.tsx";
-
 import { Dot, Icon } from "./icon.tsx";
 import { automaticGates, gateLook, hasEnded, nameOf, TASK_LOOKS, tasksOf } from "./looks.ts";
+import { Pairs } from "./pairs.tsx";
 import { Timeline } from "./timeline.tsx";
 
 const MOST_PROOFS = 8;
@@ -19,7 +20,7 @@ interface OverviewProps {
   onSelect: (taskId: string) => void;
 }
 
-export function Overview({ view, canHandOver, onSelect }: OverviewProps) {
+export function Overview({ view, canHandOver, onSelect }: OverviewProps): ComponentChildren {
   const { run_id, workdir } = view;
   const params = Object.entries({ ...view.params, ...(workdir && { workdir }) }).filter(([, value]) => value !== "");
   return (
@@ -51,7 +52,7 @@ export function Overview({ view, canHandOver, onSelect }: OverviewProps) {
   );
 }
 
-function Proof({ view, onSelect }: Omit<OverviewProps, "canHandOver">) {
+function Proof({ view, onSelect }: Omit<OverviewProps, "canHandOver">): ComponentChildren {
   const tasks = tasksOf(view);
   // The recheck only repeats other tasks' gates.
   const own = tasks.filter(({ task_id }) => task_id !== "recheck");
@@ -122,22 +123,5 @@ function Proof({ view, onSelect }: Omit<OverviewProps, "canHandOver">) {
         <p class="caveat muted">and {caveats.length - MOST_PROOFS} more, marked on the board</p>
       )}
     </section>
-  );
-}
-
-export function Pairs({ pairs }: { pairs: [name: string, value: string][] }) {
-  return (
-    pairs.length > 0 && (
-      <dl class="pairs">
-        {pairs.map(([name, value], index) => (
-          <div class="pair" key={index}>
-            <dt>{name}</dt>
-            <dd>
-              <code>{value}</code>
-            </dd>
-          </div>
-        ))}
-      </dl>
-    )
   );
 }

@@ -1,4 +1,5 @@
 // The side panel: the run at a glance, one task, the change, or the timeline.
+import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { HumanTask } from "../run/human-task.ts";
 import type { HumanView } from "../run/human-view.ts";
@@ -24,7 +25,7 @@ interface PanelProps {
   onClose: () => void;
 }
 
-export function Panel({ view, task, tab, sheet, source, onTab, onSelect, onClose }: PanelProps) {
+export function Panel({ view, task, tab, sheet, source, onTab, onSelect, onClose }: PanelProps): ComponentChildren {
   const close = useRef<HTMLButtonElement>(null);
   useKeys(({ key }) => {
     if (key === "Escape") onClose();
@@ -78,7 +79,7 @@ export function Panel({ view, task, tab, sheet, source, onTab, onSelect, onClose
   );
 }
 
-function RunChanges({ view, source }: { view: HumanView; source: Source }) {
+function RunChanges({ view, source }: { view: HumanView; source: Source }): ComponentChildren {
   const diff = useLoaded(view.commit, () => source.diff(view.commit));
   if (view.changed_paths === null)
     return <p class="empty">This run works outside the repository, so it records no change.</p>;

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { HumanView } from "../run/human-view.ts";
 import { CopyButton, Dialog, Refused } from "./controls.tsx";
@@ -14,7 +15,7 @@ interface HeaderProps {
   onDetails: () => void;
 }
 
-export function RunHeader({ view, source: { act }, linkable, onDetails }: HeaderProps) {
+export function RunHeader({ view, source: { act }, linkable, onDetails }: HeaderProps): ComponentChildren {
   const { completed, total, stage, stages_total } = view.progress;
   const { busy, problem, run } = useAction();
   const [aborting, setAborting] = useState(false);
@@ -82,7 +83,7 @@ export function RunHeader({ view, source: { act }, linkable, onDetails }: Header
 }
 
 /** One segment a task. In a long run, neighbours that look alike are joined. */
-function Progress({ view }: { view: HumanView }) {
+function Progress({ view }: { view: HumanView }): ComponentChildren {
   const looks = tasksOf(view).map((task) => taskLook(view, task));
   const segments: { name: string; size: number }[] = [];
   for (const { tone, icon } of looks) {

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { RunSummary } from "../run/summary.ts";
 import type { Group, RunListing } from "../server/run-index.ts";
@@ -17,7 +18,7 @@ const GROUPS: [Group, string][] = [
   ["ended", "Ended"],
 ];
 
-export function RunList() {
+export function RunList(): ComponentChildren {
   const [asked, setAsked] = useState({ q: "", group: "", limit: PAGE });
   const query = new URLSearchParams({ ...asked, limit: String(asked.limit) }).toString();
   const { data, problem } = useFollowed<RunListing>(query, (listener) =>
@@ -91,7 +92,7 @@ export function RunList() {
 }
 
 /** The server sends the groups one after the other. */
-function Groups({ listing: { runs, counts }, only }: { listing: RunListing; only: string }) {
+function Groups({ listing: { runs, counts }, only }: { listing: RunListing; only: string }): ComponentChildren {
   const rest = [...runs];
   return GROUPS.filter(([group]) => !only || group === only).map(([group, heading]) => {
     const members = rest.splice(0, counts[group]);
@@ -112,7 +113,7 @@ function Groups({ listing: { runs, counts }, only }: { listing: RunListing; only
   });
 }
 
-function Row({ run }: { run: RunSummary }) {
+function Row({ run }: { run: RunSummary }): ComponentChildren {
   const { completed, total, percent } = run.progress;
   const look = runLook(run);
   return (

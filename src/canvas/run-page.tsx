@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { HumanTask } from "../run/human-task.ts";
 import type { HumanView } from "../run/human-view.ts";
@@ -12,7 +13,7 @@ import { Panel, type Tab } from "./panel.tsx";
 import { RunHeader } from "./run-header.tsx";
 import type { Source } from "./source.ts";
 
-export function RunPage({ source }: { source: Source }) {
+export function RunPage({ source }: { source: Source }): ComponentChildren {
   const { data, problem } = useFollowed("", source.follow);
   const title = data ? `${runLook(data).word}: ${data.title}` : "Run";
   return (
@@ -22,7 +23,7 @@ export function RunPage({ source }: { source: Source }) {
   );
 }
 
-function Run({ latest, source }: { latest: HumanView; source: Source }) {
+function Run({ latest, source }: { latest: HumanView; source: Source }): ComponentChildren {
   const [commit, goTo] = useState<string>();
   const past = useLoaded(commit ?? "", async () => (commit ? source.at?.(commit) : undefined));
   const view = (commit && past.data) || latest;

@@ -1,4 +1,5 @@
 // One task: what was asked, what was reported, the evidence, and the decision that it may need.
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Report } from "../run/events.ts";
 import type { HumanTask } from "../run/human-task.ts";
@@ -10,7 +11,7 @@ import { Gates } from "./gates.tsx";
 import { Chip, Dot } from "./icon.tsx";
 import { useLoaded } from "./loading.ts";
 import { automaticGates, counted, isOpen, nameOf, TASK_LOOKS, taskLook } from "./looks.ts";
-import { Pairs } from "./overview.tsx";
+import { Pairs } from "./pairs.tsx";
 import type { Source } from "./source.ts";
 import { Timeline } from "./timeline.tsx";
 
@@ -20,7 +21,7 @@ export interface TaskProps {
   source: Source;
 }
 
-export function TaskDetail({ view, task, source }: TaskProps) {
+export function TaskDetail({ view, task, source }: TaskProps): ComponentChildren {
   const look = taskLook(view, task);
   const events = view.events.filter(({ task_id }) => task_id === task.task_id);
   const awaiting = task.status === "awaiting_approval";
@@ -120,7 +121,7 @@ export function TaskDetail({ view, task, source }: TaskProps) {
   );
 }
 
-function Notices({ task: { status, approval, error, feedback, skipped } }: { task: HumanTask }) {
+function Notices({ task: { status, approval, error, feedback, skipped } }: { task: HumanTask }): ComponentChildren {
   const skips = {
     override: `Overridden by ${nameOf(skipped?.by ?? "")}. This is not a pass.`,
     agent: "Skipped by the agent.",
@@ -145,7 +146,7 @@ function Notices({ task: { status, approval, error, feedback, skipped } }: { tas
   );
 }
 
-function Reported({ report }: { report: Report }) {
+function Reported({ report }: { report: Report }): ComponentChildren {
   const { result, outputs, artifacts, changed_files, approved, blocking = [], findings = [] } = report;
   const verdicts = [
     ...(approved === undefined ? [] : [{ ok: approved, word: "Verdict", text: approved ? "approves" : "disapproves" }]),

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useNow } from "./loading.ts";
 
 /** "4 s", "12 min", "3 h 5 min", "6 days". */
@@ -9,19 +10,19 @@ export function duration(ms: number): string {
   return minutes >= 1 ? `${minutes} min` : `${seconds} s`;
 }
 
-export function Ago({ time }: { time: string }) {
+export function Ago({ time }: { time: string }): ComponentChildren {
   const age = useNow(20_000) - Date.parse(time);
   return <Moment time={time} text={age < 60_000 ? "just now" : `${duration(age)} ago`} />;
 }
 
-export function Since({ time }: { time: string }) {
+export function Since({ time }: { time: string }): ComponentChildren {
   return <Moment time={time} text={duration(useNow(1000) - Date.parse(time))} />;
 }
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const FULL = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
-export function Moment({ time, text }: { time: string; text?: string }) {
+export function Moment({ time, text }: { time: string; text?: string }): ComponentChildren {
   const date = new Date(time);
   return (
     <time dateTime={time} title={FULL.format(date)}>

@@ -1,4 +1,5 @@
 // A run's events, the latest first.
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { TimelineEntry } from "../run/story.ts";
 import { Dot } from "./icon.tsx";
@@ -9,10 +10,20 @@ const AT_ONCE = 100;
 const { completed, failed, awaiting_approval, skipped, overridden, paused, stopped, pending } = TASK_LOOKS;
 const AGAIN: Look = { ...overridden, icon: "redo" };
 const LOOKS: Partial<Record<TimelineEntry["type"], Look>> = {
-  ...{ gate_passed: completed, approved: completed, run_completed: completed },
-  ...{ gate_failed: failed, task_failed: failed, rejected: failed, report_invalid: failed },
-  ...{ awaiting_approval, task_skipped: skipped, paused, aborted: stopped },
-  ...{ rework: { ...overridden, icon: "back" }, retry: AGAIN, recheck_opened: AGAIN },
+  gate_passed: completed,
+  approved: completed,
+  run_completed: completed,
+  gate_failed: failed,
+  task_failed: failed,
+  rejected: failed,
+  report_invalid: failed,
+  awaiting_approval,
+  task_skipped: skipped,
+  paused,
+  aborted: stopped,
+  rework: { ...overridden, icon: "back" },
+  retry: AGAIN,
+  recheck_opened: AGAIN,
 };
 /** A short list leaves these out: each follows from another. */
 const ROUTINE: TimelineEntry["type"][] = ["stage_opened", "task_reported", "task_completed", "lease_renewed"];
@@ -24,7 +35,7 @@ interface TimelineProps {
   onSelect?: (taskId: string) => void;
 }
 
-export function Timeline({ events, most, onSelect }: TimelineProps) {
+export function Timeline({ events, most, onSelect }: TimelineProps): ComponentChildren {
   const [length, setLength] = useState(most ?? AT_ONCE);
   const told = most ? events.filter(({ type }) => !ROUTINE.includes(type)) : events;
   return (

@@ -1,4 +1,5 @@
 // The workflows on offer, and the form that starts one.
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { TemplateList } from "../app/templates.ts";
 import type { Param } from "../run/workflow.ts";
@@ -10,7 +11,7 @@ import { counted } from "./looks.ts";
 
 type Template = TemplateList["templates"][number];
 
-export function Workflows() {
+export function Workflows(): ComponentChildren {
   const { data, problem } = useLoaded("", () => get<TemplateList>("templates"));
   const [chosen, choose] = useState<Template>();
   return (
@@ -44,7 +45,7 @@ export function Workflows() {
   );
 }
 
-function StartDialog({ template, onClose }: { template: Template; onClose: () => void }) {
+function StartDialog({ template, onClose }: { template: Template; onClose: () => void }): ComponentChildren {
   async function start(fields: Record<string, string>): Promise<void> {
     // A field left empty takes the workflow's default.
     const given = Object.keys(template.params).flatMap((name) =>
@@ -67,7 +68,7 @@ function StartDialog({ template, onClose }: { template: Template; onClose: () =>
   );
 }
 
-function ParamField({ name, param }: { name: string; param: Param }) {
+function ParamField({ name, param }: { name: string; param: Param }): ComponentChildren {
   const field = { id: `param:${name}`, name: `param:${name}`, required: param.required && !param.default };
   return (
     <label for={field.id}>
