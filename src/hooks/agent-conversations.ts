@@ -24,6 +24,8 @@ export interface Conversation extends WorkCall {
   holds?: { position: string; count: number };
 }
 
+export const WORK_COMMANDS = ["start", "next", "done", "fail", "skip", "heartbeat", "check", "recheck"];
+
 const JUST_NOW_MS = 2000;
 const KEPT_MS = 14 * 24 * 3600 * 1000;
 
@@ -34,8 +36,6 @@ export function readConversation(env: Env, id: string | undefined): Conversation
 export function saveConversation(env: Env, conversation: Conversation): void {
   writeDisposable(fileOf(env, conversation.id), JSON.stringify(conversation));
 }
-
-export const WORK_COMMANDS = ["start", "next", "done", "fail", "skip", "heartbeat", "check", "recheck"];
 
 export function noteWork(env: Env, id: string, work: WorkCall, earlier = readConversation(env, id)): void {
   const run = work.run && isRunId(work.run) ? work.run : undefined;

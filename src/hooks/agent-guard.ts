@@ -28,7 +28,7 @@ const FILE_WRITERS =
 const FILE_COPIERS = /^(cp|ln|install|rsync|copy|copy-item)$/;
 
 /** Why this call is refused, if it is. */
-export function refusalOf(call: Invocation): string | undefined {
+export function callRefusal(call: Invocation): string | undefined {
   return (
     fileRefusal([...call.writes, ...filesWritten(call)]) ?? (call.program === "git" ? gitRefusal(call) : undefined)
   );

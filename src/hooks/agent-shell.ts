@@ -121,8 +121,9 @@ class Reader {
     const start = this.at;
     if (this.take(this.escape)) {
       const next = this.text.charAt(this.at++);
+      if (next === "\n") return "";
       // Before a letter the backslash is kept, for the sake of Windows paths.
-      return next === "\n" ? "" : /[\w.]/.test(next) && this.dialect === "posix" ? `\\${next}` : next;
+      return /[\w.]/.test(next) && this.dialect === "posix" ? `\\${next}` : next;
     }
     if (this.take("$(")) return this.substitution(start);
     if (!this.take("`")) return this.text.charAt(this.at++);

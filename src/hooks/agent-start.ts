@@ -27,13 +27,8 @@ export async function agentStart(payload: Payload, cwd: string, env: Env): Promi
   const open = (await runsHere(context.repo)).map(({ state }) => state).filter(({ status }) => status === "open");
   const [state, ...others] = open;
   if (!state) return fitted(payload.host, await offer(context));
-  const more =
-    others.length > 0
-      ? ` Also open here: ${listed(
-          others.map(({ id }) => id),
-          3,
-        )}.`
-      : "";
+  const otherIds = others.map(({ id }) => id);
+  const more = others.length > 0 ? ` Also open here: ${listed(otherIds, 3)}.` : "";
   const whose = `It concerns this conversation only if the user asks for that work. ${TWINS}${more}`;
   return fitted(payload.host, runBrief({ context, state }, whose));
 }
@@ -51,23 +46,19 @@ function fitted(host: Host, brief: Brief): object {
 function runBrief({ context, state }: Work, whose: string): Brief {
   const { tasks, progress, state: standing, workdir } = envelope(context, { state });
   const [first, ...rest] = tasks;
+  const otherIds = rest.map(({ task_id }) => task_id);
+  const standingLines = (room: number): string[] => {
+    if (standing !== "work" || !first) {
+      const awaited = standing === "wait" ? "other workers" : "a person";
+      return [`Its state is ${standing}: it waits for ${awaited}, not for this agent.`];
+    }
+    return [...taskLines(first, room), ...(rest.length > 0 ? [`Other open tasks: ${listed(otherIds, 3)}.`] : [])];
+  };
   return (room) =>
     [
       `tgp run ${state.id} is open in ${workdir}: "${oneLine(state.title, Math.min(room, 200))}", ` +
         `${progress.completed} of ${progress.total} tasks done. ${whose}`,
-      ...(standing === "work" && first
-        ? taskLines(first, room)
-        : [
-            `Its state is ${standing}: it waits for ${standing === "wait" ? "other workers" : "a person"}, not for this agent.`,
-          ]),
-      ...(standing === "work" && rest.length > 0
-        ? [
-            `Other open tasks: ${listed(
-              rest.map((task) => task.task_id),
-              3,
-            )}.`,
-          ]
-        : []),
+      ...standingLines(room),
       `This call gives the open tasks in full, and how to report them: ${context.voice.next(state.id)}`,
     ].join("\n");
 }

@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import type { Env } from "../system/environment.ts";
 import { noteWork, WORK_COMMANDS, type WorkCall } from "./agent-conversations.ts";
-import { fileRefusal, refusalOf } from "./agent-guard.ts";
+import { callRefusal, fileRefusal } from "./agent-guard.ts";
 import { denyReply, editedFiles, type Payload, scriptOf, textIn } from "./agent-payload.ts";
 import { type Invocation, invocations, moved } from "./agent-programs.ts";
 
@@ -21,7 +21,7 @@ export function agentTool(payload: Payload, cwd: string, env: Env): object | und
   const calls = script ? invocations(script.text, script.dialect) : [];
   const tgpCalls = calls.filter(({ program }) => program === "tgp").map(tgpCall);
   const refusal =
-    [...tgpCalls.map(humanRefusal), ...calls.map(refusalOf)].find(Boolean) ?? fileRefusal(editedFiles(payload.tool));
+    [...tgpCalls.map(humanRefusal), ...calls.map(callRefusal)].find(Boolean) ?? fileRefusal(editedFiles(payload.tool));
   if (refusal) return denyReply(payload.host, refusal);
 
   const work = shellWork(tgpCalls) ?? toolWork(payload.tool);

@@ -1,10 +1,12 @@
 // Verifies each pushed branch as CI will, and sends the runs that it rests on ahead of it.
+
 import { runsForHooks } from "../app/idle.ts";
 import { findTrunk, resolveCommit, type Trunk } from "../git/trunk.ts";
 import { TgpError } from "../run/errors.ts";
 import type { RunState } from "../run/state.ts";
 import { standing } from "../run/summary.ts";
 import { counted, listed } from "../run/text.ts";
+import type { SyncOptions } from "../store/sync.ts";
 import { isTerminal } from "../system/output.ts";
 import type { Supplier } from "../verify/inquiry.ts";
 import { Library } from "../verify/library.ts";
@@ -22,8 +24,9 @@ export async function prePush(hook: GitHook, [remote]: string[]): Promise<number
   // A change that mends a broken config has to get out too, and verify reads the policy from the base.
   const config = await hook.config().catch(() => undefined);
   const trunk = findTrunk(repo, config?.trunk);
-  const trunkNames = [trunk?.name ?? config?.trunk ?? ["main", "master"]].flat();
-  const options = { transport: config?.transport ?? "refs", interactive: !hook.byAgent && isTerminal(2) };
+  const trunkName = trunk?.name ?? config?.trunk;
+  const trunkNames = trunkName === undefined ? ["main", "master"] : [trunkName];
+  const options: SyncOptions = { transport: config?.transport ?? "refs", interactive: !hook.byAgent && isTerminal(2) };
 
   const runs = new Set<string>();
   const objections: string[] = [];
@@ -36,7 +39,8 @@ export async function prePush(hook: GitHook, [remote]: string[]): Promise<number
     const early = toTrunk ? [] : await mayGoEarly(hook, branch, report);
     if (!report.ok && base !== null && early.length === 0) {
       // Someone else's runs, or their approval of this one, may be only on the remote, where CI would find them.
-      const fetcher = new (await import("../verify/fetch.ts")).Fetcher(repo, remote, undefined, options);
+      const { Fetcher } = await import("../verify/fetch.ts");
+      const fetcher = new Fetcher(repo, remote, undefined, options);
       const supplier: Supplier = { runs: (ids) => fetcher.runs(ids), deepen: async () => false };
       report = await verify(repo, { ...request, supplier });
       if (!toTrunk) early.push(...(await mayGoEarly(hook, branch, report)));
@@ -44,25 +48,30 @@ export async function prePush(hook: GitHook, [remote]: string[]): Promise<number
     for (const id of [...report.runs.map(({ run_id }) => run_id), ...early.map((state) => state.id)]) runs.add(id);
     // The first push of the trunk merges nothing into anything.
     if (report.ok || base === null) continue;
-    if (early.length === 0) objections.push(...problemLines(branch.name, report.problems, hook.byAgent));
-    else
-      say(
-        `${branch.name} may go out, but cannot be merged until run ${listed(early.map(({ id }) => id))} is finished.`,
-      );
+    if (early.length === 0) {
+      objections.push(...problemLines(branch.name, report.problems, hook.byAgent));
+    } else {
+      const awaited = listed(early.map(({ id }) => id));
+      say(`${branch.name} may go out, but cannot be merged until run ${awaited} is finished.`);
+    }
   }
   if (objections.length > 0 && (await refuse(hook, "push", objections)) !== 0) return 1;
 
   // Git fails a push whose ref has moved under it.
   const ids = [...runs].filter((id) => !push.runs.includes(id));
-  if (ids.length === 0) return 0;
+  if (ids.length > 0) await sendRuns(hook, remote, ids, options);
+  return 0;
+}
+
+async function sendRuns({ repo }: GitHook, remote: string, ids: string[], options: SyncOptions): Promise<void> {
   if (isDryRun()) {
     say(`a real push would also send ${counted(ids.length, "run")}: ${listed(ids)}`);
-    return 0;
+    return;
   }
-  const outcomes = await (await import("../store/sync.ts")).pushRuns(repo, remote, ids, options);
+  const { pushRuns } = await import("../store/sync.ts");
+  const outcomes = await pushRuns(repo, remote, ids, options);
   const sent = outcomes.filter(({ outcome }) => outcome === "pushed").map(({ run_id }) => run_id);
   if (sent.length > 0) say(`sent ${counted(sent.length, "run")} along: ${listed(sent)}`);
-  return 0;
 }
 
 function oldTip({ repo }: GitHook, { name, old }: PushedBranch): string | null {

@@ -1,17 +1,19 @@
 // Verify's problems, as the pre-push hook tells them.
+
 import { COMMANDS } from "../app/table.ts";
 import { oneLine } from "../run/text.ts";
+import { byRemedy, capped } from "../verify/outline.ts";
 import type { Problem } from "../verify/report.ts";
 
 const MOST = 10;
 
-/** Problems with the same mend stand together, above it. */
 export function problemLines(branch: string, problems: readonly Problem[], byAgent: boolean): string[] {
-  const groups = [...new Set(problems.map(({ hint }) => hint))].slice(0, MOST).flatMap((hint) => {
-    const messages = problems.filter((problem) => problem.hint === hint).map(({ message }) => `- ${oneLine(message)}`);
-    const more = messages.length > MOST ? [`- and ${messages.length - MOST} more`] : [];
-    return [...messages.slice(0, MOST), ...more, ...(hint ? [reworded(hint, byAgent)] : [])];
-  });
+  const groups = byRemedy(problems)
+    .slice(0, MOST)
+    .flatMap(([hint, alike]) => [
+      ...capped(alike, MOST, ({ message }) => `- ${oneLine(message)}`, "- "),
+      ...(hint ? [reworded(hint, byAgent)] : []),
+    ]);
   return [`${branch} does not pass tgp verify:`, ...groups];
 }
 

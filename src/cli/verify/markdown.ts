@@ -1,7 +1,9 @@
 // A verify report for a pull request. Every word from a run, a commit or a path goes through `text`.
+
 import { counted, oneLine, printable, shortened } from "../../run/text.ts";
+import { byRemedy, capped, headline, outcomeOf, paramsOf, rulingOf } from "../../verify/outline.ts";
 import type { Problem, RunReport, TaskReport, VerifyReport } from "../../verify/report.ts";
-import { byRemedy, capped, headline, outcomeOf, paramsOf, rulingOf } from "./outline.ts";
+import { paragraphs } from "../paragraphs.ts";
 
 const MOST = { problems: 50, paths: 200, tasks: 50, runs: 20 };
 
@@ -18,13 +20,10 @@ export function markdownReport(report: VerifyReport): string {
     ]),
     warnings.length > 0 ? ["### Warnings", "", ...warnings.map((warning) => `- ${text(warning)}`)] : [],
     rerunLines(report),
-    capped(report.runs, MOST.runs, (run) => `${runSection(run)}\n`, "Runs: "),
+    ...capped(report.runs, MOST.runs, runSection, "Runs: ").map((section) => [section]),
     pathTable(report),
   ];
-  return blocks
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n").trimEnd())
-    .join("\n\n");
+  return paragraphs(blocks);
 }
 
 function problemItem({ code: kind, message, output }: Problem): string {
@@ -38,7 +37,7 @@ function problemItem({ code: kind, message, output }: Problem): string {
 
 function rerunLines({ rerun }: VerifyReport): string[] {
   if (!rerun) return [];
-  const lines = rerun.map(({ label, passed }) => `- ${passed ? "✓" : "✗"} ${text(label)}`);
+  const lines = rerun.map(({ label, passed }) => `- ${markOf(passed)} ${text(label)}`);
   return ["### Run again on the checkout", "", ...(lines.length > 0 ? lines : ["There was no held command to run."])];
 }
 
@@ -64,14 +63,18 @@ function taskRow(task: TaskReport): string {
   const outcome = text(shortened(outcomeOf(task), 600));
   const evidence = [
     ...task.gates.map(({ label, passed, evidence }) => {
-      const mark = passed === null ? "not run:" : passed ? "✓" : "✗";
-      return `${mark} ${text(label)}${evidence.length > 0 ? ` <sub>${evidence.map(text).join("; ")}</sub>` : ""}`;
+      return `${markOf(passed)} ${text(label)}${evidence.length > 0 ? ` <sub>${evidence.map(text).join("; ")}</sub>` : ""}`;
     }),
     ...(task.gates_left_out ?? []).map((label) => `left out by the config: ${text(label)}`),
     ...(task.result ? [`<i>Reported: ${text(task.result)}</i>`] : []),
   ];
   const name = task.title === task.id ? code(task.id) : `${code(task.id)} ${text(task.title)}`;
   return `| ${name} | ${task.skipped ? `⚠️ <b>${outcome}</b>` : outcome} | ${evidence.join("<br>")} |`;
+}
+
+function markOf(passed: boolean | null): string {
+  if (passed === null) return "not run:";
+  return passed ? "✓" : "✗";
 }
 
 function pathTable({ paths }: VerifyReport): string[] {

@@ -1,7 +1,8 @@
 import { counted, indented, oneLine } from "../../run/text.ts";
+import { byRemedy, capped, headline, outcomeOf, paramsOf, rulingOf } from "../../verify/outline.ts";
 import type { Problem, RunReport, VerifyReport } from "../../verify/report.ts";
+import { paragraphs } from "../paragraphs.ts";
 import type { Style } from "../reply.ts";
-import { byRemedy, capped, headline, outcomeOf, paramsOf, rulingOf } from "./outline.ts";
 
 const MOST = 20;
 
@@ -17,14 +18,11 @@ export function prettyReport(report: VerifyReport, style: Style): string {
     ),
     report.warnings.map((warning) => `${style.yellow("warning")} ${oneLine(warning)}`),
     ...byRemedy(report.problems).map(([hint, problems]) => [
-      ...capped(problems, MOST, (problem) => problemLines(problem, style), ""),
+      ...capped(problems, MOST, (problem) => problemText(problem, style), ""),
       `  ${style.cyan("→")} ${oneLine(hint)}`,
     ]),
   ];
-  return blocks
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n");
+  return paragraphs(blocks);
 }
 
 function runLines(run: RunReport, { paths }: VerifyReport, style: Style): string[] {
@@ -48,6 +46,6 @@ function runLines(run: RunReport, { paths }: VerifyReport, style: Style): string
   ];
 }
 
-function problemLines({ code, message, output }: Problem, style: Style): string {
+function problemText({ code, message, output }: Problem, style: Style): string {
   return `${style.red(code)} ${oneLine(message)}${output ? `\n${style.dim(indented(output, "  │ "))}` : ""}`;
 }

@@ -1,6 +1,6 @@
-// What the formats of a verify report have in common.
-import { counted } from "../../run/text.ts";
-import type { Problem, RunReport, TaskReport, VerifyReport } from "../../verify/report.ts";
+// What the formats of a report, and the pre-push hook's words, have in common.
+import { counted } from "../run/text.ts";
+import type { Problem, RunReport, TaskReport, VerifyReport } from "./report.ts";
 
 export function headline({ ok, paths, exempt, runs, problems }: VerifyReport): string {
   const lacking = paths.filter(({ run_id }) => run_id === null).length;
