@@ -1,7 +1,7 @@
 import type { Caller } from "../app/context.ts";
 import { failure } from "../app/failures.ts";
 import type { Envelope } from "../run/agent-view.ts";
-import { agentMarker, shellConversation } from "../system/environment.ts";
+import { agentMarker, type Env, shellConversation } from "../system/environment.ts";
 import { isTerminal, write } from "../system/output.ts";
 import { envelopeReply, refusalReply } from "./envelope.ts";
 import { HANDLERS } from "./handlers.ts";
@@ -33,7 +33,8 @@ export async function runCli(args: string[]): Promise<number> {
   return reply.exit ?? 0;
 }
 
-async function perform({ spec, input, cwd }: Call, terminal: Terminal, onTerminal: boolean): Promise<Reply> {
+async function perform(call: Call, terminal: Terminal, onTerminal: boolean): Promise<Reply> {
+  const { spec, input, cwd } = call;
   // Reading process.env is a call into the system each time, so it is copied once.
   const caller: Caller = {
     cwd,
@@ -42,16 +43,7 @@ async function perform({ spec, input, cwd }: Call, terminal: Terminal, onTermina
     interactive: onTerminal && isTerminal(0),
   };
   const conversation = shellConversation(caller.env);
-  if (conversation) {
-    const { noteShellWork, WORK_COMMANDS } = await import("../hooks/agent-conversations.ts");
-    const work = {
-      folder: cwd,
-      run: input.run_id,
-      worker: input.worker ?? caller.env.TGP_WORKER,
-      via: "shell",
-    } as const;
-    if (WORK_COMMANDS.includes(spec.name)) noteShellWork(caller.env, conversation, work);
-  }
+  if (conversation) await noteCall(conversation, call, caller.env);
   if (RUNS_GATES.includes(spec.name)) {
     const interrupt = new AbortController();
     process.once("SIGINT", () => interrupt.abort("interrupt"));
@@ -69,6 +61,14 @@ async function perform({ spec, input, cwd }: Call, terminal: Terminal, onTermina
   } finally {
     progress?.clear();
   }
+}
+
+/** Tells the agents' hooks which run this conversation works on. */
+async function noteCall(conversation: string, { spec, input, cwd }: Call, env: Env): Promise<void> {
+  const { noteShellWork, WORK_COMMANDS } = await import("../hooks/agent-conversations.ts");
+  if (!WORK_COMMANDS.includes(spec.name)) return;
+  const worker = input.worker ?? env.TGP_WORKER;
+  noteShellWork(env, conversation, { folder: cwd, run: input.run_id, worker, via: "shell" });
 }
 
 function isEnvelope(body: object): body is Envelope {

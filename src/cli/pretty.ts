@@ -1,8 +1,10 @@
 // Envelopes as a person reads them.
+
 import type { Envelope, GateResultView, HistoryEntry, ReportView, TaskView } from "../run/agent-view.ts";
 import type { Refusal } from "../run/errors.ts";
 import type { Progress } from "../run/summary.ts";
 import { indented, oneLine, printable } from "../run/text.ts";
+import { paragraphs } from "./paragraphs.ts";
 import type { Style } from "./reply.ts";
 
 export function prettyEnvelope(envelope: Envelope, style: Style): string {
@@ -23,10 +25,7 @@ export function prettyEnvelope(envelope: Envelope, style: Style): string {
     warningLines(envelope.warnings, style),
     error ? [] : nextSteps(envelope, style),
   ];
-  return blocks
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n");
+  return paragraphs(blocks);
 }
 
 export function prettyRefusal({ code, message, hint }: Refusal, style: Style): string {

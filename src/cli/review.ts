@@ -1,7 +1,9 @@
 // What a person reads before they approve. The question comes last, so the diff goes first and the summary after it.
+
 import type { Review, TaskEvidence } from "../app/review.ts";
 import type { FileDiff } from "../app/run-diff.ts";
 import { counted, indented, listed, oneLine, printable, shortened } from "../run/text.ts";
+import { paragraphs } from "./paragraphs.ts";
 import { gateLines } from "./pretty.ts";
 import type { Style } from "./reply.ts";
 
@@ -26,10 +28,7 @@ export function prettyReview({ title, task, asks, earlier, files }: Review, styl
     ...[...recent, task].map((evidence) => evidenceLines(evidence, style)),
     asks.map((text) => `${style.yellow("asks")} ${indented(text, "     ").trimStart()}`),
   ];
-  return blocks
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n");
+  return paragraphs(blocks);
 }
 
 function diffLines({ path, hunks }: FileDiff, style: Style): string[] {

@@ -19,11 +19,14 @@ export const handle: Handler = async (caller, input) => {
 };
 
 function lines({ type, at, task_id, headline, details }: TimelineEntry, style: Style): string[] {
-  const bad = /failed|rejected|aborted|invalid/.test(type);
-  const paint = bad ? style.red : /passed|approved|completed/.test(type) ? style.green : (text: string) => text;
   const time = style.dim(at.slice(0, 19).replace("T", " "));
   return [
-    `${time}  ${task_id ? `${style.bold(oneLine(task_id))}: ` : ""}${paint(headline)}`,
+    `${time}  ${task_id ? `${style.bold(oneLine(task_id))}: ` : ""}${painted(headline, type, style)}`,
     ...details.map((line) => `${" ".repeat(21)}${line}`),
   ];
+}
+
+function painted(headline: string, type: TimelineEntry["type"], style: Style): string {
+  if (/failed|rejected|aborted|invalid/.test(type)) return style.red(headline);
+  return /passed|approved|completed/.test(type) ? style.green(headline) : headline;
 }

@@ -2,7 +2,7 @@ import { failure } from "../../app/failures.ts";
 import { verifyChange } from "../../app/verify.ts";
 import type { VerifyReport } from "../../verify/report.ts";
 import { refusalReply } from "../envelope.ts";
-import { EXIT, type Handler } from "../reply.ts";
+import { EXIT, type Handler, type Reply } from "../reply.ts";
 import { githubRefusal, inert, publishToGithub } from "../verify/github.ts";
 import { markdownReport } from "../verify/markdown.ts";
 import { prettyReport } from "../verify/pretty.ts";
@@ -33,7 +33,7 @@ export const handle: Handler = async (caller, input, terminal) => {
   return printed(inGithubLog ? inert(text) : text, exit);
 };
 
-function printed(text: string, exit: number | undefined) {
+function printed(text: string, exit: number | undefined): Reply {
   // A progress line is cleared only after the handler returns, so the text is handed back rather than written.
   return { pretty: () => text, exit };
 }
