@@ -4,7 +4,7 @@ import { orError, TgpError } from "../run/errors.ts";
 import type { Report } from "../run/events.ts";
 import { heldTask, workableTask } from "../run/leases.ts";
 import { claimedPaths } from "../run/reports.ts";
-import { definitionOf, findTask, gatesOf, type RunState, type TaskState } from "../run/state.ts";
+import { definitionOf, findTask, gatesOf, RECHECK, type RunState, type TaskState } from "../run/state.ts";
 import { assertWritable } from "../store/local.ts";
 import type { StoredRun } from "../store/runs.ts";
 import { masker } from "../system/masking.ts";
@@ -34,7 +34,7 @@ export function recheck(caller: Caller, input: Input): Promise<Envelope> {
   return withAgentRun(caller, input.run_id, async (context, run) => {
     const { repo, worker } = context;
     const running = evaluationsOf(repo, run.state.id).find(
-      (evaluation) => evaluation.concerns("recheck") && evaluation.isLive(),
+      (evaluation) => evaluation.concerns(RECHECK) && evaluation.isLive(),
     );
     const joined = running && (await awaitEvaluation(context, run.state.id, running, input.wait));
     if (joined) return joined;

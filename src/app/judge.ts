@@ -11,7 +11,7 @@ import { admits, staleGates } from "../run/held.ts";
 import { isHeldBy } from "../run/leases.ts";
 import { LIMITS } from "../run/limits.ts";
 import { claimedPaths } from "../run/reports.ts";
-import { gateAt, gatesOf, ownerOf, RECHECK, type RunState, type TaskState } from "../run/state.ts";
+import { failedFirst, gateAt, gatesOf, ownerOf, RECHECK, type RunState, type TaskState } from "../run/state.ts";
 import { shortened } from "../run/text.ts";
 import type { Gate } from "../run/workflow.ts";
 import { readCache } from "../store/cache.ts";
@@ -156,7 +156,7 @@ function stored({ context, state }: Trial, gate: Gate, { checks, count }: Eviden
   const scrub = scrubber(context, state);
   const clean = (text: string): string => shortened(scrub(text), 1000);
   const more = Math.max(0, checks.length - LIMITS.storedChecks);
-  const kept = more > 0 ? checks.toSorted((a, b) => Number(a.ok) - Number(b.ok)).slice(0, LIMITS.storedChecks) : checks;
+  const kept = more > 0 ? failedFirst(checks).slice(0, LIMITS.storedChecks) : checks;
   return {
     type: gate.type,
     label: clean(

@@ -1,7 +1,7 @@
 import type { Envelope } from "../run/agent-view.ts";
 import { unleased } from "../run/evolve.ts";
 import { isExpired, isHeldBy } from "../run/leases.ts";
-import { findTask, type RunState } from "../run/state.ts";
+import { findTask, isBlocked, type RunState } from "../run/state.ts";
 import { loadRun, type StoredRun } from "../store/runs.ts";
 import { elapsed, sleep } from "../system/clock.ts";
 import { change } from "./change.ts";
@@ -60,9 +60,7 @@ function claim(context: Context, run: StoredRun): Promise<StoredRun> {
 
 function isWaiting({ worker }: Context, state: RunState): boolean {
   if (state.status !== "open") return false;
-  const halted =
-    state.paused || (state.workflow.settings.stop_on_fail && state.tasks.some((task) => task.status === "failed"));
-  return halted || !state.tasks.some((task) => isHeldBy(task, worker));
+  return state.paused || isBlocked(state) || !state.tasks.some((task) => isHeldBy(task, worker));
 }
 
 /** This worker's evaluation that is running, or that ended unheard and is still the latest word on its task. */

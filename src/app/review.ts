@@ -6,7 +6,7 @@ import { TgpError } from "../run/errors.ts";
 import { definitionOf, isSettled, type RunState, type TaskState, unlockedTasks } from "../run/state.ts";
 import { marksRuledOn } from "../run/statement.ts";
 import { listed } from "../run/text.ts";
-import { remoteHolding } from "../store/remote-runs.ts";
+import { NAMESPACES, remoteHolding } from "../store/remote-runs.ts";
 import type { Context } from "./context.ts";
 import { viewerOf } from "./open-run.ts";
 import { changeDiff, type FileDiff } from "./run-diff.ts";
@@ -64,7 +64,7 @@ async function fetchBranches({ repo, interactive, signal, warnings }: Context, r
   if (remote === undefined) return false;
   try {
     const refs = await listRemoteRefs(repo, remote, ["refs/heads/*"], { interactive, signal });
-    const tips = [...refs].filter(([ref]) => !ref.startsWith("refs/heads/tgp/runs/")).map(([, tip]) => tip);
+    const tips = [...refs].filter(([ref]) => !ref.startsWith(NAMESPACES.branches)).map(([, tip]) => tip);
     const here = objectSizes(repo, tips);
     const wanted = [...new Set(tips)].filter((tip) => !here.has(tip));
     await fetchRefs(repo, remote, wanted, { interactive, signal });

@@ -1,7 +1,9 @@
 // A run's change as lines, for a person to read. The paths come from the marks, the content from this clone's objects.
+
+import { whatHappened } from "../gates/change.ts";
 import { type Difference, patches } from "../git/diff.ts";
 import { carryEntry } from "../git/merge.ts";
-import { GITLINK, objectSizes } from "../git/objects.ts";
+import { blobOf, GITLINK, objectSizes } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { editsSince, sameEntry } from "../run/change.ts";
 import type { Entry, Mark } from "../run/events.ts";
@@ -62,7 +64,7 @@ function fileDiffs(objects: Repository, differences: Difference[]): FileDiff[] {
   const patchOf = new Map(readable.map(({ path }, index) => [path, read[index]]));
   let room = BOUNDS.hunkCharacters;
   return differences.map(({ path, from, to }): FileDiff => {
-    const status = from === null ? "added" : to === null ? "deleted" : "modified";
+    const status = whatHappened({ from, to });
     const isPlain = from && to ? from.mode === to.mode : (from ?? to)?.mode === PLAIN_FILE;
     const mode = isPlain ? undefined : { from: from?.mode ?? null, to: to?.mode ?? null };
     const file = { path, status, mode, added: 0, removed: 0, hunks: "" } as const;
@@ -80,8 +82,7 @@ function fileDiffs(objects: Repository, differences: Difference[]): FileDiff[] {
 
 function withinBounds(objects: Repository, differences: Difference[]): Difference[] {
   const first = differences.slice(0, BOUNDS.files);
-  const blobsOf = ({ from, to }: Difference): string[] =>
-    [from, to].flatMap((entry) => (entry && entry.mode !== GITLINK ? [entry.blob] : []));
+  const blobsOf = ({ from, to }: Difference): string[] => [from, to].flatMap(blobOf);
   const sizes = objectSizes(objects, first.flatMap(blobsOf));
   let room = BOUNDS.readBytes;
   return first.filter((difference) => {

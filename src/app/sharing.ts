@@ -1,5 +1,5 @@
 // A shared run is fetched before it changes and pushed after. Out of reach of its remote, it goes on with a warning.
-import { type Refusal, TgpError } from "../run/errors.ts";
+import { awaitOrError, type Refusal, TgpError } from "../run/errors.ts";
 import { isRunId, runRef } from "../store/refs.ts";
 import { defaultRemote, remoteHolding, type Transport } from "../store/remote-runs.ts";
 import { loadRun, type StoredRun } from "../store/runs.ts";
@@ -121,9 +121,7 @@ export class Link {
 
   private async exchange(action: () => Promise<SyncOutcome[]>): Promise<SyncOutcome | undefined> {
     const { warnings } = this.context;
-    const result = await action().catch((error: unknown) =>
-      error instanceof TgpError ? error : Promise.reject(error),
-    );
+    const result = await awaitOrError(action());
     this.askedAt = elapsed();
     // Trouble that has passed is not worth the caller's attention.
     if (this.trouble) warnings.splice(warnings.lastIndexOf(this.trouble), 1);

@@ -1,7 +1,7 @@
 // Signs a person's rulings, where the project asks for that.
 import { join } from "node:path";
 import { findTrunk } from "../git/trunk.ts";
-import { orError, TgpError } from "../run/errors.ts";
+import { awaitOrError, orError, TgpError } from "../run/errors.ts";
 import type { Actor, Signature } from "../run/events.ts";
 import { oneLine } from "../run/text.ts";
 import { readIfThere } from "../system/files.ts";
@@ -44,10 +44,7 @@ export async function signerFor(context: Context, person: Actor): Promise<Signer
 
 /** `verify` goes by the trunk's config and signers, so where the trunk asks for signatures, its list counts. */
 async function requiredSigners({ repo }: Context): Promise<Signers | undefined> {
-  const own = await readConfig(repo.root).then(
-    ({ config }) => config,
-    (error: unknown) => (error instanceof TgpError ? error : Promise.reject(error)),
-  );
+  const own = await awaitOrError(readConfig(repo.root).then(({ config }) => config));
   const trunk = findTrunk(repo, own instanceof TgpError ? undefined : own.trunk);
   // The change that mends a broken config on the trunk has to be approved too.
   const read = trunk && orError(() => readPolicy(repo, trunk.ref));

@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { findTrunk, resolveCommit } from "../git/trunk.ts";
+import { findTrunk, resolveCommit, standsApart } from "../git/trunk.ts";
 import type { Envelope } from "../run/agent-view.ts";
 import { orError, TgpError } from "../run/errors.ts";
 import { listed } from "../run/text.ts";
@@ -86,7 +86,7 @@ async function withWorkflowAt<T>(context: Context, base: string, use: (template:
 
 async function trunkOf({ repo }: Context): Promise<string> {
   const trunk = findTrunk(repo, (await readConfig(repo.root)).config.trunk);
-  if (trunk && (trunk.remote || !trunk.checkedOut)) return trunk.ref;
+  if (trunk && standsApart(trunk)) return trunk.ref;
   throw new TgpError(
     "USAGE",
     "There is no trunk apart from this branch to measure the change from.",

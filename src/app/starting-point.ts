@@ -1,7 +1,7 @@
 // Where a run begins: its base, its start tree, and what was already changed or lying around.
 import { carryEntry } from "../git/merge.ts";
 import type { Repository } from "../git/repository.ts";
-import { findTrunk, headAndMergeBase, resolveCommit } from "../git/trunk.ts";
+import { findTrunk, headAndMergeBase, resolveCommit, standsApart } from "../git/trunk.ts";
 import { runChange, sameEntry } from "../run/change.ts";
 import { TgpError } from "../run/errors.ts";
 import type { EventOf, PathState } from "../run/events.ts";
@@ -35,7 +35,7 @@ export async function startingPoint(
     };
   }
   const found = findTrunk(repo, trunkName);
-  const trunk = found && (found.remote || !found.checkedOut) ? found.ref : null;
+  const trunk = found && standsApart(found) ? found.ref : null;
   const now = headAndMergeBase(repo, trunk);
   if (trunkName && !found && now.head) {
     context.warnings.push(`The trunk ${trunkName} is not in this clone, so the run is measured from HEAD.`);

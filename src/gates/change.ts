@@ -20,7 +20,7 @@ export function changeOf({ change }: GateContext): ChangeEvidence {
   return change;
 }
 
-export function whatHappened({ from, to }: ChangedPath): string {
+export function whatHappened({ from, to }: Pick<ChangedPath, "from" | "to">): "added" | "modified" | "deleted" {
   if (!to) return "deleted";
   return from ? "modified" : "added";
 }

@@ -1,5 +1,5 @@
 import type { Entry } from "../run/events.ts";
-import { decodePath, GITLINK, objectSizes, records, toEntry } from "./objects.ts";
+import { blobOf, decodePath, objectSizes, records, toEntry } from "./objects.ts";
 import type { Repository } from "./repository.ts";
 
 export interface Difference {
@@ -60,7 +60,6 @@ export function patches(
   pairs: readonly Pick<Difference, "from" | "to">[],
   { context, maxBytes = Number.POSITIVE_INFINITY, vet }: PatchOptions,
 ): Patch[] {
-  const blobOf = (entry: Entry): string[] => (entry && entry.mode !== GITLINK ? [entry.blob] : []);
   const sides = pairs.map(({ from, to }) => ({ from: blobOf(from), to: blobOf(to) }));
   const sizes = objectSizes(
     repo,

@@ -41,6 +41,11 @@ export function toEntry(mode: string, blob: string): Entry {
   return mode === "000000" ? null : { mode, blob };
 }
 
+/** The entry's blob, as a list of one or none. A submodule has no content here. */
+export function blobOf(entry: Entry): string[] {
+  return entry && entry.mode !== GITLINK ? [entry.blob] : [];
+}
+
 /** What a commit or tree holds at these paths. */
 export function entriesAt(repo: Repository, treeish: string | null, paths: readonly string[]): Map<string, Entry> {
   const entries = new Map<string, Entry>(paths.map((path) => [path, null]));

@@ -24,6 +24,11 @@ export function findTrunk(repo: Repository, configured?: string): Trunk | undefi
   return candidates.map((name) => trunkNamed(name, refs)).find(Boolean);
 }
 
+/** A local trunk that is checked out moves with each commit, so no change can be measured from it. */
+export function standsApart({ remote, checkedOut }: Trunk): boolean {
+  return Boolean(remote) || !checkedOut;
+}
+
 function patternsFor(name: string): string[] {
   return [`refs/heads/${name}`, `refs/remotes/*/${name}`];
 }

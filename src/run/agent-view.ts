@@ -5,6 +5,7 @@ import { instruction, reportNeeds, type Voice } from "./instructions.ts";
 import { isHeldBy, type Worker } from "./leases.ts";
 import {
   definitionOf,
+  failedFirst,
   gatesOf,
   isSettled,
   passed,
@@ -208,8 +209,7 @@ function taskView(state: RunState, task: TaskState, viewer: Viewer, report: Repo
 
 export function resultView(result: GateResult, viewer: Pick<Viewer, "fill" | "outputOf">): GateResultView {
   const outcome = passed(result);
-  const ordered =
-    result.checks.length > MOST_CHECKS ? result.checks.toSorted((a, b) => Number(a.ok) - Number(b.ok)) : result.checks;
+  const ordered = result.checks.length > MOST_CHECKS ? failedFirst(result.checks) : result.checks;
   const checks = ordered.slice(0, MOST_CHECKS);
   return {
     type: result.type,

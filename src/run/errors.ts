@@ -83,3 +83,13 @@ export function orError<Value>(action: () => Value): Value | TgpError {
     throw error;
   }
 }
+
+/** `orError`, for work that is under way. */
+export async function awaitOrError<Value>(work: Promise<Value>): Promise<Value | TgpError> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof TgpError) return error;
+    throw error;
+  }
+}

@@ -1,5 +1,5 @@
 import { TgpError } from "./errors.ts";
-import type { Actor, ApprovalReason, GateRef, GateResult, Mark, Report } from "./events.ts";
+import type { Actor, ApprovalReason, Check, GateRef, GateResult, Mark, Report } from "./events.ts";
 import type { FrozenConfig, Gate, Task, Workflow } from "./workflow.ts";
 
 export const FORMAT = 1;
@@ -148,13 +148,23 @@ function recheckTask(state: RunState): Task {
     max_attempts: 3,
     outputs: [],
     gates,
-    allow: gates.some(({ type }) => type === "git_clean" || type === "commit_message") ? ["commit"] : [],
+    allow: gates.some(needsCommit) ? ["commit"] : [],
   };
 }
 
 /** null when nothing was examined: a waiting `manual`, or a command that was not run. */
 export function passed({ checks }: Pick<GateResult, "checks">): boolean | null {
   return checks.length === 0 ? null : checks.every((check) => check.ok);
+}
+
+/** For where only some checks can be shown or kept. */
+export function failedFirst(checks: readonly Check[]): Check[] {
+  return checks.toSorted((a, b) => Number(a.ok) - Number(b.ok));
+}
+
+/** Whether the gate can pass only once the agent has committed. */
+export function needsCommit({ type }: Gate): boolean {
+  return type === "git_clean" || type === "commit_message";
 }
 
 export function corrupt(reason: string): never {

@@ -1,6 +1,6 @@
 // A run in words, for commit messages, `tgp log` and the canvas. An event names only tasks that were open.
 import type { EventOf, GateResult, Report, RunEvent } from "./events.ts";
-import { definitionOf, findTask, passed, type RunState } from "./state.ts";
+import { definitionOf, failedFirst, findTask, passed, type RunState } from "./state.ts";
 import { counted, indented, listed, oneLine, shortened } from "./text.ts";
 
 export interface Telling {
@@ -210,7 +210,7 @@ function judged(event: EventOf<"gate_passed" | "gate_failed">): string[] {
 
 function evidence(result: GateResult): string[] {
   const outcome = passed(result);
-  const checks = result.checks.toSorted((a, b) => Number(a.ok) - Number(b.ok)).slice(0, MOST_CHECKS);
+  const checks = failedFirst(result.checks).slice(0, MOST_CHECKS);
   const rest = result.checks.length - checks.length + (result.more ?? 0);
   return [
     `  ${outcome === null ? "-" : outcome ? "✓" : "✗"} ${oneLine(result.label, 200)}${outcome === null ? " (not run)" : ""}`,

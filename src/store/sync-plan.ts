@@ -1,6 +1,6 @@
 // What a sync has to do with each run. It moves nothing.
 import type { Repository } from "../git/repository.ts";
-import { type Refusal, TgpError } from "../run/errors.ts";
+import { awaitOrError, type Refusal, TgpError } from "../run/errors.ts";
 import { readCache } from "./cache.ts";
 import { runRef } from "./refs.ts";
 import { ancestry, NAMESPACES, type RemoteRun } from "./remote-runs.ts";
@@ -77,10 +77,8 @@ async function faultsOf(repo: Repository, runs: { id: string; tip: string }[]): 
     }
   } else if (first) {
     // This replays only what is new since the cached state, which is what a shared run's every call needs.
-    await loadRun(repo, first.id, first.tip).catch((error: unknown) => {
-      if (!(error instanceof TgpError)) throw error;
-      faults.set(first.id, error);
-    });
+    const run = await awaitOrError(loadRun(repo, first.id, first.tip));
+    if (run instanceof TgpError) faults.set(first.id, run);
   }
   return faults;
 }

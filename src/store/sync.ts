@@ -1,7 +1,7 @@
 // Brings runs level with a remote, by fast-forwards only. Where the two have diverged, the remote's history stands.
 import { pushRefs, type RemoteOptions, shownRemote } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
-import { type Refusal, TgpError } from "../run/errors.ts";
+import { awaitOrError, type Refusal, TgpError } from "../run/errors.ts";
 import { moveRefs } from "./move-refs.ts";
 import { listTips, RUNS, runRef } from "./refs.ts";
 import { fetchRuns, NAMESPACES, onlyOne, type Transport, track, trackingNamespace } from "./remote-runs.ts";
@@ -100,10 +100,8 @@ export async function offerRuns(
   const target = ({ id, transport }: Offer): string => `${NAMESPACES[transport]}${id}`;
   const refspecs = pattern ? [pattern] : offers.map((offer) => `${offer.tip}:${target(offer)}`);
   // A proxy that allows only branches fails the whole push, where a host would turn down each ref.
-  const refused = await pushRefs(repo, remote, refspecs, options).catch((error: unknown) => {
-    if (!(error instanceof TgpError)) throw error;
-    return new Map(offers.map((offer) => [target(offer), error.message]));
-  });
+  const pushed = await awaitOrError(pushRefs(repo, remote, refspecs, options));
+  const refused = pushed instanceof TgpError ? new Map(offers.map((offer) => [target(offer), pushed.message])) : pushed;
   const accepted = offers.filter((offer) => !refused.has(target(offer))).map(({ id, tip }) => [id, tip] as const);
   await track(repo, trackingNamespace(repo, remote), accepted);
   const name = shownRemote(repo, remote);

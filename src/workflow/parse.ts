@@ -1,7 +1,7 @@
 // From a workflow's text, in any accepted form, to the one form that a run stores.
 import { basename } from "node:path";
 import { assertWithin } from "../run/limits.ts";
-import { RECHECK } from "../run/state.ts";
+import { needsCommit, RECHECK } from "../run/state.ts";
 import type { Task, When, Workflow } from "../run/workflow.ts";
 import { quoted } from "./nearest.ts";
 import { type PlacedGate, readGate } from "./parse-gate.ts";
@@ -127,7 +127,7 @@ function readTask(source: Source, { value, path }: WrittenStage["tasks"][0], at:
   const gates: PlacedGate[] = writtenGates.flatMap(
     ({ gate, path }) => readGate(source, gate, path, at.inLastStage) ?? [],
   );
-  const commits = gates.some(({ gate }) => gate.type === "git_clean" || gate.type === "commit_message");
+  const commits = gates.some(({ gate }) => needsCommit(gate));
   const when = written.when && readWhen(source, written.when, [...path, "when"]);
   const max = written.max_reworks ?? DEFAULTS.max_reworks;
   const task: Task = {
