@@ -1,6 +1,7 @@
 // Judges a report and records what came of it. It runs in the caller's process, or for slow gates in the evaluator.
-import { GATES } from "../gates/registry.ts";
+import { GATES, runsCommand } from "../gates/registry.ts";
 import { fromRoot } from "../run/change.ts";
+import type { Command } from "../run/decide.ts";
 import type { GateResult, Report } from "../run/events.ts";
 import { admits } from "../run/held.ts";
 import { isHeldBy } from "../run/leases.ts";
@@ -12,7 +13,7 @@ import { tailOf } from "../system/files.ts";
 import { masker } from "../system/masking.ts";
 import { change } from "./change.ts";
 import type { Context } from "./context.ts";
-import { type Findings, judge, judgeAgain, runsCommand, type Trial } from "./judge.ts";
+import { type Findings, judge, judgeAgain, type Trial } from "./judge.ts";
 import { scrubber } from "./privacy.ts";
 import { unrecordedAside } from "./set-aside.ts";
 
@@ -56,7 +57,7 @@ export async function submit(
   let after = run;
   if (!dry) {
     const latest = isSlow(run.state, id) ? await loadRun(context.repo, run.state.id) : run;
-    const command = async (state: RunState) => {
+    const command = async (state: RunState): Promise<Command> => {
       const trial = trialOn(state);
       const lanesMoved =
         state.marks.length !== judgedOn.marks.length || closesStage(state, id) !== closesStage(judgedOn, id);
@@ -68,7 +69,7 @@ export async function submit(
         type: "report",
         worker: context.worker,
         judgement: judgementOf(context, state, { task: id, turn, report }, findings),
-      } as const;
+      };
     };
     after = await change(context, latest, command, { files: () => sharedLogs(context, run.state, findings.results) });
   }
@@ -111,7 +112,10 @@ function judgementOf(
   const sight = seen && { ...seen.mark, moved: moved.length > 0 || undefined };
   const changed = new Set(seen?.delta.map(({ path }) => path));
   return {
-    ...{ task, turn, results, sight },
+    task,
+    turn,
+    results,
+    sight,
     report: masked(context, report, (path) => changed.has(fromRoot(state.scope, path))),
     gates: task === RECHECK ? refs : undefined,
     set_aside: unrecordedAside(context.repo, state),
@@ -136,7 +140,7 @@ function masked(context: Context, report: Report, isChanged: (path: string) => b
 function sharedLogs(context: Context, state: RunState, results: GateResult[]): Record<string, string> {
   if (!state.config.share_logs) return {};
   const scrub = scrubber(context, state);
-  const logs = results.flatMap(({ type, log }) => (log && GATES.get(type)?.runsCommand ? [log] : []));
+  const logs = results.filter(runsCommand).flatMap(({ log }) => log || []);
   return Object.fromEntries(
     logs.map((log) => [`logs/${log}`, scrub(tailOf(logFile(context.repo, state.id, log), SHARED_LOG_BYTES))]),
   );

@@ -49,3 +49,8 @@ export const GATES: ReadonlyMap<string, GateKind> = new Map(
     commitMessage,
   ].map((kind) => [kind.name, kind]),
 );
+
+/** For a gate, or for its result. */
+export function runsCommand({ type }: { type: string }): boolean {
+  return GATES.get(type)?.runsCommand === true;
+}
