@@ -1,13 +1,13 @@
 // A person's controls over a run.
 import type { Envelope } from "../run/agent-view.ts";
 import type { PersonCommand } from "../run/decide.ts";
-import { typed } from "./agent-calls.ts";
 import { change } from "./change.ts";
 import type { Caller, Context } from "./context.ts";
 import { cancelEvaluations } from "./evaluations.ts";
 import type { Input } from "./input.ts";
 import { withRun } from "./open-run.ts";
 import { personCalling } from "./person.ts";
+import { storableText } from "./typed-text.ts";
 
 export function retry(caller: Caller, input: Input): Promise<Envelope> {
   return control(caller, input, () => ({ type: "retry", task: input.task_id ?? "" }));
@@ -22,7 +22,7 @@ export function resume(caller: Caller, input: Input): Promise<Envelope> {
 }
 
 export function abort(caller: Caller, input: Input): Promise<Envelope> {
-  return control(caller, input, (context) => ({ type: "abort", reason: typed(context, input.reason) }));
+  return control(caller, input, (context) => ({ type: "abort", reason: storableText(context, input.reason) }));
 }
 
 export function release(caller: Caller, input: Input): Promise<Envelope> {

@@ -8,7 +8,6 @@ import { statement } from "../run/statement.ts";
 import { assertWritable } from "../store/local.ts";
 import { loadRun, type StoredRun, type Update } from "../store/runs.ts";
 import { sha256 } from "../system/hashes.ts";
-import { requiredReason, typed } from "./agent-calls.ts";
 import { change, inputsFor } from "./change.ts";
 import type { Caller, Context } from "./context.ts";
 import { cancelEvaluations } from "./evaluations.ts";
@@ -17,6 +16,7 @@ import { withRun } from "./open-run.ts";
 import { personCalling } from "./person.ts";
 import { type Review, reviewOf } from "./review.ts";
 import { signerFor } from "./signing.ts";
+import { requiredReason, storableText } from "./typed-text.ts";
 
 /** Shows a person what they are about to approve, and gives their answer. */
 export type Reviewer = (review: Review) => Promise<boolean>;
@@ -42,7 +42,7 @@ export async function rule(
   reviewer?: Reviewer,
 ): Promise<Update> {
   const actor = personCalling(context, type);
-  const note = typed(context, input.note);
+  const note = storableText(context, input.note);
   const waiting = (state: RunState, asked: string | undefined) =>
     awaitedTask(openDecision(context, state), input.task_id ?? "", asked);
   const shown = waiting(run.state, input.asked);

@@ -7,7 +7,7 @@ import { GITLINK, readObjects, writeBlob } from "./objects.ts";
 import type { Repository } from "./repository.ts";
 
 /** `git merge-file` on contents. A conflict gives text with markers; undefined means that git cannot merge them. */
-export function mergeContents(
+function mergeContents(
   repo: Repository,
   contents: { ours: Uint8Array; base: Uint8Array; theirs: Uint8Array },
 ): { content: Buffer; clean: boolean } | undefined {

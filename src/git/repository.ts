@@ -6,7 +6,7 @@ import { TgpError } from "../run/errors.ts";
 import { type Env, without } from "../system/environment.ts";
 import { errorCode } from "../system/files.ts";
 
-export const OLDEST_GIT = [2, 39] as const;
+const OLDEST_GIT = [2, 39] as const;
 
 /** The variables by which a hook's environment points at one repository. */
 const LOCATION_VARIABLES = [

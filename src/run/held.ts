@@ -15,7 +15,7 @@ import { listed } from "./text.ts";
 import type { Gate, When } from "./workflow.ts";
 
 /** An approval or a verdict is about the run's own change, where other gates are about the tree. */
-export function isOpinion(gate: Gate): boolean {
+function isOpinion(gate: Gate): boolean {
   return gate.type === "manual" || gate.type === "verdict_consistent";
 }
 

@@ -1,10 +1,10 @@
 // Loading and changing runs. The store owns the retry after a lost race.
 import type { Repository } from "../git/repository.ts";
+import { commitMessage } from "../run/commit-message.ts";
 import { orError, TgpError } from "../run/errors.ts";
 import type { RunEvent } from "../run/events.ts";
 import { evolve } from "../run/evolve.ts";
 import { corrupt, type RunState } from "../run/state.ts";
-import { commitMessage } from "../run/story.ts";
 import { listed } from "../run/text.ts";
 import { elapsed, sleep } from "../system/clock.ts";
 import { append } from "./append.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { type Env, tgpHome } from "./environment.ts";
 import { decodeText, errorCode } from "./files.ts";
 
-export const DEFAULT_PORT = 8787;
+const DEFAULT_PORT = 8787;
 
 export interface Settings {
   port: number;

@@ -3,8 +3,6 @@ import { DEFAULT_CONFIG, DEFAULT_RULE, type ProjectConfig } from "./config-defau
 import { globSchema, nameSchema } from "./names.ts";
 import { Source } from "./source.ts";
 
-export { CONFIG_PATH, DEFAULT_CONFIG, type ProjectConfig, type Rule } from "./config-defaults.ts";
-
 const globs = z.array(globSchema);
 const someGlobs = z.optional(globs.check(z.minLength(1)));
 const COMMAND_OR_NULL = "must be a command, or null to leave its gates out";

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { GATES } from "../gates/registry.ts";
 import type { Gate } from "../run/workflow.ts";
-import { commandsIn } from "./project.ts";
+import { commandsIn } from "./placeholders.ts";
 import type { Source } from "./source.ts";
 import { writtenGate, writtenGateSpec } from "./written.ts";
 import { isRecord, type Path } from "./yaml.ts";

@@ -38,3 +38,15 @@ export function requiredText(name: string, values: Values): string {
   const ofOthers = isCommand(name) ? "the project's config does not set this command" : "no such param was given";
   throw new Error(`{{${name}}} has no value: ${task ? `task ${task} was skipped, or did not report it` : ofOthers}`);
 }
+
+/** The names of the `{{commands.x}}` anywhere in a value, in order. */
+export function commandsIn(value: unknown): string[] {
+  const names = new Set<string>();
+  const visit = (part: unknown): void => {
+    if (typeof part === "object" && part !== null) Object.entries(part).flat().forEach(visit);
+    if (typeof part !== "string" || !part.includes("commands.")) return;
+    for (const name of placeholdersIn(part)) if (isCommand(name)) names.add(name.slice("commands.".length));
+  };
+  visit(value);
+  return [...names].sort();
+}

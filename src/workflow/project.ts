@@ -4,7 +4,7 @@ import { TgpError } from "../run/errors.ts";
 import type { FrozenConfig, Workflow } from "../run/workflow.ts";
 import { CONFIG_PATH, DEFAULT_CONFIG, type ProjectConfig } from "./config-defaults.ts";
 import { namesIn, readDefinition } from "./files.ts";
-import { isCommand, placeholdersIn } from "./placeholders.ts";
+import { commandsIn } from "./placeholders.ts";
 import { remembered } from "./remembered.ts";
 
 /** `cache` is a folder in which to keep what has been parsed. */
@@ -56,18 +56,6 @@ export function freezeConfig(config: ProjectConfig, workflow: Workflow): FrozenC
     );
   }
   return { commands, protect, test_files, share_logs };
-}
-
-/** The names of the `{{commands.x}}` anywhere in a value, in order. */
-export function commandsIn(value: unknown): string[] {
-  const names = new Set<string>();
-  const visit = (part: unknown): void => {
-    if (typeof part === "object" && part !== null) Object.entries(part).flat().forEach(visit);
-    if (typeof part !== "string" || !part.includes("commands.")) return;
-    for (const name of placeholdersIn(part)) if (isCommand(name)) names.add(name.slice("commands.".length));
-  };
-  visit(value);
-  return [...names].sort();
 }
 
 function spelled(names: string[]): string {

@@ -38,7 +38,7 @@ export const writtenParam = z.strictObject({
 
 export const writtenStage = z.strictObject({ title: text, tasks: list.check(z.minLength(1)) });
 
-export const writtenWhen = z.strictObject({ changed: z.optional(globs), param: text, output: text, equals: text });
+const writtenWhen = z.strictObject({ changed: z.optional(globs), param: text, output: text, equals: text });
 
 export const writtenTask = z.strictObject({
   id: z.optional(nameSchema),

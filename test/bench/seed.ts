@@ -1,10 +1,10 @@
 // Large histories for the benchmark: decided by the real engine, and written with one git process.
 import { takeSnapshot } from "../../src/app/look.ts";
 import { discover } from "../../src/git/repository.ts";
+import { commitMessage } from "../../src/run/commit-message.ts";
 import { decide } from "../../src/run/decide.ts";
 import { evolve } from "../../src/run/evolve.ts";
 import { gatesOf, lastMark } from "../../src/run/state.ts";
-import { commitMessage } from "../../src/run/story.ts";
 import { commitCommand } from "../../src/store/append.ts";
 import { readHistory, replayHistory } from "../../src/store/history.ts";
 import { readTip } from "../../src/store/refs.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { listWorkflows } from "../../src/workflow/find.ts";
-import { commandsIn } from "../../src/workflow/project.ts";
+import { commandsIn } from "../../src/workflow/placeholders.ts";
 
 const { found, broken } = await listWorkflows({ cwd: ".", root: undefined, env: { TGP_HOME: "no-such-folder" } });
 const workflows = found.map(({ workflow }) => workflow);

@@ -12,7 +12,8 @@ import { readSettings } from "../../system/settings.ts";
 import { SIGNERS_PATH, WORKFLOWS_PATH } from "../../verify/policy.ts";
 import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
 import { listWorkflows } from "../../workflow/find.ts";
-import { commandsIn, freezeConfig, readConfig } from "../../workflow/project.ts";
+import { commandsIn } from "../../workflow/placeholders.ts";
+import { freezeConfig, readConfig } from "../../workflow/project.ts";
 import { type Check, fault, fine, orFine, warning } from "./finding.ts";
 
 type Listing = Awaited<ReturnType<typeof listWorkflows>>;
