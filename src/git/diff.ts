@@ -61,10 +61,8 @@ export function patches(
   { context, maxBytes = Number.POSITIVE_INFINITY, vet }: PatchOptions,
 ): Patch[] {
   const sides = pairs.map(({ from, to }) => ({ from: blobOf(from), to: blobOf(to) }));
-  const sizes = objectSizes(
-    repo,
-    sides.flatMap(({ from, to }) => [...from, ...to]),
-  );
+  const blobs = sides.flatMap(({ from, to }) => [...from, ...to]);
+  const sizes = objectSizes(repo, blobs);
   vet?.(sizes);
   const result = sides.map(({ from, to }): Patch => {
     const found = [...from, ...to].map((blob) => sizes.get(blob));

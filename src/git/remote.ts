@@ -33,7 +33,7 @@ const PUSH = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submo
 // Pushed refs have to fit on Windows' command line, and git is silent while it matches a long list.
 const ARGUMENT_BYTES = 24_000;
 // A person may be typing a password while git says nothing.
-const SILENCE_S = { unattended: 30, interactive: 120 };
+const SILENCE_S = { unattended: 30, interactive: 120, longest: 86_400 };
 
 export async function fetchRefs(
   repo: Repository,
@@ -56,7 +56,8 @@ export async function pushRefs(
   options: RemoteOptions = {},
 ): Promise<Map<string, string>> {
   const refused = new Map<string, string>();
-  const size = Math.floor(ARGUMENT_BYTES / refspecs.reduce((most, { length }) => Math.max(most, length + 1), 1));
+  const longest = refspecs.reduce((most, { length }) => Math.max(most, length), 0);
+  const size = Math.floor(ARGUMENT_BYTES / (longest + 1));
   for (let start = 0; start < refspecs.length; start += size) {
     const batch = refspecs.slice(start, start + size);
     const { stdout, remarks, failure } = await talk(repo, remote, ["push", ...PUSH], batch, options);
@@ -103,7 +104,8 @@ async function talk(
   }
   const { simpleGit, GitPluginError } = await import("simple-git");
   const chosen = Number(repo.env.TGP_REMOTE_TIMEOUT);
-  const seconds = chosen > 0 ? Math.min(chosen, 86_400) : interactive ? SILENCE_S.interactive : silenceS;
+  const usual = interactive ? SILENCE_S.interactive : silenceS;
+  const seconds = chosen > 0 ? Math.min(chosen, SILENCE_S.longest) : usual;
   const env = environment(repo.env, interactive, seconds);
   const line = progressLine(interactive && isTerminal(2));
   const pipes: NodeJS.ReadableStream[] = [];
@@ -137,9 +139,7 @@ async function talk(
     const remarks = shownRemote(repo, essence(said.stderr));
     const silent = error instanceof GitPluginError && error.plugin === "timeout";
     const cause = silent ? `it said nothing for ${seconds} s` : remarks || shownRemote(repo, String(error));
-    const hint = silent
-      ? "Check the network, then call again. TGP_REMOTE_TIMEOUT sets the seconds to wait."
-      : `Check the network and the remote's address${interactive ? " and credentials" : ". tgp cannot ask for a password or about a host key here: let a person run `tgp sync` in a terminal, or set up a credential helper or an SSH agent"}.`;
+    const hint = hintFor(silent, interactive);
     const message = `git ${command[0]} failed for ${shownRemote(repo, remote)}: ${oneLine(cause, 500)}`;
     return { stdout: said.stdout, remarks, failure: new TgpError("REMOTE_FAILED", message, hint) };
   } finally {
@@ -147,6 +147,15 @@ async function talk(
     // An ssh that outlives git holds these open, and would keep this process alive.
     for (const pipe of pipes) if ("destroy" in pipe && typeof pipe.destroy === "function") pipe.destroy();
   }
+}
+
+function hintFor(silent: boolean, interactive: boolean): string {
+  if (silent) return "Check the network, then call again. TGP_REMOTE_TIMEOUT sets the seconds to wait.";
+  if (interactive) return "Check the network and the remote's address and credentials.";
+  return (
+    "Check the network and the remote's address. tgp cannot ask for a password or about a host key here: " +
+    "let a person run `tgp sync` in a terminal, or set up a credential helper or an SSH agent."
+  );
 }
 
 function environment(env: Env, interactive: boolean, seconds: number): Record<string, string> {
@@ -168,7 +177,7 @@ function essence(stderr: string): string {
     .join(" ");
 }
 
-function progressLine(visible: boolean) {
+function progressLine(visible: boolean): { show: (event: SimpleGitProgressEvent) => void; clear: () => void } {
   let drawn = false;
   return {
     show({ method, stage, progress, processed, total }: SimpleGitProgressEvent): void {

@@ -156,7 +156,8 @@ export function gitVersion(repo: Repository): [number, number] {
 /** An older git ignores the setting that makes writes durable, without a word. */
 export function assertGitIsRecent(repo: Repository): void {
   const [major, minor] = gitVersion(repo);
-  if ((major - OLDEST_GIT[0] || minor - OLDEST_GIT[1]) < 0) throw gitTooOld(`git ${major}.${minor}`);
+  const [oldestMajor, oldestMinor] = OLDEST_GIT;
+  if (major < oldestMajor || (major === oldestMajor && minor < oldestMinor)) throw gitTooOld(`git ${major}.${minor}`);
 }
 
 function gitTooOld(which: string): TgpError {

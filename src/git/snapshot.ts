@@ -1,5 +1,5 @@
 // The worktree as a tree id, made through a private copy of the index. The user's index is only ever read.
-import { lstatSync } from "node:fs";
+import { lstatSync, type Stats } from "node:fs";
 import { TgpError } from "../run/errors.ts";
 import { assertWithin } from "../run/limits.ts";
 import { listed } from "../run/text.ts";
@@ -57,16 +57,11 @@ export function snapshot(repo: Repository, request: SnapshotRequest): Snapshot {
   }
 }
 
+type Survey = Record<"untracked" | "modified" | "conflicted" | "assumed" | "skipped" | "submodules", string[]>;
+
 /** Sorts the output of ls-files by its tags, into untracked paths and index entries, one character a byte. */
-function survey(output: Buffer) {
-  const found = {
-    untracked: [] as string[],
-    modified: [] as string[],
-    conflicted: [] as string[],
-    assumed: [] as string[],
-    skipped: [] as string[],
-    submodules: [] as string[],
-  };
+function survey(output: Buffer): Survey {
+  const found: Survey = { untracked: [], modified: [], conflicted: [], assumed: [], skipped: [], submodules: [] };
   // Nearly every record is an unchanged plain file, "H 1[02]0…", and is passed over without being cut out.
   for (const [, tag, rest = ""] of `\0${output.toString("latin1")}`.matchAll(/\0(?!H 1[02])(.) ([^\0]*)/g)) {
     if (tag === "?") {
@@ -100,7 +95,7 @@ function assertSizes(repo: Repository, paths: string[]): void {
   for (const path of paths) assertWithin("snapshotFileBytes", statOf(repo, path)?.size ?? 0, decodePath(path), hint);
 }
 
-function statOf(repo: Repository, path: string) {
+function statOf(repo: Repository, path: string): Stats | undefined {
   try {
     return lstatSync(Buffer.concat([Buffer.from(`${repo.root}/`), Buffer.from(path, "latin1")]), {
       throwIfNoEntry: false,

@@ -11,6 +11,14 @@ export interface Trunk {
   checkedOut: boolean;
 }
 
+interface ListedRef {
+  ref: string;
+  /** What a symbolic ref points at. */
+  target: string;
+  upstream: string;
+  checkedOut: boolean;
+}
+
 /** The configured trunk, else origin's HEAD, else main or master. Undefined where the repository has none of them. */
 export function findTrunk(repo: Repository, configured?: string): Trunk | undefined {
   const candidates = configured ? [configured] : ["main", "master"];
@@ -33,7 +41,7 @@ function patternsFor(name: string): string[] {
   return [`refs/heads/${name}`, `refs/remotes/*/${name}`];
 }
 
-function listRefs(repo: Repository, patterns: string[]) {
+function listRefs(repo: Repository, patterns: string[]): ListedRef[] {
   const output = repo.text(["for-each-ref", "--format=%(refname)%09%(symref)%09%(upstream)%09%(HEAD)", ...patterns]);
   return output.split("\n").map((line) => {
     const [ref = "", target = "", upstream = "", head] = line.split("\t");
@@ -41,7 +49,7 @@ function listRefs(repo: Repository, patterns: string[]) {
   });
 }
 
-function trunkNamed(name: string, refs: ReturnType<typeof listRefs>): Trunk | undefined {
+function trunkNamed(name: string, refs: ListedRef[]): Trunk | undefined {
   const local = refs.find(({ ref }) => ref === `refs/heads/${name}`);
   const tracking = refs.map(({ ref }) => ref).filter((ref) => ref === `refs/remotes/${ref.split("/")[2]}/${name}`);
   const remoteRef = [local?.upstream, `refs/remotes/origin/${name}`, tracking[0]].find(

@@ -141,15 +141,18 @@ export function agentView(state: RunState, viewer: Viewer, occasion: Occasion = 
   const position = positionOf(state, viewer.worker, held);
   const shown = overview ? open : open.filter((task) => isShown(task, viewer.worker, held));
   const tasks = shown.map((task) => taskView(state, task, viewer, report));
-  const failed = report?.gate_failed && position === "work";
-  const name = error ? "rejected" : checking ? "checking" : failed ? "gate_failed" : position;
+  const name = envelopeState(position, occasion);
   return {
     tgp: 1,
     run_id: state.id,
     title: state.title,
     template: state.workflow.id,
     state: name,
-    ...{ error, report, recheck, checking, tasks },
+    error,
+    report,
+    recheck,
+    checking,
+    tasks,
     progress: progressOf(state),
     instruction: instruction({ state, position, held, tasks, occasion, voice: viewer.voice }),
     retry_after_s: RETRY_AFTER_S[name],
@@ -159,6 +162,12 @@ export function agentView(state: RunState, viewer: Viewer, occasion: Occasion = 
     warnings: occasion.warnings?.length ? occasion.warnings : undefined,
     history: overview ? unlockedTasks(state).map((task) => historyEntry(state, task, viewer)) : undefined,
   };
+}
+
+function envelopeState(position: Standing | "wait", { error, checking, report }: Occasion): EnvelopeState {
+  if (error) return "rejected";
+  if (checking) return "checking";
+  return report?.gate_failed && position === "work" ? "gate_failed" : position;
 }
 
 /** The run's standing for this worker. */

@@ -159,7 +159,7 @@ function decideForPerson(decision: Decision, command: PersonCommand): void {
   }
 }
 
-function rule(decision: Decision, command: Extract<PersonCommand, { note: string }>): void {
+function rule(decision: Decision, command: Extract<PersonCommand, { type: "approve" | "reject" }>): void {
   const { note, signature } = command;
   const task = awaitedTask(decision, command.task, command.asked);
   const { tree } = markAt(decision.state.marks, task.mark ?? 0);

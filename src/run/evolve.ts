@@ -12,7 +12,16 @@ export function evolve(state: RunState | undefined, event: RunEvent): RunState {
 function begin(event: EventOf<"run_started">): RunState {
   const { run_id, title, workflow, config, params, scope, trunk, worktree, set_aside, seq, at, mark } = event;
   return {
-    ...{ id: run_id, title, workflow, config, params, scope, trunk, worktree, set_aside, seq },
+    id: run_id,
+    title,
+    workflow,
+    config,
+    params,
+    scope,
+    trunk,
+    worktree,
+    set_aside,
+    seq,
     status: "open",
     paused: false,
     created_at: at,
@@ -168,7 +177,11 @@ function consequences(state: RunState, task: TaskState, event: TaskEvent): Parti
   }
 }
 
-function testCounts(state: RunState, task: TaskState, event: EventOf<"gate_passed" | "gate_failed">) {
+function testCounts(
+  state: RunState,
+  task: TaskState,
+  event: EventOf<"gate_passed" | "gate_failed">,
+): RunState["test_counts"] {
   if (event.results.every((result) => result.count === undefined)) return state.test_counts;
   const counts = { ...state.test_counts };
   gatesOf(state, task).forEach(({ gate }, index) => {
@@ -178,7 +191,9 @@ function testCounts(state: RunState, task: TaskState, event: EventOf<"gate_passe
   return counts;
 }
 
-function openStage(state: RunState, stage: number, turn: string, settled: TaskState[]) {
+type OpenStage = Pick<RunState, "stage" | "tasks" | "settled" | "openings">;
+
+function openStage(state: RunState, stage: number, turn: string, settled: TaskState[]): OpenStage {
   const definition = state.workflow.stages[stage - 1] ?? corrupt(`it has no stage ${stage}`);
   const tasks = definition.tasks.map((task, index) => freshTask(state, task.id, stage, index + 1, turn));
   const openings = stage > state.openings.length ? [...state.openings, state.accepted_mark] : state.openings;

@@ -128,17 +128,12 @@ export function approvalReasons(state: RunState, task: TaskState, match: Matcher
 
   const accepted = runChange(state.marks.slice(0, state.accepted_mark + 1)).map(({ path }) => path);
   const known = namesNow(state.marks, state.accepted_mark, accepted);
-  const paths = runChange(state.marks).map(({ path }) => path);
-  add(
-    "unjudged",
-    "No task of the run judged",
-    paths.filter((path) => !known.has(path)),
-  );
-  const failed = (task.judged?.results ?? []).flatMap((result) => result.checks.filter((check) => !check.ok));
-  add(
-    "changed",
-    "Changed after the task that settled them",
-    failed.map((check) => check.item),
-  );
+  const changed = runChange(state.marks).map(({ path }) => path);
+  const unjudged = changed.filter((path) => !known.has(path));
+  add("unjudged", "No task of the run judged", unjudged);
+
+  const checks = (task.judged?.results ?? []).flatMap((result) => result.checks);
+  const failed = checks.filter((check) => !check.ok).map((check) => check.item);
+  add("changed", "Changed after the task that settled them", failed);
   return reasons;
 }

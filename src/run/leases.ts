@@ -31,7 +31,8 @@ export function claimWork(decision: Decision, worker: Worker): void {
   const free = state.tasks.filter(
     (task) => task.status === "pending" || (isExpired(task, inputs.now) && !isHeldBy(task, worker)),
   );
-  for (const task of worker.named ? free.slice(0, held.length > 0 ? 0 : 1) : free) {
+  if (worker.named && held.length > 0) return;
+  for (const task of worker.named ? free.slice(0, 1) : free) {
     if (task.status === "in_progress") decision.emit({ type: "lease_expired", task: task.id });
     decision.emit({ type: "task_leased", task: task.id, worker: worker.id, until: leaseEnd(decision) });
   }

@@ -123,21 +123,16 @@ function paths(change: readonly { path: string }[]): string[] {
 }
 
 function opening(event: EventOf<"run_started">): string[] {
-  const used = new Set(
-    event.workflow.stages.flatMap(({ tasks }) =>
-      tasks.flatMap(({ gates }) => gates.flatMap((gate) => gate.commands ?? [])),
-    ),
-  );
+  const gates = event.workflow.stages.flatMap(({ tasks }) => tasks).flatMap((task) => task.gates);
+  const used = new Set(gates.flatMap((gate) => gate.commands ?? []));
+  const leftOut = [...used].filter((name) => event.config.commands[name] === null);
   const uncovered = event.inherited.filter(({ run_id }) => run_id === null).map(({ path }) => path);
   return [
     `  run: ${event.run_id}`,
     ...field("params", pairs(event.params)),
     ...field("base", event.mark.base ? [event.mark.base.slice(0, 12)] : []),
     ...field("changed before the run, and covered by none", uncovered),
-    ...field(
-      "gates left out, as the config sets their command to null",
-      [...used].filter((name) => event.config.commands[name] === null),
-    ),
+    ...field("gates left out, as the config sets their command to null", leftOut),
   ];
 }
 
@@ -172,10 +167,11 @@ function judged(event: EventOf<"gate_passed" | "gate_failed">): string[] {
 
 function evidence(result: GateResult): string[] {
   const outcome = passed(result);
+  const label = oneLine(result.label, 200);
   const checks = failedFirst(result.checks).slice(0, MOST_CHECKS);
   const rest = result.checks.length - checks.length + (result.more ?? 0);
   return [
-    `  ${outcome === null ? "-" : outcome ? "✓" : "✗"} ${oneLine(result.label, 200)}${outcome === null ? " (not run)" : ""}`,
+    outcome === null ? `  - ${label} (not run)` : `  ${outcome ? "✓" : "✗"} ${label}`,
     ...checks.map(({ item, ok, note }) => `      ${ok ? "ok  " : "FAIL"} ${oneLine(item, 200)}: ${oneLine(note, 300)}`),
     ...(rest > 0 ? [`      and ${counted(rest, "more check")}`] : []),
   ];

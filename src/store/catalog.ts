@@ -33,12 +33,14 @@ export async function readCatalog(repo: Repository): Promise<Catalog> {
   if (runs.length === tips.size && runs.length === indexed.length) return { runs, unreadable };
 
   for (const { summary } of runs) tips.delete(summary.run_id);
-  const cold = [...tips].filter(([id, tip]) => {
+  const cold: [id: string, tip: string][] = [];
+  for (const [id, tip] of tips) {
     const cached = readCache(repo, id);
     if (cached?.tip === tip) runs.push(entryFor(tip, cached.state));
-    return cached?.tip !== tip;
-  });
-  for (const { id, tip, state } of cold.length > 0 ? (await import("./history.ts")).replayRuns(repo, cold) : []) {
+    else cold.push([id, tip]);
+  }
+  const replayed = cold.length > 0 ? (await import("./history.ts")).replayRuns(repo, cold) : [];
+  for (const { id, tip, state } of replayed) {
     if (state instanceof TgpError) unreadable.push({ run_id: id, error: state.toJSON() });
     else runs.push(entryFor(tip, state));
   }

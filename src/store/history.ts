@@ -58,13 +58,14 @@ export function replayHistory(
 }
 
 /** Each run's state at its tip, or what is wrong with it. */
-export function* replayRuns(repo: Repository, runs: readonly (readonly [id: string, tip: string])[]) {
+export function* replayRuns(
+  repo: Repository,
+  runs: readonly (readonly [id: string, tip: string])[],
+): Generator<{ id: string; tip: string; state: RunState | TgpError }> {
   for (let start = 0; start < runs.length; start += BATCH) {
     const batch = runs.slice(start, start + BATCH);
-    const histories = readHistories(
-      repo,
-      batch.map(([, tip]) => tip),
-    );
+    const tips = batch.map(([, tip]) => tip);
+    const histories = readHistories(repo, tips);
     for (const [id, tip] of batch) {
       const history = histories.get(tip) ?? [];
       yield { id, tip, state: history instanceof TgpError ? history : orError(() => replayHistory(id, history)) };
@@ -72,7 +73,11 @@ export function* replayRuns(repo: Repository, runs: readonly (readonly [id: stri
   }
 }
 
-function readBatch(repo: Repository, tips: readonly string[], after: string | undefined) {
+function readBatch(
+  repo: Repository,
+  tips: readonly string[],
+  after: string | undefined,
+): Map<string, RunCommit[] | TgpError> {
   const input = [...tips, ...(after ? [`^${after}`] : []), ""].join("\n");
   const lines = repo.text(["rev-list", "--parents", "--stdin"], { input }).split("\n").filter(Boolean);
   const parents = new Map(lines.map((line) => line.split(" ")).map(([id = "", ...rest]) => [id, rest]));

@@ -6,6 +6,9 @@ import { TgpError } from "../run/errors.ts";
 import { errorCode, readDisposable, writeDisposable } from "../system/files.ts";
 import { isRunId } from "./refs.ts";
 
+// Just under 36 ** 10, so that an id has at most ten characters.
+const WORKTREE_IDS = 3_656_158_440_062_971n;
+
 export function runFolder(repo: Location, id: string, ...parts: string[]): string {
   return localFolder(repo, "runs", id, ...parts);
 }
@@ -26,7 +29,7 @@ export function worktreeId(repo: Location): string {
   if (typeof known === "string") return known;
   // Derived, not random, so that it comes back the same after the local folder is deleted.
   const { ino, birthtimeNs } = statSync(repo.gitDir, { bigint: true });
-  const id = (((ino << 64n) + birthtimeNs) % 3656158440062971n).toString(36);
+  const id = (((ino << 64n) + birthtimeNs) % WORKTREE_IDS).toString(36);
   writeDisposable(file, JSON.stringify(id));
   return id;
 }

@@ -21,7 +21,10 @@ export async function moveRefs(repo: Repository, moves: readonly RefMove[]): Pro
   const input = moves.map(line).join("");
   for (let tries = 1; ; tries++) {
     const result = repo.attempt(args, { input });
-    if (result.status === 0) return void packAfter(repo, moves.length);
+    if (result.status === 0) {
+      packAfter(repo, moves.length);
+      return undefined;
+    }
     if (tries === 3) return gitFailure(args, result);
     for (const { ref } of moves) await outwaitLock(repo, ref);
   }

@@ -43,21 +43,16 @@ export async function fetchRuns(
   await fetchRefs(repo, remote, [...new Set(news)], { ...options, flags: ["--no-filter"] });
 
   const twice = [...branches].filter(([id, tip]) => refs.has(id) && refs.get(id) !== tip);
-  const isBehind = ancestry(
-    repo,
-    twice.flatMap(([id, tip]) => [tip, refs.get(id) ?? tip]),
-  );
+  const rivals = twice.flatMap(([id, tip]) => [tip, refs.get(id) ?? tip]);
+  const isBehind = ancestry(repo, rivals);
   const runs = new Map([...refs].map(([id, tip]) => [id, { tip, hasBranch: false }]));
   for (const [id, tip] of branches) {
     const other = refs.get(id);
     runs.set(id, { tip: other && isBehind(tip, other) ? other : tip, hasBranch: true });
   }
   const tips = [...runs].map(([id, { tip }]) => [id, tip] as const);
-  await track(
-    repo,
-    namespace,
-    tips.filter(([id, tip]) => tracked.get(id) !== tip),
-  );
+  const moved = tips.filter(([id, tip]) => tracked.get(id) !== tip);
+  await track(repo, namespace, moved);
   // A call that was killed may have tracked a run and left its note.
   for (const id of runs.keys()) forgetUnshared(repo, id);
   tidyAfter(repo, news.length);
@@ -85,10 +80,8 @@ export async function track(
   namespace: string,
   tips: readonly (readonly [string, string])[],
 ): Promise<void> {
-  const failure = await moveRefs(
-    repo,
-    tips.map(([id, to]) => ({ ref: `${namespace}${id}`, to })),
-  );
+  const moves = tips.map(([id, to]) => ({ ref: `${namespace}${id}`, to }));
+  const failure = await moveRefs(repo, moves);
   for (const [id] of tips) forgetUnshared(repo, id);
   if (failure) throw failure;
 }

@@ -27,13 +27,18 @@ export interface Taking {
   diverged: boolean;
 }
 
+interface Plan {
+  /** The runs that do not move. */
+  settled: SyncOutcome[];
+  taken: Taking[];
+  ahead: [id: string, tip: string][];
+}
+
 /** No tip crosses, either way, unless it replays. */
-export async function planSync(repo: Repository, pairs: Pair[], remote: string) {
+export async function planSync(repo: Repository, pairs: Pair[], remote: string): Promise<Plan> {
   const unequal = pairs.filter(({ ours, theirs }) => ours !== theirs?.tip);
-  const leadsTo = ancestry(
-    repo,
-    unequal.flatMap(({ ours, theirs }) => (ours && theirs ? [ours, theirs.tip] : [])),
-  );
+  const onBothSides = unequal.flatMap(({ ours, theirs }) => (ours && theirs ? [ours, theirs.tip] : []));
+  const leadsTo = ancestry(repo, onBothSides);
   const moves = unequal.map(({ id, ours, theirs }) => {
     const outgoing = !theirs || (ours !== undefined && leadsTo(theirs.tip, ours));
     return { id, ours, theirs, outgoing, tip: (outgoing ? ours : theirs.tip) ?? "" };
@@ -43,7 +48,7 @@ export async function planSync(repo: Repository, pairs: Pair[], remote: string) 
   const level = pairs.filter(({ ours, theirs }) => ours && ours === theirs?.tip);
   const settled = level.map(({ id }): SyncOutcome => ({ run_id: id, outcome: "up_to_date" }));
   const taken: Taking[] = [];
-  const ahead: [string, string][] = [];
+  const ahead: Plan["ahead"] = [];
   for (const { id, ours, theirs, outgoing, tip } of moves) {
     const fault = faults.get(id);
     if (fault) {
@@ -69,10 +74,8 @@ async function faultsOf(repo: Repository, runs: { id: string; tip: string }[]): 
   const [first] = unknown;
   if (unknown.length > 1) {
     const { replayRuns } = await import("./history.ts");
-    for (const { id, state } of replayRuns(
-      repo,
-      unknown.map(({ id, tip }) => [id, tip]),
-    )) {
+    const tips = unknown.map(({ id, tip }) => [id, tip] as const);
+    for (const { id, state } of replayRuns(repo, tips)) {
       if (state instanceof TgpError) faults.set(id, state);
     }
   } else if (first) {

@@ -98,7 +98,9 @@ export function writeWhole(path: string, content: string | Uint8Array, mode?: nu
   } catch (error) {
     try {
       rmSync(draft, { force: true });
-    } catch {}
+    } catch {
+      // The first error is the one that explains.
+    }
     throw error;
   }
 }

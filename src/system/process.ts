@@ -1,9 +1,9 @@
 // Running another program so that nothing of it outlives the call.
-import { spawn, spawnSync } from "node:child_process";
+import { type ChildProcessByStdio, spawn, spawnSync } from "node:child_process";
 import { closeSync, constants, openSync, rmSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
-import type { Readable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 import { elapsed, sleep } from "./clock.ts";
 import { type Env, tempFolder } from "./environment.ts";
 import { errorCode } from "./files.ts";
@@ -45,8 +45,17 @@ export async function runProcess({ file, args, verbatim }: Program, options: Pro
   const streams: Readable[] = pipe ? [pipe.reader] : [];
   try {
     const child = execa(file, args, {
-      ...{ cwd, env, extendEnv: false, windowsVerbatimArguments: verbatim, detached: !WINDOWS },
-      ...{ stdin: "ignore", stdout: output, stderr: output, buffer: false, reject: false, cleanup: false },
+      cwd,
+      env,
+      extendEnv: false,
+      windowsVerbatimArguments: verbatim,
+      detached: !WINDOWS,
+      stdin: "ignore",
+      stdout: output,
+      stderr: output,
+      buffer: false,
+      reject: false,
+      cleanup: false,
     });
     pipe?.closeWriter();
     if (child.pid === undefined) return { how: "unstarted", reason: errorCode(await child) ?? "unknown" };
@@ -121,7 +130,7 @@ function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
 }
 
 /** No handler runs when this process is killed outright, but its pipes close. The watchdog waits for that. */
-function startWatchdog() {
+function startWatchdog(): ChildProcessByStdio<Writable, null, null> {
   const script = 'read group || exit; read end; kill -s TERM -- "-$group" && sleep 2 && kill -s KILL -- "-$group"';
   const watchdog = spawn("/bin/sh", ["-c", script], { cwd: "/", detached: true, stdio: ["pipe", "ignore", "ignore"] });
   watchdog.on("error", () => {}).stdin.on("error", () => {});

@@ -38,7 +38,7 @@ function check(
   { allowedSigners, armored }: Pick<SignedText, "allowedSigners" | "armored">,
   args: string[],
   input: string,
-) {
+): { status: number | null; stdout: string } {
   const folder = mkdtempSync(join(tempFolder(), "tgp-ssh-"));
   try {
     // ssh-keygen would take a byte order mark for part of the first name.
