@@ -34,7 +34,10 @@ function githubRequest(env: Env, file: string): CiRequest | undefined {
     .object({
       pull_request: z.optional(z.object({ base: end, head: end, user: z.nullish(z.object({ login: text })) })),
       merge_group: z.optional(z.object({ base_sha: z.string(), head_sha: z.string() })),
-      ...{ repository: repo, ref: text, before: text, after: text },
+      repository: repo,
+      ref: text,
+      before: text,
+      after: text,
     })
     .safeParse(readDisposable(file));
   if (!event) {
@@ -46,8 +49,11 @@ function githubRequest(env: Env, file: string): CiRequest | undefined {
     const { base, head, user } = event.pull_request;
     const source = head.repo?.clone_url ?? undefined;
     return {
-      ...{ base: base.sha, head: head.sha, testMerge: env.GITHUB_SHA },
-      ...{ branch: head.ref ?? undefined, author: user?.login ?? undefined },
+      base: base.sha,
+      head: head.sha,
+      testMerge: env.GITHUB_SHA,
+      branch: head.ref ?? undefined,
+      author: user?.login ?? undefined,
       fork: source === (base.repo ?? event.repository)?.clone_url ? undefined : source,
     };
   }

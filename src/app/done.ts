@@ -56,7 +56,8 @@ export async function report(context: Context, run: StoredRun, input: Input, dry
   const answer = repeated && (await awaitEvaluation(context, run.state.id, repeated, input.wait));
   if (answer) return answer;
 
-  const task = (dry ? workableTask : heldTask)(new Decision(run.state, inputsFor(context)), id, context.worker);
+  const decision = new Decision(run.state, inputsFor(context));
+  const task = dry ? workableTask(decision, id, context.worker) : heldTask(decision, id, context.worker);
   assertWritable(context.repo);
   try {
     const submission = {
@@ -120,8 +121,8 @@ async function sameCallBefore(
     const job = evaluation.job();
     if (job?.worker.id !== context.worker.id || job.submission.dry !== dry || !evaluation.concerns(task.id)) continue;
     if (evaluation.isLive()) return evaluation;
-    const last =
-      evaluation.isUnread() && !evaluation.ending()?.error ? evaluation.ending()?.outcomes.at(-1) : undefined;
+    const unread = evaluation.isUnread() ? evaluation.ending() : undefined;
+    const last = unread?.error ? undefined : unread?.outcomes.at(-1);
     if (!last || findTask(state, last.task)?.turn !== last.turn) continue;
     if (task.status !== "in_progress") return evaluation;
     const sent = orError(() => reportFor(context, state, task, input, dry));

@@ -78,9 +78,8 @@ export class Evaluation {
   }
 
   concerns(taskId: string): boolean {
-    return [...(this.job()?.earlier ?? []), this.job()?.submission, this.running()].some(
-      (part) => part?.task === taskId,
-    );
+    const job = this.job();
+    return [...(job?.earlier ?? []), job?.submission, this.running()].some((part) => part?.task === taskId);
   }
 }
 

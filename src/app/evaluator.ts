@@ -1,6 +1,6 @@
 // The process that runs slow gates. It records their result whether or not anyone is still waiting.
 import { existsSync, utimesSync } from "node:fs";
-import { isHeldBy } from "../run/leases.ts";
+import { isHeldBy, leaseMs } from "../run/leases.ts";
 import { loadRun } from "../store/runs.ts";
 import { errorCode, writeDisposable, writeWhole } from "../system/files.ts";
 import { change } from "./change.ts";
@@ -46,7 +46,8 @@ async function work(
   let submission: Submission | undefined = job.submission;
   while (submission) {
     const { task } = submission;
-    const every = Math.min(Math.max(run.state.workflow.settings.lease_s * 250, 250), 2 ** 30);
+    // Four times a lease, within what a timer can do.
+    const every = Math.min(Math.max(leaseMs(run.state) / 4, 250), 2 ** 30);
     const renewal = setInterval(() => keepLease(context, job.run, task, stop), every);
     try {
       const submitted = await submit(context, run, submission, { signal: stop.signal, onCommand });
@@ -74,7 +75,7 @@ async function keepLease(context: Context, runId: string, taskId: string, stop: 
     const run = await loadRun(context.repo, runId);
     if (run.state.status === "aborted") stop.abort();
     const lease = run.state.tasks.find((task) => task.id === taskId && isHeldBy(task, context.worker))?.lease;
-    if (!lease || Date.parse(lease.until) - Date.now() > run.state.workflow.settings.lease_s * 500) return;
+    if (!lease || Date.parse(lease.until) - Date.now() > leaseMs(run.state) / 2) return;
     await change(context, run, { type: "heartbeat", task: taskId, worker: context.worker });
   } catch (error) {
     if (errorCode(error) === "RUN_ABORTED") stop.abort();

@@ -29,10 +29,7 @@ export async function openRun(
   let run: StoredRun;
   if (tip && likely && likely === (name ?? worktreeRuns(repo)?.[0])) run = await loadRun(repo, likely, tip);
   else if (name === undefined) run = await currentRun(repo);
-  else
-    run = await findRun(repo, name).catch((error: unknown) =>
-      fetch ? fromRemote(context, name, error) : Promise.reject(error),
-    );
+  else run = fetch ? await findHereOrOnRemote(context, name) : await findRun(repo, name);
   const link = fetch ? await linkIfShared(context, run.state.id) : undefined;
   return { context, run: link ? await link.fetch(run) : run };
 }
@@ -42,11 +39,15 @@ function likelyCurrentRun(cwd: string): string | undefined {
   return worktreeRuns({ gitDir: join(cwd, ".git") })?.[0];
 }
 
-async function fromRemote(context: Context, name: string, error: unknown): Promise<StoredRun> {
-  const isUnknown = errorCode(error) === "RUN_NOT_FOUND";
-  const run = isUnknown ? await (await import("./sharing.ts")).fetchUnknownRun(context, name) : undefined;
-  if (!run) throw error;
-  return run;
+async function findHereOrOnRemote(context: Context, name: string): Promise<StoredRun> {
+  try {
+    return await findRun(context.repo, name);
+  } catch (error) {
+    if (errorCode(error) !== "RUN_NOT_FOUND") throw error;
+    const run = await (await import("./sharing.ts")).fetchUnknownRun(context, name);
+    if (!run) throw error;
+    return run;
+  }
 }
 
 /** Acts on a run and gives the envelope. Once the run is open, a refusal is an envelope too. */

@@ -1,5 +1,5 @@
 // Frees what ended runs keep in this clone. It reads refs, and writes none.
-import { lstatSync, readdirSync, rmSync } from "node:fs";
+import { lstatSync, readdirSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { localFolder, type Repository } from "../git/repository.ts";
 import { readCatalog } from "../store/catalog.ts";
@@ -63,6 +63,6 @@ function sizeOf(path: string): number {
   return stats?.isDirectory() ? entries(path).reduce((sum, entry) => sum + sizeOf(entry), 0) : (stats?.size ?? 0);
 }
 
-function statOf(path: string) {
+function statOf(path: string): Stats | undefined {
   return lstatSync(path, { throwIfNoEntry: false });
 }

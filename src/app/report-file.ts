@@ -8,25 +8,34 @@ export function parseReportFile(text: string): Partial<Report> {
   try {
     data = JSON.parse(text);
   } catch (error) {
-    const offset = /position (\d+)/.exec(String(error))?.[1];
-    const where = offset ? ` (line ${text.slice(0, Number(offset)).split("\n").length})` : "";
-    const cause = text.trim() === "" ? "is empty" : text.includes("\0") ? "is not UTF-8" : `is not valid JSON${where}`;
-    throw malformed(`The report file ${cause}.`);
+    throw malformed(`The report file ${whyNotJson(text, error)}.`);
   }
-  // Agents write null for a field that they have nothing for.
-  const isObject = typeof data === "object" && data !== null && !Array.isArray(data);
-  const parsed = reportFile().safeParse(
-    isObject ? Object.fromEntries(Object.entries(data ?? {}).filter(([, value]) => value !== null)) : data,
-  );
+  const parsed = reportFile().safeParse(withoutNulls(data));
   if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.slice(0, 5).map((issue) => {
-    if (issue.code === "unrecognized_keys") return `unknown field ${issue.keys.slice(0, 5).join(", ").slice(0, 200)}`;
-    return `${issue.path.join(".").slice(0, 200) || "the report"} must be ${issue.code === "invalid_type" ? `of type ${issue.expected}` : "text"}`;
-  });
+  const problems = parsed.error.issues.slice(0, 5).map(problemOf);
   throw malformed(`The report is malformed: ${problems.join("; ")}.`);
 }
 
-function reportFile() {
+function whyNotJson(text: string, error: unknown): string {
+  if (text.trim() === "") return "is empty";
+  if (text.includes("\0")) return "is not UTF-8";
+  const offset = /position (\d+)/.exec(String(error))?.[1];
+  return offset ? `is not valid JSON (line ${text.slice(0, Number(offset)).split("\n").length})` : "is not valid JSON";
+}
+
+/** Agents write null for a field that they have nothing for. */
+function withoutNulls(data: unknown): unknown {
+  if (typeof data !== "object" || data === null || Array.isArray(data)) return data;
+  return Object.fromEntries(Object.entries(data).filter(([, value]) => value !== null));
+}
+
+function problemOf(issue: z.core.$ZodIssue): string {
+  if (issue.code === "unrecognized_keys") return `unknown field ${issue.keys.slice(0, 5).join(", ").slice(0, 200)}`;
+  const field = issue.path.join(".").slice(0, 200) || "the report";
+  return issue.code === "invalid_type" ? `${field} must be of type ${issue.expected}` : `${field} must be text`;
+}
+
+function reportFile(): z.ZodMiniType<Partial<Report>> {
   const strings = z.array(z.string());
   const scalar = z.pipe(z.union([z.string(), z.number(), z.boolean()]), z.transform(String));
   return z.partial(

@@ -28,9 +28,7 @@ export function readReport(input: Input, task: Task, place: Place, { dry }: { dr
   ];
   const claims = [file.changed_files, input.changed_files, file.artifacts, input.artifacts];
   assertWithin("changedPaths", claims.flat().length, "Paths in the report", "Split the change.");
-  if (JSON.stringify([file, input.result, input.outputs, claims]).match(/(?<!\\)(\\\\)*\\u0000/)) {
-    throw malformed("The report holds a NUL character.");
-  }
+  if (holdsNul([file, input.result, input.outputs, claims])) throw malformed("The report holds a NUL character.");
   const report: Report = {
     result: (input.result ?? file.result ?? "").trim(),
     outputs: { ...file.outputs, ...input.outputs },
@@ -45,6 +43,11 @@ export function readReport(input: Input, task: Task, place: Place, { dry }: { dr
   return report;
 }
 
+/** JSON spells it \u0000, behind a backslash that is not itself escaped. */
+function holdsNul(value: unknown): boolean {
+  return /(?<!\\)(\\\\)*\\u0000/.test(JSON.stringify(value));
+}
+
 function assertSizes(report: Report): void {
   const hint = "Put the bulk in a file, and name that as an artifact.";
   assertWithin("textBytes", Buffer.byteLength(report.result), "The result", hint);
@@ -55,12 +58,8 @@ function assertSizes(report: Report): void {
     }
     assertWithin("outputBytes", Buffer.byteLength(value), `The output ${key}`, hint);
   }
-  assertWithin(
-    "reportBytes",
-    Buffer.byteLength(JSON.stringify([report.blocking, report.findings])),
-    "The verdict",
-    hint,
-  );
+  const verdict = JSON.stringify([report.blocking, report.findings]);
+  assertWithin("reportBytes", Buffer.byteLength(verdict), "The verdict", hint);
 }
 
 function assertComplete(report: Report, task: Task, { workdir }: Place): void {
@@ -75,9 +74,10 @@ function assertComplete(report: Report, task: Task, { workdir }: Place): void {
   if (reportNeeds(task).verdict && report.approved === undefined) {
     throw malformed(`Task ${task.id} needs a verdict, and the report does not say whether it is approved.`);
   }
-  if (task.gates.some(({ type }) => type === "artifacts_exist")) return;
+  // Where a gate looks at the artifacts, a missing one is for the gates to judge.
+  if (reportNeeds(task).artifacts) return;
   const absent = report.artifacts.filter((path) => !existsSync(resolve(workdir, path)));
-  if (absent.length > 0 && !reportNeeds(task).artifacts) {
+  if (absent.length > 0) {
     throw new TgpError("ARTIFACT_NOT_FOUND", `No such artifact in ${workdir}: ${listed(absent)}.`, again);
   }
 }

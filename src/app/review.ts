@@ -29,7 +29,10 @@ export interface Review {
 export async function reviewOf(context: Context, state: RunState, task: TaskState): Promise<Review> {
   const viewer = viewerOf(context, state);
   const evidence = (of: TaskState): TaskEvidence => ({
-    ...{ id: of.id, report: of.report, skipped: of.skipped, approval: of.approval },
+    id: of.id,
+    report: of.report,
+    skipped: of.skipped,
+    approval: of.approval,
     title: viewer.fill(definitionOf(state, of).title),
     gates: (of.judged?.results ?? [])
       .filter(({ type }) => type !== "manual")

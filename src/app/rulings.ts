@@ -1,9 +1,9 @@
 // A person's rulings on a task: approve, reject, override.
 import type { Envelope } from "../run/agent-view.ts";
-import { awaitedTask } from "../run/decide.ts";
+import { awaitedTask, type PersonCommand } from "../run/decide.ts";
 import { Decision } from "../run/decision.ts";
 import { orError, TgpError } from "../run/errors.ts";
-import type { RunState } from "../run/state.ts";
+import type { RunState, TaskState } from "../run/state.ts";
 import { statement } from "../run/statement.ts";
 import { assertWritable } from "../store/local.ts";
 import { loadRun, type StoredRun, type Update } from "../store/runs.ts";
@@ -43,7 +43,7 @@ export async function rule(
 ): Promise<Update> {
   const actor = personCalling(context, type);
   const note = storableText(context, input.note);
-  const waiting = (state: RunState, asked: string | undefined) =>
+  const waiting = (state: RunState, asked: string | undefined): TaskState =>
     awaitedTask(openDecision(context, state), input.task_id ?? "", asked);
   const shown = waiting(run.state, input.asked);
   const sign = await signerFor(context, actor);
@@ -53,7 +53,7 @@ export async function rule(
     throw new TgpError("INTERRUPTED", "Nothing was approved.", hint);
   }
 
-  const command = async (state: RunState) => {
+  const command = async (state: RunState): Promise<PersonCommand> => {
     const task = waiting(state, shown.turn);
     const signature = await sign?.(statement(state, task, type === "approve" ? "approved" : "rejected", sha256));
     return { type, task: task.id, note, asked: shown.turn, signature };
@@ -67,12 +67,12 @@ export function override(caller: Caller, { run_id, task_id: id = "", reason }: I
     const actor = personCalling(context, "override a task");
     const why = requiredReason(context, reason);
     const sign = await signerFor(context, actor);
-    const command = async (state: RunState) => {
+    const command = async (state: RunState): Promise<PersonCommand> => {
       const task = openDecision(context, state).task(id);
       const seen = orError(() => inputsFor(context).look(state));
       const sight = seen instanceof TgpError ? undefined : seen;
       const signature = await sign?.(statement(state, task, "override", sha256, sight));
-      return { type: "override", task: id, reason: why, sight, signature } as const;
+      return { type: "override", task: id, reason: why, sight, signature };
     };
     const { state } = await change(context, run, command, { actor });
     cancelEvaluations(context.repo, state.id, id);

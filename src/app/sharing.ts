@@ -1,4 +1,6 @@
 // A shared run is fetched before it changes and pushed after. Out of reach of its remote, it goes on with a warning.
+
+import type { RemoteOptions } from "../git/remote.ts";
 import { awaitOrError, type Refusal, TgpError } from "../run/errors.ts";
 import { isRunId, runRef } from "../store/refs.ts";
 import { defaultRemote, remoteHolding, type Transport } from "../store/remote-runs.ts";
@@ -6,7 +8,7 @@ import { loadRun, type StoredRun } from "../store/runs.ts";
 import { offerRuns, type SyncOutcome, syncRuns, troubleOf } from "../store/sync.ts";
 import { forgetUnshared, noteUnshared } from "../store/unshared.ts";
 import { elapsed, sleep } from "../system/clock.ts";
-import { DEFAULT_CONFIG } from "../workflow/config-defaults.ts";
+import { DEFAULT_CONFIG, type ProjectConfig } from "../workflow/config-defaults.ts";
 import { readConfig } from "../workflow/project.ts";
 import type { Context } from "./context.ts";
 
@@ -60,7 +62,7 @@ export async function fetchUnknownRun(context: Context, id: string): Promise<Sto
 }
 
 /** A mistake in the config must not stop a run that is under way. */
-async function settingsOf({ repo }: Context): Promise<{ sync: string; transport: Transport }> {
+async function settingsOf({ repo }: Context): Promise<Pick<ProjectConfig, "sync" | "transport">> {
   return (await readConfig(repo.root).catch(() => undefined))?.config ?? DEFAULT_CONFIG;
 }
 
@@ -115,7 +117,7 @@ export class Link {
     return this.exchange(() => syncRuns(this.context.repo, this.remote, [this.id], options, this.places));
   }
 
-  private options() {
+  private options(): RemoteOptions {
     return { interactive: this.context.interactive, signal: this.context.signal, silenceS: SILENCE_S };
   }
 

@@ -49,12 +49,7 @@ export async function startRun(
   assertGitIsRecent(repo);
   assertWritable(repo);
 
-  const id = `${
-    workflow.id
-      .replace(/[^\w-]+/g, "-")
-      .replace(/^-+/, "")
-      .slice(0, 60) || "run"
-  }-${randomId(6)}`;
+  const id = newRunId(workflow.id);
   const run = placed(context, { id, workflow, config, params, scope: "" }, input.params?.workdir !== undefined);
   const point = await startingPoint(context, run, project.trunk, input.base);
   const title = masker(env)(oneLine(input.title ?? "")) || fillTitle(workflow.title, run);
@@ -66,11 +61,17 @@ export async function startRun(
     inputs,
   );
   const created = await createRun(repo, { events, files: { [WORKFLOW_PATH]: source } });
+  // The random id was taken.
   if (!created) return startRun(context, input, { actor, claim });
   await makeCurrent(repo, created.state);
   if (project.sync === "auto") await (await import("./sharing.ts")).shareFromStart(context, created);
   else noteUnshared(repo, id);
   return created;
+}
+
+function newRunId(workflowId: string): string {
+  const stem = workflowId.replace(/[^\w-]+/g, "-").replace(/^-+/, "");
+  return `${stem.slice(0, 60) || "run"}-${randomId(6)}`;
 }
 
 function storable(context: Context, given: Record<string, string>): Record<string, string> {
@@ -90,8 +91,9 @@ function storable(context: Context, given: Record<string, string>): Record<strin
 /** A stored title takes the params that are plain text, and no path of this machine. */
 function fillTitle(title: string, { id, params }: Facts): string {
   const text = (name: string): string | undefined => {
+    if (name === "run_id") return id;
     const param = name.replace(/^params\./, "");
-    return name === "run_id" ? id : Object.hasOwn(params, param) ? params[param] : undefined;
+    return Object.hasOwn(params, param) ? params[param] : undefined;
   };
   return oneLine(fillText(title, { text, commands: {}, testFiles: [] }));
 }

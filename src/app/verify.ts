@@ -31,16 +31,21 @@ export async function verifyChange(caller: Caller, input: Input): Promise<Verify
     const head = await located(named);
     // A branch or an author can exempt a change, so the job's are used only for the job's own head.
     const request = ci && [ci.head, ci.testMerge].includes(head) ? ci : undefined;
+    const rerun: RerunRequest = {
+      valuesOf: (state) => valuesOf(context, state, state),
+      testMerge: ci?.testMerge,
+      signal: context.signal,
+      onCommand: progress.follow,
+    };
     const report = await verify(repo, {
-      ...{ base, head, env, runs: input.runs, supplier: fetcher },
+      base,
+      head,
+      env,
+      runs: input.runs,
+      supplier: fetcher,
       branch: request ? request.branch : branchOf(repo, named),
       author: request?.author,
-      rerun: input.rerun
-        ? {
-            valuesOf: (state) => valuesOf(context, state, state),
-            ...{ testMerge: ci?.testMerge, signal: context.signal, onCommand: progress.follow },
-          }
-        : undefined,
+      rerun: input.rerun ? rerun : undefined,
     });
     return { ...report, warnings: [...(fetcher?.failures ?? []), ...report.warnings] };
   } catch (error) {
@@ -57,7 +62,11 @@ export async function verifyChange(caller: Caller, input: Input): Promise<Verify
 }
 
 /** A CI checkout never has the runs, so there fetching needs no flag. */
-async function fetcherFor(context: Context, flag: Input["fetch"], ci: CiRequest | undefined) {
+async function fetcherFor(
+  context: Context,
+  flag: Input["fetch"],
+  ci: CiRequest | undefined,
+): Promise<Fetcher | undefined> {
   if (!flag && !ci) return undefined;
   const { Fetcher } = await import("../verify/fetch.ts");
   const { repo, interactive, signal } = context;

@@ -15,6 +15,8 @@ export interface LineChange {
   unread?: string;
 }
 
+const MISSING = "its lines cannot be read: its content is not in this clone";
+
 export function changeOf({ change }: GateContext): ChangeEvidence {
   if (!change) throw new Unverified("workdir", "lies outside the git worktree, so there is no diff to judge");
   return change;
@@ -43,8 +45,6 @@ export function lineChanges({ repo }: ChangeEvidence, paths: ChangedPath[]): Lin
   });
 }
 
-const MISSING = "its lines cannot be read: its content is not in this clone";
-
 /** A diff takes memory for each line, in git and here, so they are counted first. */
 function assertComparable(
   repo: Repository,
@@ -62,15 +62,18 @@ function assertComparable(
   for (const { path, size } of versions) assertWithin("gateFileBytes", size, path, hint);
   const bytes = versions.reduce((sum, { size }) => sum + size, 0);
   assertWithin("diffBytes", bytes, "The changed files that a line gate compares", hint);
+  // There cannot be more lines than bytes.
   if (bytes <= LIMITS.diffLines) return;
-  let lines = 0;
-  for (const content of readObjects(
-    repo,
-    versions.map(({ blob }) => blob),
-  )) {
-    for (let end = content?.indexOf(10) ?? -1; end !== -1; end = content?.indexOf(10, end + 1) ?? -1) lines++;
-  }
+  const blobs = versions.map(({ blob }) => blob);
+  const lines = readObjects(repo, blobs).reduce((sum, content) => sum + (content ? lineEndsIn(content) : 0), 0);
   assertWithin("diffLines", lines, "Lines in the changed files that a line gate compares", hint);
+}
+
+function lineEndsIn(content: Buffer): number {
+  const lineFeed = 10;
+  let count = 0;
+  for (let end = content.indexOf(lineFeed); end !== -1; end = content.indexOf(lineFeed, end + 1)) count++;
+  return count;
 }
 
 function movedAmong(paths: ChangedPath[]): Set<ChangedPath> {

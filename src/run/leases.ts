@@ -111,5 +111,9 @@ function wrongWorktree(state: RunState, now: number): TgpError {
 }
 
 function leaseEnd({ inputs, state }: Decision): string {
-  return new Date(inputs.now + state.workflow.settings.lease_s * 1000).toISOString();
+  return new Date(inputs.now + leaseMs(state)).toISOString();
+}
+
+export function leaseMs({ workflow }: RunState): number {
+  return workflow.settings.lease_s * 1000;
 }

@@ -31,10 +31,8 @@ interface Scope {
 const BUILT_IN = ["workdir", "run_id", "tgp_home", "tmp", "test_files"];
 
 export function checkReferences(source: Source, { title, params, stages }: Outline): void {
-  const tasks = tasksById(
-    source,
-    stages.flatMap((stage) => stage.tasks),
-  );
+  const placed = stages.flatMap((stage) => stage.tasks);
+  const tasks = tasksById(source, placed);
   const start: Scope = { source, params: new Map(Object.entries(params)), tasks, stage: 0 };
   checkText(start, title, ["title"]);
   checkDefaults(start);
@@ -61,14 +59,15 @@ function tasksById(source: Source, tasks: PlacedTask[]): Map<string, PlacedTask>
 
 function checkDefaults(scope: Scope): void {
   const waiting = new Map<string, Set<string>>();
-  const users = new Map<string, string[]>();
+  const users = new Map<string, string[]>([...scope.params.keys()].map((name) => [name, []]));
   for (const [name, param] of scope.params) {
     checkText(scope, param.default, ["params", name, "default"]);
     const used = placeholdersIn(param.default ?? "").map((placeholder) => placeholder.replace(/^params\./, ""));
     const needs = new Set(used.filter((other) => scope.params.has(other)));
     waiting.set(name, needs);
-    for (const other of needs) users.get(other)?.push(name) ?? users.set(other, [name]);
+    for (const other of needs) users.get(other)?.push(name);
   }
+  // Each default that can be worked out frees those that use it. Whatever still waits then is in a cycle, or behind one.
   const ready = [...waiting].filter(([, needs]) => needs.size === 0).map(([name]) => name);
   for (const name of ready) {
     waiting.delete(name);

@@ -38,16 +38,15 @@ function forNode(value: string, before: string): string {
   if (/^-?\d+(\.\d+)?$/.test(value)) return endsInEscape ? `\\${value}` : value;
   // An empty value would turn `process.exit({{code}})` into a pass. A line continuation is empty in a literal only.
   const nothing = /\/\/.*$/.test(before) ? "" : "\\\n";
-  const escaped =
-    value === ""
-      ? nothing
-      : value.replace(/^.|[^A-Za-z\d]/gs, (character) => {
-          const code = character.charCodeAt(0);
-          return code < 256 ? `\\x${code.toString(16).padStart(2, "0")}` : `\\u${code.toString(16).padStart(4, "0")}`;
-        });
+  const escaped = value === "" ? nothing : value.replace(/^.|[^A-Za-z\d]/gs, escapeByNumber);
   // String.raw leaves escapes as they are.
   if (/String\.raw\s*`[^`]*$/.test(before)) return `\${"${escaped}"}`;
   return endsInEscape ? `\\${escaped}` : escaped;
+}
+
+function escapeByNumber(character: string): string {
+  const hex = character.charCodeAt(0).toString(16);
+  return hex.length <= 2 ? `\\x${hex.padStart(2, "0")}` : `\\u${hex.padStart(4, "0")}`;
 }
 
 /** These shells have no quoting that holds everywhere, so only a value that needs none is pasted. */

@@ -3,6 +3,8 @@ import { commandKeys, expectedExit, expectsSuccess, labelOfScript } from "../com
 import { defineGate } from "../gate.ts";
 import { required } from "../keys.ts";
 
+const TIMEOUT_S = 600;
+
 export const commandPasses = defineGate({
   name: "command_passes",
   summary: "The program, started without a shell, ends with the expected exit code, in time.",
@@ -14,7 +16,7 @@ export const commandPasses = defineGate({
           .check(z.refine(([program = ""]) => String(program).trim() !== "", "must name a program")),
         "The program and its arguments.",
       ),
-      ...commandKeys(600),
+      ...commandKeys(TIMEOUT_S),
       expect_exit: expectedExit(),
     }),
   runsCommand: true,
@@ -22,6 +24,6 @@ export const commandPasses = defineGate({
   label: ({ argv, expect_exit }) => labelOfScript([argv].flat().join(" "), expect_exit),
   check: async (keys, context) => {
     const { checkCommand } = await import("../commands.ts");
-    return checkCommand({ timeout_s: 600, ...keys, argv: keys.argv.map(String) }, context);
+    return checkCommand({ timeout_s: TIMEOUT_S, ...keys, argv: keys.argv.map(String) }, context);
   },
 });

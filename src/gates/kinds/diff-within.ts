@@ -39,6 +39,8 @@ export const diffWithin = defineGate({
   },
 });
 
-async function rules({ allow = "**", deny }: { allow?: List; deny?: List }, workdir: string) {
+type Rules = Record<"allowed" | "denied", (path: string) => boolean>;
+
+async function rules({ allow = "**", deny }: { allow?: List; deny?: List }, workdir: string): Promise<Rules> {
   return { allowed: await pathMatcher(allow, workdir), denied: await pathMatcher(deny, workdir) };
 }

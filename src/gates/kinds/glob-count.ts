@@ -30,13 +30,7 @@ export const globCount = defineGate({
     const least = numberOf(min, max === undefined && eq === undefined ? 1 : 0);
     const ok = count >= least && count <= numberOf(max, count) && count === numberOf(eq, count);
     const note = `${counted(count, "path")} found, expected ${wanted(keys)}`;
-    const output =
-      ok || count === 0
-        ? undefined
-        : `Found: ${listed(
-            found.map((path) => relative(cwd, path)),
-            30,
-          )}`;
+    const output = ok || count === 0 ? undefined : listing(found, cwd);
     // The glob may hold an escaped absolute path, which could not be recognised and taken out later.
     return { checks: [{ item: "matches", ok, note }], output };
   },
@@ -45,4 +39,9 @@ export const globCount = defineGate({
 function wanted({ min, max, eq }: Record<string, unknown>): string {
   if (eq !== undefined) return `exactly ${eq}`;
   return shownRange(max === undefined ? (min ?? 1) : min, max);
+}
+
+function listing(found: string[], cwd: string): string {
+  const names = found.map((path) => relative(cwd, path));
+  return `Found: ${listed(names, 30)}`;
 }

@@ -3,6 +3,8 @@ import { commandKeys, scriptKeys } from "../command-keys.ts";
 import { defineGate } from "../gate.ts";
 import { optional, required, shown, text, wholeNumber } from "../keys.ts";
 
+const TIMEOUT_S = 600;
+
 export const junit = defineGate({
   name: "junit",
   summary:
@@ -13,7 +15,7 @@ export const junit = defineGate({
       path: required(text(), "The report, from the workdir: a file, a folder of `.xml` files, or a glob."),
       min_tests: optional(wholeNumber(), "The fewest passing tests. Default: 1."),
       max_skipped: optional(wholeNumber(), "The most skipped tests. Default: no limit."),
-      ...commandKeys(600),
+      ...commandKeys(TIMEOUT_S),
     }),
   fillings: { run: "code", path: "glob" },
   runsCommand: true,
@@ -21,6 +23,6 @@ export const junit = defineGate({
   label: ({ path }) => `the tests pass, as reported in ${shown(path)}`,
   check: async (keys, context) => {
     const { checkTests } = await import("../test-reports.ts");
-    return checkTests({ timeout_s: 600, ...keys }, context);
+    return checkTests({ timeout_s: TIMEOUT_S, ...keys }, context);
   },
 });

@@ -25,13 +25,9 @@ export const verdictConsistent = defineGate({
     }
     const checks = [
       ...blocking.map((item) => failed(item, "is blocking, yet the verdict approves")),
-      ...findings.map(({ requirement, met }) => {
-        return {
-          item: requirement,
-          ok: met,
-          note: met ? "is met" : "is not met, yet the verdict approves",
-        };
-      }),
+      ...findings.map(({ requirement, met }) =>
+        met ? passed(requirement, "is met") : failed(requirement, "is not met, yet the verdict approves"),
+      ),
     ];
     const least = numberOf(min_findings, 0);
     if (findings.length < least)
