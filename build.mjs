@@ -74,7 +74,12 @@ const results = await Promise.all([
   build({
     entryPoints: { canvas: "src/canvas/main.tsx" },
     target: ["chrome120", "firefox120", "safari17"],
-    ...{ bundle: true, minify: true, legalComments: "none", metafile: true, write: false, outdir: "dist" },
+    bundle: true,
+    minify: true,
+    legalComments: "none",
+    metafile: true,
+    write: false,
+    outdir: "dist",
   }),
 ]);
 writeDist(results);

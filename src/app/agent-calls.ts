@@ -11,12 +11,13 @@ import { requiredReason, storableText } from "./typed-text.ts";
 export function fail(caller: Caller, { run_id, task_id: task = "", error }: Input): Promise<Envelope> {
   return withAgentRun(caller, run_id, async (context, run) => {
     const why = storableText(context, error);
-    if (!why)
+    if (!why) {
       throw new TgpError(
         "ERROR_REQUIRED",
         "A failed task needs its error.",
         "Call again with --error: what went wrong, and what you tried.",
       );
+    }
     const { state } = await change(context, run, { type: "fail", worker: context.worker, task, error: why });
     cancelEvaluations(context.repo, state.id, task);
     return { state };

@@ -127,8 +127,9 @@ async function sameCallBefore(
     if (task.status !== "in_progress") return evaluation;
     const sent = orError(() => reportFor(context, state, task, input, dry));
     if (sent instanceof TgpError || JSON.stringify(sent) !== JSON.stringify(job.submission.report)) continue;
-    if (state.scope === null || look(context.repo, state, claimedPaths(state, sent)).tree === last.tree)
+    if (state.scope === null || look(context.repo, state, claimedPaths(state, sent)).tree === last.tree) {
       return evaluation;
+    }
   }
   return undefined;
 }

@@ -64,8 +64,9 @@ export function look(repo: Repository, state: RunState, claims: ReadonlySet<stri
   }
   let scene = orError(() => sceneOn(objects, state.scope, taken, head, base));
   // A base that was rewritten and then collected, or never fetched here, must not strand the run.
-  if (scene instanceof TgpError && base && !resolveCommit(repo, base))
+  if (scene instanceof TgpError && base && !resolveCommit(repo, base)) {
     scene = sceneOn(objects, state.scope, taken, head, head);
+  }
   if (scene instanceof TgpError) throw scene;
   return { ...scene, mark: markOf(objects, state, scene) };
 }

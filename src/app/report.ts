@@ -64,13 +64,15 @@ function assertSizes(report: Report): void {
 
 function assertComplete(report: Report, task: Task, { workdir }: Place): void {
   const again = "Report again as the task's report_with shows. This cost no attempt.";
-  if (report.result === "")
+  if (report.result === "") {
     throw new TgpError("RESULT_REQUIRED", "The report has no result: say what you did, with evidence.", again);
+  }
   const missing = task.outputs.filter(
     (key) => !Object.hasOwn(report.outputs, key) || report.outputs[key]?.trim() === "",
   );
-  if (missing.length > 0)
+  if (missing.length > 0) {
     throw new TgpError("OUTPUT_REQUIRED", `Task ${task.id} needs a value for the output ${listed(missing)}.`, again);
+  }
   if (reportNeeds(task).verdict && report.approved === undefined) {
     throw malformed(`Task ${task.id} needs a verdict, and the report does not say whether it is approved.`);
   }

@@ -45,8 +45,9 @@ export async function linkOf(context: Context, id: string): Promise<Link | undef
 export async function shareFromStart(context: Context, run: StoredRun): Promise<void> {
   const link = await linkOf(context, run.state.id);
   if (link) await link.push(run);
-  else
+  else {
     context.warnings.push("The config says `sync: auto`, but there is no default remote, so this run is not shared.");
+  }
 }
 
 /** A run that this clone has never seen, from the default remote, so that a person can act on a handed-over id. */

@@ -27,8 +27,9 @@ export async function signerFor(context: Context, person: Actor): Promise<Signer
   // A key behind a certificate, or a private one with no .pub beside it, shows only in its signature.
   const blob = key.publicKey?.includes("-cert-") ? undefined : key.publicKey?.split(" ")[1];
   const lines = signers.text.split("\n").filter((line) => !line.trimStart().startsWith("#"));
-  if (key.publicKey && blob && !lines.some((line) => line.includes(blob)))
+  if (key.publicKey && blob && !lines.some((line) => line.includes(blob))) {
     throw notAllowed(signers, email, key.publicKey);
+  }
 
   // After a lost race the same statement comes again, and a security key should not need a second touch.
   let last: { payload: string; signature: Signature } | undefined;

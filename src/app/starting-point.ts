@@ -25,8 +25,9 @@ export async function startingPoint(
 ): Promise<StartingPoint> {
   const { repo } = context;
   if (run.scope === null) {
-    if (since)
+    if (since) {
       throw new TgpError("USAGE", "A base has no meaning for a workdir outside the worktree.", "Leave it out.");
+    }
     return {
       trunk: null,
       mark: { tree: null, base: null, head: null, diff: [], carried: [] },
@@ -62,12 +63,13 @@ export async function startingPoint(
 
 function mergeBaseWith(repo: Repository, revision: string): string {
   const commit = resolveCommit(repo, revision);
-  if (!commit)
+  if (!commit) {
     throw new TgpError(
       "NOT_FOUND",
       `The base ${revision} is not a commit here.`,
       "Name a branch or commit, and fetch it first if need be.",
     );
+  }
   const { base } = headAndMergeBase(repo, commit);
   if (base) return base;
   throw new TgpError(

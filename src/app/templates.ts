@@ -49,8 +49,9 @@ export async function listTemplates({ cwd, env }: Caller): Promise<TemplateList>
 export async function validate({ cwd }: Caller, { file = "" }: Input): Promise<Validation> {
   const path = resolve(cwd, file);
   const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats?.isFile())
+  if (!stats?.isFile()) {
     throw new TgpError("FILE_NOT_FOUND", `There is no file ${file}.`, "Give the path of a workflow's YAML file.");
+  }
   assertWithin("workflowBytes", stats.size, file, "Split it into several workflows.");
   const { workflow, errors } = checkWorkflow(decodeText(readFileSync(path)), file);
   if (!workflow) return { valid: false, errors };

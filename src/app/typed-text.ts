@@ -12,11 +12,12 @@ export function storableText({ env }: Context, text = ""): string {
 
 export function requiredReason(context: Context, reason: string | undefined): string {
   const why = storableText(context, reason);
-  if (!why)
+  if (!why) {
     throw new TgpError(
       "REASON_REQUIRED",
       "A skip needs its reason.",
       "Call again with --reason: why the task is not needed.",
     );
+  }
   return why;
 }

@@ -29,8 +29,9 @@ export async function awaitEvaluation(
       if (cancelled) evaluation.cancel();
       deadline = elapsed() + (cancelled ? 10_000 : 0);
     }
-    if (elapsed() >= deadline)
+    if (elapsed() >= deadline) {
       return { state: (await loadRun(context.repo, runId)).state, checking: checkingOf(evaluation) };
+    }
     const running = context.onProgress && evaluation.running();
     if (running) {
       const { task, gate, since, log } = running;

@@ -32,8 +32,9 @@ export function parseRawDiff(output: Buffer): Difference[] {
 export function renamesBetween(repo: Repository, from: string, to: string): Map<string, string> {
   const fields = records(repo.bytes([...RAW, "--find-renames", "--diff-filter=R", from, to])).map(decodePath);
   const renames = new Map<string, string>();
-  for (let index = 0; index + 2 < fields.length; index += 3)
+  for (let index = 0; index + 2 < fields.length; index += 3) {
     renames.set(fields[index + 1] ?? "", fields[index + 2] ?? "");
+  }
   return renames;
 }
 

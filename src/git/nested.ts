@@ -12,8 +12,9 @@ export function belongsInSnapshot(repo: Repository, path: string): boolean {
   if (!existsSync(join(folder, ".git"))) return true;
   const inner = discover(folder, without(repo.env, REPOSITORY_VARIABLES)).repo;
   if (inner.commonDir === repo.commonDir) return false;
-  if (resolveCommit(inner, "HEAD") && inner.text(["status", "--porcelain", "--untracked-files=normal"]) === "")
+  if (resolveCommit(inner, "HEAD") && inner.text(["status", "--porcelain", "--untracked-files=normal"]) === "") {
     return true;
+  }
   throw new TgpError(
     "WORKTREE_NOT_READY",
     `${path} is a git repository of its own, with no commit or with uncommitted changes.`,

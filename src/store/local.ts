@@ -68,8 +68,9 @@ export function lastAgentCall(repo: Location, id: string): number | undefined {
 
 export function assertWritable(repo: Location): void {
   try {
-    for (const folder of [repo.gitDir, repo.objectsDir, join(repo.commonDir, "refs")])
+    for (const folder of [repo.gitDir, repo.objectsDir, join(repo.commonDir, "refs")]) {
       accessSync(folder, constants.W_OK);
+    }
   } catch (error) {
     if (errorCode(error) !== "ENOENT") throw readOnly(repo);
   }

@@ -39,8 +39,9 @@ export async function findRun(repo: Repository, name: string): Promise<StoredRun
       "List its runs: tgp runs. One from another clone needs tgp sync first.",
     );
   }
-  if (ids.length > 1)
+  if (ids.length > 1) {
     throw new TgpError("RUN_NOT_FOUND", `${name} could be any of ${listed(ids)}.`, "Give more of the id.");
+  }
   return loadRun(repo, id, tips.get(id));
 }
 

@@ -62,8 +62,9 @@ export async function planSync(repo: Repository, pairs: Pair[], remote: string):
 }
 
 function mending(id: string, isOurs: boolean, theirs: RemoteRun | undefined, remote: string): string {
-  if (isOurs)
+  if (isOurs) {
     return `A person can drop this clone's copy${theirs ? " and take the remote's" : ""}: git update-ref -d ${runRef(id)}, then tgp sync`;
+  }
   const ref = `${NAMESPACES[theirs?.hasBranch ? "branches" : "refs"]}${id}`;
   return `A person can remove it (git push ${remote} --delete ${ref}), then run tgp sync in a clone that has a good copy.`;
 }

@@ -81,8 +81,9 @@ export function notifierFor(
 
 function faultOf(ending: Ending): string | undefined {
   if (ending.how === "exited") return ending.code === 0 ? undefined : `ended with exit code ${ending.code}`;
-  if (ending.how === "unstarted")
+  if (ending.how === "unstarted") {
     return ending.reason === "ENOENT" ? "was not found" : `did not start (${ending.reason})`;
+  }
   return ending.how === "timed_out" ? `gave no answer in ${PATIENCE_MS / 1000} s` : "was ended by a signal";
 }
 

@@ -108,8 +108,9 @@ function atMost(ms: number, promise: Promise<unknown>): Promise<void> {
 async function endGroup(pid: number, leaderHasEnded: boolean): Promise<void> {
   if (WINDOWS) {
     // Once a process has ended, its id may be another's.
-    if (!leaderHasEnded)
+    if (!leaderHasEnded) {
       spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore", windowsHide: true });
+    }
     return;
   }
   const deadline = elapsed() + GRACE_MS;

@@ -20,8 +20,9 @@ export const artifactsExist = defineGate({
       return passed(item, stats.isFile() ? counted(stats.size, "byte") : `is ${kindOf(stats)}`);
     });
     const least = numberOf(min, 0);
-    if (checks.length < least)
+    if (checks.length < least) {
       checks.push(failed("artifacts", `${checks.length} declared, expected at least ${least}`));
+    }
     return { checks: orNothing(checks, "artifacts", "none declared: nothing to verify") };
   },
 });

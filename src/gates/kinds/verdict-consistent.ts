@@ -15,8 +15,9 @@ export const verdictConsistent = defineGate({
   label: () => "the verdict (approved) agrees with blocking and findings",
   holds: (_written, inLastStage) => inLastStage,
   check: ({ min_findings }, { report: { approved, blocking = [], findings = [] } }) => {
-    if (approved === undefined)
+    if (approved === undefined) {
       return { checks: [failed("verdict", 'the report must set "approved" to true or false')] };
+    }
     const unmet = findings.filter(({ met }) => !met).map(({ requirement }) => requirement);
     if (!approved) {
       const named = [...blocking, ...unmet].filter((problem) => problem.trim() !== "").length;
@@ -30,8 +31,9 @@ export const verdictConsistent = defineGate({
       ),
     ];
     const least = numberOf(min_findings, 0);
-    if (findings.length < least)
+    if (findings.length < least) {
       checks.push(failed("findings", `${findings.length} listed, expected at least ${least}`));
+    }
     if (checks.every(({ ok }) => ok)) checks.unshift(passed("verdict", "approves, with nothing blocking or unmet"));
     return { checks };
   },
