@@ -1,9 +1,10 @@
 import type { Context } from "../app/context.ts";
 import { pathsOf } from "../app/evidence.ts";
 import { type FileDiff, runDiff } from "../app/run-diff.ts";
-import { editsSince } from "../run/change.ts";
+import { whatHappened } from "../gates/change.ts";
+import { editsSince, type Span } from "../run/change.ts";
 import { TgpError } from "../run/errors.ts";
-import { findTask, type RunState, type TaskState } from "../run/state.ts";
+import { findTask, RECHECK, type RunState, type TaskState } from "../run/state.ts";
 import { printable } from "../run/text.ts";
 
 export interface Diff {
@@ -25,16 +26,26 @@ export function diffOf({ repo }: Context, state: RunState, taskId?: string): Dif
 
 /** What the ref alone says of a change: its paths, and none of their content. */
 export function pathsOnly(state: RunState, task?: TaskState): Diff {
-  if (task && task.mark === undefined) return { files: [] };
-  const own = task && new Set(pathsOf(state, task));
-  const spans = task
-    ? editsSince(state.marks.slice(0, (task.mark ?? 0) + 1), state.openings[task.stage - 1] ?? task.opened)
-    : editsSince(state.marks, 0);
-  const files = spans
-    .filter(({ path }) => own?.has(path) ?? true)
-    .map(({ path, from, to }): FileDiff => {
-      const status = from === null ? "added" : to === null ? "deleted" : "modified";
-      return { path: printable(path), status, added: 0, removed: 0, hunks: "", unread: "missing" };
-    });
+  const edits = task ? editsOf(state, task) : editsSince(state.marks, 0);
+  const files = edits.map(
+    (edit): FileDiff => ({
+      path: printable(edit.path),
+      status: whatHappened(edit),
+      added: 0,
+      removed: 0,
+      hunks: "",
+      unread: "missing",
+    }),
+  );
   return { files };
+}
+
+/** The edits that `runDiff` shows for a task. */
+function editsOf(state: RunState, task: TaskState): Span[] {
+  if (task.mark === undefined) return [];
+  const marks = state.marks.slice(0, task.mark + 1);
+  // Every recheck has the same stage, so the stage's opening is that of the first.
+  if (task.id === RECHECK) return editsSince(marks, task.opened);
+  const own = new Set(pathsOf(state, task));
+  return editsSince(marks, state.openings[task.stage - 1] ?? 0).filter(({ path }) => own.has(path));
 }

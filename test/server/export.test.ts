@@ -37,6 +37,18 @@ test("logs that the project shares are in it", () => {
   expect(exported("share_logs: true\n").html).toContain("printed by the gate");
 });
 
+test("a later recheck lists what it changed, and not what an earlier one did", () => {
+  const repo = sandbox().repo({ "a.txt": "first\n" });
+  const run = repo.start(flow({ build: { gates: [node("0")] } }));
+  repo.write({ "a.txt": "second\n" }).done(run, "build");
+  repo.write({ "b.txt": "added\n" }).tgp("recheck", run);
+  expect(repo.tgp("approve", run, "recheck").json.state).toBe("done");
+  expect(repo.write({ "b.txt": null }).tgp("recheck", run).json.state).toBe("done");
+  repo.tgp("export", "-o", "../run.html");
+  const { diffs } = JSON.parse(/id="exported">(.*?)<\/script>/.exec(repo.read("../run.html"))[1]);
+  expect(diffs.recheck.files).toMatchObject([{ path: "b.txt", status: "deleted" }]);
+});
+
 test("it needs a file that can be written", () => {
   const repo = sandbox().repo();
   repo.start(WORKFLOW);
