@@ -6,7 +6,7 @@ import { TgpError } from "../../run/errors.ts";
 import { indented } from "../../run/text.ts";
 import { packagePath } from "../../system/build.ts";
 import { block } from "../../system/clock.ts";
-import { AGENT_MARKERS, type Env, tempFolder, without } from "../../system/environment.ts";
+import { AGENT_MARKERS, type Env, tempFolder, variableInAnyCase, without } from "../../system/environment.ts";
 import { writeWhole } from "../../system/files.ts";
 import { isTerminal, write } from "../../system/output.ts";
 import type { Terminal } from "../reply.ts";
@@ -26,10 +26,9 @@ export class Stage {
     const foreign = Object.keys(env).filter((name) =>
       /^(GIT_|TGP_|GITHUB_|GITLAB_|CI_|NODE_TEST_|FORCE_COLOR$|PATH$)/i.test(name),
     );
-    const path = Object.entries(env).find(([name]) => name.toUpperCase() === "PATH")?.[1];
     this.env = {
       ...without(env, [...foreign, ...AGENT_MARKERS]),
-      PATH: `${dirname(process.execPath)}${delimiter}${path}`,
+      PATH: `${dirname(process.execPath)}${delimiter}${variableInAnyCase(env, "PATH")}`,
       GIT_CONFIG_GLOBAL: settings,
       GIT_CONFIG_NOSYSTEM: "1",
       TGP_HOME: join(this.home, "tgp"),
