@@ -104,8 +104,9 @@ export function Board({ view, selected, onSelect, children }: BoardProps): Compo
 function StageName({ stage, title, tasks }: Omit<HumanStage, "locked">): ComponentChildren {
   const [first] = tasks;
   if (first?.task_id === "recheck") return <h2 class="stage-name">Files changed after these gates passed</h2>;
-  if (tasks.length > 1 || (title && title !== first?.title))
+  if (tasks.length > 1 || (title && title !== first?.title)) {
     return <h2 class="stage-name">{title ? `${stage} · ${title}` : `Stage ${stage}`}</h2>;
+  }
   return (
     <h2 class="stage-number">
       <span class="unseen">Stage </span>
@@ -149,8 +150,9 @@ function useAutoScroll(scroller: Scroller, stage: number | undefined): () => voi
   };
   useEffect(() => {
     // A scroll event would not tell the person's scrolling from this hook's.
-    for (const type of ["wheel", "touchmove", "pointerdown", "keydown"])
+    for (const type of ["wheel", "touchmove", "pointerdown", "keydown"]) {
       scroller.current?.addEventListener(type, touched, { passive: true });
+    }
   }, []);
   useLayoutEffect(() => {
     const box = scroller.current;

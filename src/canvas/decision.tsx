@@ -110,8 +110,9 @@ export function Decision({ task, act, shown }: DecisionProps): ComponentChildren
 }
 
 function consequence({ status, rework, attempts, max_attempts }: HumanTask): string {
-  if (status === "failed")
+  if (status === "failed") {
     return `A retry gives the agent ${max_attempts === 1 ? "one more attempt" : `${max_attempts} new attempts`}.`;
+  }
   if (status !== "awaiting_approval") return "Nothing here needs you.";
   if (rework ? rework.used >= rework.max : attempts + 1 >= max_attempts) return "Rejecting fails the task.";
   return rework ? `Rejecting reopens ${rework.target}.` : "Rejecting hands it back to the agent.";

@@ -80,7 +80,8 @@ function wordsFor({ code, message, hint }: Problem): [heading: string, advice: s
   if (code === "UNAUTHORIZED") {
     return ["Sign in from your terminal", "This browser has no token for the canvas. In your repository, run:"];
   }
-  if (code === "RUN_NOT_FOUND")
+  if (code === "RUN_NOT_FOUND") {
     return [message, "Each repository has a canvas of its own. In the one that has the run:"];
+  }
   return [message, hint];
 }

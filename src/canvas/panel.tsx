@@ -81,7 +81,8 @@ export function Panel({ view, task, tab, sheet, source, onTab, onSelect, onClose
 
 function RunChanges({ view, source }: { view: HumanView; source: Source }): ComponentChildren {
   const diff = useLoaded(view.commit, () => source.diff(view.commit));
-  if (view.changed_paths === null)
+  if (view.changed_paths === null) {
     return <p class="empty">This run works outside the repository, so it records no change.</p>;
+  }
   return <Changes diff={diff} none="No accepted report has changed a file." />;
 }

@@ -66,8 +66,9 @@ export function gateLines(
   { label, passed, checks, more_checks, detail, hint, output }: GateResultView,
   style: Style,
 ): string[] {
-  if (passed !== false)
+  if (passed !== false) {
     return [`  ${passed ? style.green("✓") : style.dim("·")} ${oneLine(label)}  ${style.dim(oneLine(detail, 100))}`];
+  }
   return [
     `  ${style.red("✗")} ${oneLine(label)}`,
     ...checks.filter(({ ok }) => !ok).map(({ item, note }) => `      ${oneLine(item)}: ${oneLine(note)}`),
@@ -110,8 +111,9 @@ function nextSteps({ run_id, state, tasks, instruction, checking }: Envelope, st
   });
   if (state === "paused") steps.push(`tgp resume ${run_id}`);
   if (steps.length > 0) return [style.bold("For a person to decide:"), ...steps.map(step)];
-  if (checking)
+  if (checking) {
     return [`Still running: ${oneLine(checking.gate)} (${checking.elapsed_s} s)`, step(`tgp next ${run_id}`)];
+  }
   if (state === "done") return [step(`git log tgp/runs/${run_id}`)];
   return tasks.some((task) => task.report_with) ? [] : [printable(instruction)];
 }

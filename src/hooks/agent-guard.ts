@@ -52,8 +52,9 @@ function gitRefusal({ args, env, input }: Invocation): string | undefined {
   for (; args[at]?.startsWith("-"); at++) {
     const option = args[at] ?? "";
     const value = GLOBAL_VALUED.includes(option) ? args[++at] : option.replace(/^--config-env=/, "");
-    if (option !== "-C" && HOOK_SETTING.test(value ?? ""))
+    if (option !== "-C" && HOOK_SETTING.test(value ?? "")) {
       return `${value?.split("=")[0]} is not for an agent to set. ${SKIPS_HOOKS}`;
+    }
   }
   const command = args[at] ?? "";
   const { options, operands } = parsed(args.slice(at + 1), SHORT_VALUED.get(command) ?? "");

@@ -17,8 +17,9 @@ export async function runGitHook(name: keyof typeof HOOKS, args: string[]): Prom
     return await (await HOOKS[name]())(hook, args);
   } catch (error) {
     const { message, hint } = refusalOf(error, hook?.repo);
-    if (hook && name !== "prepare-commit-msg")
+    if (hook && name !== "prepare-commit-msg") {
       return refuse(hook, name === "pre-push" ? "push" : "commit", [message, hint, "For more: tgp doctor"]);
+    }
     say(`the ${name} hook could not do its work.`, message, hint);
     // --no-verify does not skip prepare-commit-msg, so it must never stand in the way.
     return name === "prepare-commit-msg" ? 0 : 1;

@@ -19,8 +19,9 @@ export async function prePush(hook: GitHook, [remote]: string[]): Promise<number
   const { repo } = hook;
   const push = readPush();
   if (push.branches.length === 0) return 0;
-  if (!remote)
+  if (!remote) {
     throw new TgpError("USAGE", "The pre-push hook was not told the remote.", "Pass git's arguments on to it.");
+  }
   // A change that mends a broken config has to get out too, and verify reads the policy from the base.
   const config = await hook.config().catch(() => undefined);
   const trunk = findTrunk(repo, config?.trunk);
@@ -84,11 +85,12 @@ function oldTip({ repo }: GitHook, { name, old }: PushedBranch): string | null {
 }
 
 function baseOf(trunk: Trunk | undefined, { name }: PushedBranch): string | undefined {
-  if (!trunk)
+  if (!trunk) {
     say(
       `${name} was not verified: this clone has no trunk to compare it with.`,
       "Fetch the trunk, or name it as trunk: in .tgp/config.yaml",
     );
+  }
   return trunk?.ref;
 }
 

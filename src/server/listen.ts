@@ -27,8 +27,9 @@ export async function listen(
   let code: string | undefined;
   for (const choice of wanted === 0 ? [0, 0] : fallbacks) {
     const port = await bind(servers, host, choice);
-    if (typeof port === "number")
+    if (typeof port === "number") {
       return { host, port, instead_of: wanted === 0 || port === wanted ? undefined : wanted };
+    }
     code = port;
     await sleep(50);
     const rival = await findServer(repo);
@@ -52,8 +53,9 @@ async function bind([main, twin]: Servers, host: string, port: number): Promise<
   const bound = main.address();
   if (!bound || typeof bound === "string") return failure;
   // Links say localhost, which a browser tries on ::1 first. A program that listened there would be handed the token.
-  if (![LOOPBACK, "0.0.0.0"].includes(host) || (await attempt(twin, bound.port, "::1")) !== "EADDRINUSE")
+  if (![LOOPBACK, "0.0.0.0"].includes(host) || (await attempt(twin, bound.port, "::1")) !== "EADDRINUSE") {
     return bound.port;
+  }
   await new Promise((closed) => main.close(closed));
   return "EADDRINUSE";
 }

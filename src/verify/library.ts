@@ -78,8 +78,9 @@ export class Library {
       .filter(({ status }) => status === "open");
     const edits = new Map<string, OpenEdit[]>();
     for (const state of open.sort(byLatestChange)) {
-      for (const edit of runChange(state.marks))
+      for (const edit of runChange(state.marks)) {
         edits.set(edit.path, [...(edits.get(edit.path) ?? []), { ...edit, state }]);
+      }
     }
     return edits;
   }

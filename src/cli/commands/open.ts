@@ -21,8 +21,9 @@ export const handle: Handler = async (caller, { run_id }) => {
     pretty(style) {
       const outcome = opened ? `Opened ${style.bold(url)}` : `No browser could be started for ${style.bold(url)}`;
       // Only a person's own terminal is shown the token: not a pipe, and not an agent's shell.
-      if (caller.interactive)
+      if (caller.interactive) {
         return `${outcome}\n${style.dim("This link signs a browser in. Keep it to yourself:")}\n${link}`;
+      }
       return opened
         ? outcome
         : `${outcome}\nA person gets a link that signs in by running tgp open in their own terminal.`;

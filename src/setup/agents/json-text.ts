@@ -30,8 +30,9 @@ export class JsonText {
 
   /** Adds a key that the object lacks, and the objects that lead to it. */
   put(path: string[], value: Json): void {
-    if (!this.at([]))
+    if (!this.at([])) {
       this.text += `${/[^\n\uFEFF]$/.test(this.text) ? lineBreakOf(this.text) : ""}{}${lineBreakOf(this.text)}`;
+    }
     const [parent, key = ""] = [path.slice(0, -1), path.at(-1)];
     if (this.at(parent)) this.insert(this.container(parent, "object"), value, `${JSON.stringify(key)}: `);
     else this.put(parent, { [key]: value });

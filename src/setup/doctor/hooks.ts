@@ -72,8 +72,9 @@ export const launcher: Check = ({ repo, env }) => {
   const hasNode = isExecutable(node) || has("node");
   if (hasNode && existsSync(join(repo.root, "node_modules/tgp/bin/tgp.js"))) return fine("in node_modules");
   const hint = "Install tgp globally, or as a dev dependency of this project.";
-  if (hasNode && existsSync(script))
+  if (hasNode && existsSync(script)) {
     return [warning("tgp is not on PATH. The git hooks find it, but an agent will not.", hint)];
+  }
   return [
     fault("The git hooks cannot find tgp and node: they are not on PATH, nor where they were.", `${hint} ${INSTALL}`),
   ];

@@ -17,8 +17,9 @@ export const programs: Check = async (context) => {
   const needs = new Map<string, string>();
   for (const { name, workflow } of (await workflowsOf(context)).used) {
     const gates = workflow.stages.flatMap(({ tasks }) => tasks).flatMap(({ gates }) => gates);
-    for (const program of gates.flatMap((gate) => programsOfGate(gate, context)))
+    for (const program of gates.flatMap((gate) => programsOfGate(gate, context))) {
       needs.set(program, `Workflow ${name}`);
+    }
   }
   for (const [name, script] of Object.entries(commands)) {
     for (const program of programsIn(script ?? "")) needs.set(program, `commands.${name}`);

@@ -45,10 +45,11 @@ export const refspecs: Check = ({ repo }) => {
     const reachesRuns =
       (key.endsWith(".push") || value.includes(":")) &&
       (before.startsWith(RUNS) || (after === "" && RUNS.startsWith(before)));
-    if (key.endsWith(".fetch"))
+    if (key.endsWith(".fetch")) {
       return (
         reachesRuns && fault(`With ${key} = ${value}, git fetch can delete or rewind runs that are not pushed.`, hint)
       );
+    }
     const forces = key.endsWith(".mirror") ? /^(true|yes|on|1)$/i.test(value) : reachesRuns && value.startsWith("+");
     return forces && fault(`With ${key} = ${value}, git push can delete or rewind other people's runs.`, hint);
   });

@@ -28,12 +28,13 @@ export async function init(caller: Caller, input: Input): Promise<InitOutcome> {
 
 /** With agents named, it takes out only those. */
 function undo(repo: Repository, { agents, ci, dry_run }: Input): Promise<Outcome> {
-  if (ci)
+  if (ci) {
     throw new TgpError(
       "USAGE",
       "--undo does not remove a CI job.",
       "Delete the job's file yourself, and leave out --ci.",
     );
+  }
   const plan = planAgents(repo, agents, { undo: true });
   if (agents?.length) return carryOut(repo, plan, dry_run);
   const notes = isThere(join(repo.root, ".tgp"))
