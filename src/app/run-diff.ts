@@ -5,9 +5,9 @@ import { type Difference, patches } from "../git/diff.ts";
 import { carryEntry } from "../git/merge.ts";
 import { blobOf, GITLINK, objectSizes } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
-import { editsSince, sameEntry } from "../run/change.ts";
+import { editsSince, type Span, sameEntry } from "../run/change.ts";
 import type { Entry, Mark } from "../run/events.ts";
-import { findTask, RECHECK, type RunState } from "../run/state.ts";
+import { findTask, RECHECK, type RunState, type TaskState } from "../run/state.ts";
 import { pathsOf } from "./evidence.ts";
 import { withSnapshots } from "./look.ts";
 
@@ -33,18 +33,22 @@ const PLAIN_FILE = "100644";
 export function runDiff(repo: Repository, state: RunState, taskId?: string): FileDiff[] {
   if (taskId === undefined) return changeDiff(repo, state.id, state.marks);
   const task = findTask(state, taskId);
-  if (task?.mark === undefined) return [];
   const objects = withSnapshots(repo, state.id);
-  const own = task.id === RECHECK ? undefined : new Set(pathsOf(state, task));
-  const opening = own ? (state.openings[task.stage - 1] ?? 0) : task.opened;
-  const differences = editsSince(state.marks.slice(0, task.mark + 1), opening)
-    .filter(({ path }) => own?.has(path) ?? true)
-    .map(({ path, from, from_base, to, base }) => ({
-      path,
-      from: carryEntry(objects, from, from_base, base).entry,
-      to,
-    }));
-  return fileDiffs(objects, differences);
+  const differences = (task ? taskEdits(state, task) : []).map(({ path, from, from_base, to, base }) => ({
+    path,
+    from: carryEntry(objects, from, from_base, base).entry,
+    to,
+  }));
+  return differences.length === 0 ? [] : fileDiffs(objects, differences);
+}
+
+export function taskEdits(state: RunState, task: TaskState): Span[] {
+  if (task.mark === undefined) return [];
+  const marks = state.marks.slice(0, task.mark + 1);
+  // Every recheck has the same stage, so the stage's opening is that of the first.
+  if (task.id === RECHECK) return editsSince(marks, task.opened);
+  const own = new Set(pathsOf(state, task));
+  return editsSince(marks, state.openings[task.stage - 1] ?? 0).filter(({ path }) => own.has(path));
 }
 
 /** The change that these marks record. With `marksRuledOn`, it is the change that a ruling applies to. */

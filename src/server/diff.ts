@@ -1,10 +1,9 @@
 import type { Context } from "../app/context.ts";
-import { pathsOf } from "../app/evidence.ts";
-import { type FileDiff, runDiff } from "../app/run-diff.ts";
+import { type FileDiff, runDiff, taskEdits } from "../app/run-diff.ts";
 import { whatHappened } from "../gates/change.ts";
-import { editsSince, type Span } from "../run/change.ts";
+import { editsSince } from "../run/change.ts";
 import { TgpError } from "../run/errors.ts";
-import { findTask, RECHECK, type RunState, type TaskState } from "../run/state.ts";
+import { findTask, type RunState, type TaskState } from "../run/state.ts";
 import { printable } from "../run/text.ts";
 
 export interface Diff {
@@ -26,7 +25,7 @@ export function diffOf({ repo }: Context, state: RunState, taskId?: string): Dif
 
 /** What the ref alone says of a change: its paths, and none of their content. */
 export function pathsOnly(state: RunState, task?: TaskState): Diff {
-  const edits = task ? editsOf(state, task) : editsSince(state.marks, 0);
+  const edits = task ? taskEdits(state, task) : editsSince(state.marks, 0);
   const files = edits.map(
     (edit): FileDiff => ({
       path: printable(edit.path),
@@ -38,14 +37,4 @@ export function pathsOnly(state: RunState, task?: TaskState): Diff {
     }),
   );
   return { files };
-}
-
-/** The edits that `runDiff` shows for a task. */
-function editsOf(state: RunState, task: TaskState): Span[] {
-  if (task.mark === undefined) return [];
-  const marks = state.marks.slice(0, task.mark + 1);
-  // Every recheck has the same stage, so the stage's opening is that of the first.
-  if (task.id === RECHECK) return editsSince(marks, task.opened);
-  const own = new Set(pathsOf(state, task));
-  return editsSince(marks, state.openings[task.stage - 1] ?? 0).filter(({ path }) => own.has(path));
 }

@@ -12,7 +12,8 @@ const PROBE = `
     const began = process.hrtime.bigint();
     const result = spawnSync(program, args, options);
     const name = args.find((arg, at) => !arg.startsWith("-") && args[at - 1] !== "-c");
-    times.push([name, Number(process.hrtime.bigint() - began) / 1e6]);
+    // The offer to pack comes only now and then.
+    if (name !== "config") times.push([name, Number(process.hrtime.bigint() - began) / 1e6]);
     return result;
   };
   process.on("exit", () => require("fs").writeFileSync(__dirname + "/times.json", JSON.stringify(times)));`;
