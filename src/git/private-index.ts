@@ -1,5 +1,5 @@
 // An index of our own, in which git turns files into a tree by the same rules as `git add`.
-import { copyFileSync, mkdirSync, statSync, unlinkSync, utimesSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, rmSync, statSync, unlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../system/files.ts";
 import { randomId } from "../system/ids.ts";
@@ -61,9 +61,23 @@ export class PrivateIndex {
     }
   }
 
-  git(args: string[], input?: string): Buffer {
-    const bytes = input === undefined ? undefined : Buffer.from(input, "latin1");
-    return this.repo.bytes([...SETTINGS, ...args], { input: bytes, env: { GIT_INDEX_FILE: this.file } });
+  /** The output of `ls-files -v` for every entry, again for each modified one, and for each untracked file. */
+  listing(excludeFile: string): Buffer {
+    const list = ["ls-files", "-z", "-v"];
+    const tracked = ["--stage", "--modified"];
+    const untracked = ["--others", "--exclude-per-directory=.gitignore"];
+    if (this.size < LARGE_BYTES) return this.git([...list, ...tracked, ...untracked, `--exclude-from=${excludeFile}`]);
+
+    // Unlike git status, ls-files uses one core. An alias, which git gives to its own sh, runs the two halves at once.
+    const others = `${this.file}.others`;
+    const half = (flags: string[]): string => ["git", ...list, ...flags].join(" ");
+    const both = `!both() { ${half(untracked)} --exclude-from="$1" >"$2" & ${half(tracked)} && wait $!; }; both`;
+    try {
+      const listing = this.git(["-c", `alias.tgp-ls-files=${both}`, "tgp-ls-files", excludeFile, others]);
+      return Buffer.concat([readFileSync(others), listing]);
+    } finally {
+      rmSync(others, { force: true });
+    }
   }
 
   /** The tree of the index with these edits. The index is of no use afterwards. */
@@ -88,6 +102,11 @@ export class PrivateIndex {
     } catch {
       // A repository with nothing staged yet has no index, and `tgp prune` takes what is left over.
     }
+  }
+
+  private git(args: string[], input?: string): Buffer {
+    const bytes = input === undefined ? undefined : Buffer.from(input, "latin1");
+    return this.repo.bytes([...SETTINGS, ...args], { input: bytes, env: { GIT_INDEX_FILE: this.file } });
   }
 
   private read(paths: string[]): void {

@@ -26,8 +26,7 @@ export interface Snapshot {
 export function snapshot(repo: Repository, request: SnapshotRequest): Snapshot {
   const index = new PrivateIndex(repo, request.scratch);
   try {
-    const excludes = ["--exclude-per-directory=.gitignore", `--exclude-from=${request.excludeFile}`];
-    const found = survey(index.git(["ls-files", "-z", "-v", "--stage", "--modified", "--others", ...excludes]));
+    const found = survey(index.listing(request.excludeFile));
     if (found.conflicted.length > 0) {
       throw notReady(
         `Conflicts are unresolved in ${names(found.conflicted.map(entryPath))}.`,

@@ -22,11 +22,12 @@ export function writeSealed(path: string, value: object): void {
   writeDisposable(path, Buffer.concat([Buffer.from(sealOf(body)), body]));
 }
 
+/** The file's first line. The hooks' shims compare it too, with a `read` that drops spaces at its end. */
 function sealOf(body: Buffer): string {
   if (body.length > SMALL_BYTES) return `${BUILD} ${process.getBuiltinModule("node:zlib").crc32(body)}\n`;
   const words = new DataView(body.buffer, body.byteOffset, body.length);
   const whole = body.length & ~3;
   let sum = 0;
   for (let at = 0; at < whole; at += 4) sum = Math.imul((sum << 5) ^ (sum >>> 27) ^ words.getInt32(at), 0x9e3779b1);
-  return `${BUILD} ${body.length} ${sum} ${body.toString("hex", whole)}\n`;
+  return `${BUILD} ${body.length}.${body.toString("hex", whole)} ${sum}\n`;
 }

@@ -24,7 +24,7 @@ describe.skipIf(WINDOWS).each([
 ])("with %s, a snapshot is the tree that git add would make", (_, absent) => {
   test.each([[[]], [["core.fileMode=false", "core.autocrlf=true"]]])("under the settings %j", (settings) => {
     const box = sandbox();
-    const folder = box.repo({ ...Object.fromEntries(NAMES.map((name) => [name, "1\n"])), crlf: "1\r\n" });
+    const folder = box.repo({ ...Object.fromEntries(NAMES.map((name) => [name, "1\n"])), crlf: "1\r\n" }, "my $repo");
     const blob = folder.git("rev-parse", "HEAD:gone");
     const paths = Array.from({ length: absent }, (_, n) => `sparse/${n % 100}/file-${n}`);
     folder.exec("git", ["update-index", "--index-info"], paths.map((path) => `100644 ${blob}\t${path}\n`).join(""));
@@ -50,7 +50,7 @@ describe.skipIf(WINDOWS).each([
     });
     chmodSync(folder.path("mode"), 0o755);
     symlinkSync("mode", folder.path("to-link"));
-    box.repo(undefined, "repo/nested");
+    box.repo(undefined, "my $repo/nested");
 
     const refs = folder.git("for-each-ref");
     const { tree } = takeSnapshot(discover(folder.dir, folder.env).repo, "run", () => true);
