@@ -8,13 +8,17 @@ export default async function (bench) {
   const begin = (file) => bench.tgp(repo, "start", file).run_id;
   await bench.command("start, 12 tasks", repo, ["start", flow], { goal: 3.2 });
 
+  await bench.command("start, a workflow that is new to this clone", repo, () => ["start", bench.workflow(steps(12))]);
+
   const run = begin(bench.workflow(steps(100)));
   await bench.command("next", repo, ["next", run], { goal: 1.55 });
   await bench.command("next, the current run", repo, ["next"], { goal: 1.55 });
   await bench.command("status", repo, ["status", run], { goal: 1.55 });
   await bench.command("heartbeat", repo, ["heartbeat", run, "t1"]);
   await bench.command("check, file gate", repo, ["check", run, "t1"]);
-  await bench.command("done, file gate", repo, reporter(bench, repo, run), { goal: 2.8 });
+  await bench.command("done, file gate, a file edited", repo, reporter(bench, repo, run), { goal: 2.8 });
+  const unedited = () => ["done", run, bench.tgp(repo, "next", run).tasks[0].task_id, "--result", "Did it."];
+  await bench.command("done, file gate, nothing edited", repo, unedited, { goal: 2.8 });
   await bench.command("log", repo, ["log", run]);
 
   const diffs = begin(bench.workflow(steps(100, { type: "diff_forbids", pattern: "TODO" })));
