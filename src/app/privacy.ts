@@ -1,6 +1,9 @@
+import { TgpError } from "../run/errors.ts";
 import type { RunState } from "../run/state.ts";
+import { packagePath } from "../system/build.ts";
 import { homeFolder, tempFolder, tgpHome } from "../system/environment.ts";
 import { masker } from "../system/masking.ts";
+import { isInside } from "../system/paths.ts";
 import type { Context } from "./context.ts";
 import { workdirOf } from "./values.ts";
 
@@ -18,6 +21,20 @@ export function scrubber(context: Context, state: RunState): (text: string) => s
   ];
   const folders = places.filter(([folder]) => folder.length > 1).sort(([a], [b]) => b.length - a.length);
   return (text) => folders.reduce((kept, [folder, name]) => withoutFolder(kept, folder, name), mask(text));
+}
+
+/** A run holds its workflow whole. One from the repository is shared anyway, but a personal one may never have been. */
+export function assertShareable({ repo, env }: Context, file: string, source: string): void {
+  if (isInside(repo.root, file) || isInside(packagePath(), file)) return;
+  const masked = masker(env)(source);
+  if (masked === source) return;
+  const maskedLines = masked.split("\n");
+  const line = source.split("\n").findIndex((text, index) => text !== maskedLines[index]) + 1;
+  throw new TgpError(
+    "TEMPLATE_INVALID",
+    `${file}:${line}: This holds a URL's password, or the value of a secret environment variable.`,
+    "A run keeps a copy of its workflow, and runs get pushed. Have the gate read the secret from its environment.",
+  );
 }
 
 function withoutFolder(text: string, folder: string, name: string): string {

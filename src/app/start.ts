@@ -22,6 +22,7 @@ import { inputsFor } from "./change.ts";
 import { type Caller, type Context, openContext } from "./context.ts";
 import type { Input } from "./input.ts";
 import { envelope } from "./open-run.ts";
+import { assertShareable } from "./privacy.ts";
 import { startingPoint } from "./starting-point.ts";
 import { type Facts, valuesOf } from "./values.ts";
 import { makeCurrent } from "./worktree-runs.ts";
@@ -41,7 +42,8 @@ export async function startRun(
 ): Promise<Update> {
   const { repo, env, cwd } = context;
   const cache = localFolder(repo, "parsed");
-  const { source, workflow } = await findWorkflow(input.template ?? "", { cwd, root: repo.root, env, cache });
+  const { file, source, workflow } = await findWorkflow(input.template ?? "", { cwd, root: repo.root, env, cache });
+  assertShareable(context, file, source);
   const project = (await readConfig(repo.root, cache)).config;
   const config = freezeConfig(project, workflow);
   const params = resolveParams(workflow, storable(context, input.params ?? {}));

@@ -281,3 +281,13 @@ test("status shows a task whose lease ran out as pending, and its holder may sti
   });
   expect(repo.done(run, "one").json.state).toBe("done");
 });
+
+test("a personal workflow that holds a secret does not start", () => {
+  const repo = sandbox().repo().with({ DEPLOY_TOKEN: "s3cr3t-t0ken" });
+  for (const run of ["curl https://me:hunter2@example.com", "deploy s3cr3t-t0ken"]) {
+    const { stdout, json } = repo.tgp("start", repo.workflowFile(flow({ one: [{ type: "command", run }] })));
+    expect(json.error).toMatchObject({ code: "TEMPLATE_INVALID", message: expect.stringContaining("flow.yaml:7: ") });
+    expect(stdout).not.toMatch(/hunter2|s3cr3t/);
+  }
+  expect(repo.git("for-each-ref", "refs/tgp")).toBe("");
+});
