@@ -34,7 +34,9 @@ export class Sandbox {
   constructor() {
     for (const folder of ["home", "tmp", "bin"]) mkdirSync(join(this.dir, folder));
     const identity = "[user]\nname = Test Person\nemail = person@example.com\n";
-    writeFileSync(join(this.home, ".gitconfig"), `${identity}[init]\ndefaultBranch = main\n[gc]\nautoDetach = false\n`);
+    // Git is to do nothing in the background, where it would race with a test.
+    const quiet = "[gc]\nautoDetach = false\n[maintenance]\nauto = false\n";
+    writeFileSync(join(this.home, ".gitconfig"), `${identity}[init]\ndefaultBranch = main\n${quiet}`);
     writeFileSync(join(this.dir, "bin/tgp"), `#!/bin/sh\nexec "${process.execPath}" "${TGP}" "$@"\n`, { mode: 0o755 });
     const { PATH, SystemRoot, ComSpec, PATHEXT, PYENV_ROOT } = process.env;
     const tmp = join(this.dir, "tmp");
