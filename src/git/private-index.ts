@@ -29,10 +29,15 @@ const SETTINGS = [
   "core.fsync=none",
   "core.looseCompression=1",
   "index.skipHash=true",
+  // Unpacking the few trees of an overlay would take one more process.
+  "fastimport.unpackLimit=0",
 ].flatMap((setting) => ["-c", setting]);
 
 // From about 10,000 files, writing the index twice costs more than three further git processes.
 const LARGE_BYTES = 800_000;
+
+// An object that is missing here belongs to a partial clone, and must not be fetched for this.
+const WRITE_TREE = ["write-tree", "--missing-ok"];
 
 export function entryPath(entry: string): string {
   return entry.slice(entry.indexOf("\t") + 1);
@@ -42,6 +47,8 @@ export class PrivateIndex {
   private readonly repo: Repository;
   private readonly file: string;
   private size = 0;
+  /** The tree of a large index as the user staged it, once it has been listed. */
+  private staged = "";
 
   /** It starts as a copy of the user's index. */
   constructor(repo: Repository, folder: string) {
@@ -69,31 +76,34 @@ export class PrivateIndex {
     if (this.size < LARGE_BYTES) return this.git([...list, ...tracked, ...untracked, `--exclude-from=${excludeFile}`]);
 
     // Unlike git status, ls-files uses one core. An alias, which git gives to its own sh, runs the two halves at once.
-    const others = `${this.file}.others`;
-    const half = (flags: string[]): string => ["git", ...list, ...flags].join(" ");
-    const both = `!both() { ${half(untracked)} --exclude-from="$1" >"$2" & ${half(tracked)} && wait $!; }; both`;
+    // The shorter half also writes the staged tree. That fails on a conflict, which the listing then shows.
+    const [others, staged] = [`${this.file}.others`, `${this.file}.staged`];
+    const line = (...words: string[]): string => ["git", ...words].join(" ");
+    const first = `${line(...list, ...untracked)} --exclude-from="$1" >"$2" && { ${line(...WRITE_TREE)} >"$3" || :; }`;
+    const both = `!both() { ${first} & ${line(...list, ...tracked)} && wait $!; }; both`;
     try {
-      const listing = this.git(["-c", `alias.tgp-ls-files=${both}`, "tgp-ls-files", excludeFile, others]);
+      const listing = this.git(["-c", `alias.tgp-ls-files=${both}`, "tgp-ls-files", excludeFile, others, staged]);
+      this.staged = readFileSync(staged, "utf8").trim();
       return Buffer.concat([readFileSync(others), listing]);
     } finally {
-      rmSync(others, { force: true });
+      for (const file of [others, staged]) rmSync(file, { force: true });
     }
   }
 
   /** The tree of the index with these edits. The index is of no use afterwards. */
   treeWith({ modified, hidden, gone, added }: Edits): string {
     const read = [...[...modified, ...hidden].map(entryPath), ...added];
-    if (this.size < LARGE_BYTES || read.length + gone.length === 0) {
+    if (this.staged === "") {
       // An entry that is put in afresh has no flags. A file that has become a folder must leave before what is inside can enter.
       this.update(["--index-info"], [...hidden, ...gone.map((entry) => entry.replace(/^\d+/, "0"))]);
       this.read(read);
-      return this.writeTree();
+      return this.git(WRITE_TREE).toString().trim();
     }
-    const staged = this.writeTree();
+    if (read.length + gone.length === 0) return this.staged;
     this.remove();
     this.update(["--index-info"], [...modified, ...hidden]);
     this.read(read);
-    return this.overlay(staged, gone, records(this.git(["ls-files", "-z", "--stage"])));
+    return this.overlay(this.staged, gone, records(this.git(["ls-files", "-z", "--stage"])));
   }
 
   remove(): void {
@@ -115,11 +125,6 @@ export class PrivateIndex {
 
   private update(flags: string[], lines: string[]): void {
     if (lines.length > 0) this.git(["update-index", "-z", ...flags], lines.map((line) => `${line}\0`).join(""));
-  }
-
-  private writeTree(): string {
-    // An object that is missing here belongs to a partial clone, and must not be fetched for this.
-    return this.git(["write-tree", "--missing-ok"]).toString().trim();
   }
 
   /** fast-import edits a tree without reading the rest of it. Its branch is reset before the end, so no ref is written. */

@@ -117,15 +117,16 @@ export class Bench {
       const prepared = await before?.(round);
       pairs.push([await time(against), await time(() => act(prepared))]);
     }
+    return this.reportPairs(name, pairs, { unit, goal, note: await note?.() });
+  }
+
+  /** Each pair is the yardstick's time and the thing's. The first few are warm-ups. */
+  reportPairs(name, pairs, { unit, goal, note }) {
     const kept = pairs.slice(WARM_UPS);
     const ratio = median(kept.map(([yardstick, own]) => own / yardstick));
     const [base, ms] = [0, 1].map((side) => median(kept.map((pair) => pair[side])));
     const verdict = goal === undefined ? "" : `goal ${goal}${ratio > goal ? " MISSED" : ""}`;
-    this.report(name, `${ratio.toFixed(2)} x ${unit}`, [
-      `${ms.toFixed(1)} / ${base.toFixed(1)} ms`,
-      await note?.(),
-      verdict,
-    ]);
+    this.report(name, `${ratio.toFixed(2)} x ${unit}`, [`${ms.toFixed(1)} / ${base.toFixed(1)} ms`, note, verdict]);
     return { ratio, ms, base };
   }
 

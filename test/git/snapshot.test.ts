@@ -1,4 +1,4 @@
-import { chmodSync, symlinkSync } from "node:fs";
+import { chmodSync, readdirSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { takeSnapshot } from "../../src/app/look.ts";
 import { discover } from "../../src/git/repository.ts";
@@ -59,4 +59,18 @@ describe.skipIf(WINDOWS).each([
     folder.git("add", "-A");
     expect(tree).toBe(folder.git("write-tree"));
   });
+});
+
+test("a large index with a conflict is refused, and leaves no file behind", () => {
+  const folder = sandbox().repo();
+  const blob = folder.git("rev-parse", "HEAD:README.md");
+  const entries = Array.from({ length: 12_000 }, (_, n) => `100644 ${blob} 0\tmany/${n % 100}/file-${n}\n`);
+  folder.exec(
+    "git",
+    ["update-index", "--index-info"],
+    `${entries.join("")}100644 ${blob} 2\tboth\n100644 ${blob} 3\tboth\n`,
+  );
+  const { repo } = discover(folder.dir, folder.env);
+  expect(() => takeSnapshot(repo, "run", () => true)).toThrow("Conflicts are unresolved in both.");
+  expect(readdirSync(folder.path(".git/tgp/runs/run")).sort()).toEqual(["excludes", "objects"]);
 });
