@@ -1,5 +1,5 @@
 // An agent's calls that run no gate.
-import type { Envelope } from "../run/agent-view.ts";
+import type { Envelope } from "../run/envelope.ts";
 import { TgpError } from "../run/errors.ts";
 import { change } from "./change.ts";
 import type { Caller } from "./context.ts";

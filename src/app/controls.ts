@@ -1,6 +1,7 @@
 // A person's controls over a run.
-import type { Envelope } from "../run/agent-view.ts";
+
 import type { PersonCommand } from "../run/decide.ts";
+import type { Envelope } from "../run/envelope.ts";
 import { change } from "./change.ts";
 import type { Caller, Context } from "./context.ts";
 import { cancelEvaluations } from "./evaluations.ts";

@@ -1,5 +1,5 @@
-import type { Envelope } from "../run/agent-view.ts";
 import { Decision } from "../run/decision.ts";
+import type { Envelope } from "../run/envelope.ts";
 import { orError, TgpError } from "../run/errors.ts";
 import type { Report } from "../run/events.ts";
 import { heldTask, workableTask } from "../run/leases.ts";

@@ -1,4 +1,4 @@
-import type { Envelope } from "../run/agent-view.ts";
+import type { Envelope } from "../run/envelope.ts";
 import { unleased } from "../run/evolve.ts";
 import { isExpired, isHeldBy } from "../run/leases.ts";
 import { findTask, isBlocked, type RunState } from "../run/state.ts";

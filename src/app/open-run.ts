@@ -1,6 +1,7 @@
 // How every command about a run begins and ends.
 import { join } from "node:path";
-import { agentView, type Envelope, type Occasion, type Viewer } from "../run/agent-view.ts";
+import { agentView, type Viewer } from "../run/agent-view.ts";
+import type { Envelope, Occasion } from "../run/envelope.ts";
 import type { RunState } from "../run/state.ts";
 import { excerptFile, noteAgentCall, worktreeRuns } from "../store/local.ts";
 import { findRun, loadRun, type StoredRun } from "../store/runs.ts";

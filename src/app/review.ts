@@ -1,7 +1,8 @@
 // What a person is shown before they approve.
 import { objectSizes } from "../git/objects.ts";
 import { fetchRefs, listRemoteRefs } from "../git/remote.ts";
-import { type GateResultView, resultView } from "../run/agent-view.ts";
+import { resultView } from "../run/agent-view.ts";
+import type { GateResultView } from "../run/envelope.ts";
 import { TgpError } from "../run/errors.ts";
 import { definitionOf, isSettled, type RunState, type TaskState, unlockedTasks } from "../run/state.ts";
 import { marksRuledOn } from "../run/statement.ts";

@@ -1,7 +1,8 @@
 // A person's rulings on a task: approve, reject, override.
-import type { Envelope } from "../run/agent-view.ts";
+
 import { awaitedTask, type PersonCommand } from "../run/decide.ts";
 import { Decision } from "../run/decision.ts";
+import type { Envelope } from "../run/envelope.ts";
 import { orError, TgpError } from "../run/errors.ts";
 import type { RunState, TaskState } from "../run/state.ts";
 import { statement } from "../run/statement.ts";

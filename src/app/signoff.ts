@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findTrunk, resolveCommit, standsApart } from "../git/trunk.ts";
-import type { Envelope } from "../run/agent-view.ts";
+import type { Envelope } from "../run/envelope.ts";
 import { orError, TgpError } from "../run/errors.ts";
 import { listed } from "../run/text.ts";
 import { loadRun } from "../store/runs.ts";

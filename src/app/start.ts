@@ -1,7 +1,7 @@
 import { isAbsolute, resolve } from "node:path";
 import { assertGitIsRecent, localFolder } from "../git/repository.ts";
-import type { Envelope } from "../run/agent-view.ts";
 import { decideStart } from "../run/decide.ts";
+import type { Envelope } from "../run/envelope.ts";
 import { TgpError } from "../run/errors.ts";
 import type { Actor } from "../run/events.ts";
 import { assertWithin } from "../run/limits.ts";

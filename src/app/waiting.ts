@@ -1,5 +1,6 @@
 // Waiting on an evaluator, and telling the caller what came of it.
-import { type Checking, type ReportView, resultView } from "../run/agent-view.ts";
+import { resultView } from "../run/agent-view.ts";
+import type { Checking, ReportView } from "../run/envelope.ts";
 import { TgpError } from "../run/errors.ts";
 import type { RunState } from "../run/state.ts";
 import { logFile } from "../store/local.ts";

@@ -1,5 +1,5 @@
 import type { Failure } from "../app/failures.ts";
-import type { Envelope } from "../run/agent-view.ts";
+import type { Envelope } from "../run/envelope.ts";
 import type { Refusal } from "../run/errors.ts";
 import { EXIT, type Reply } from "./reply.ts";
 

@@ -1,6 +1,6 @@
 import type { Caller } from "../app/context.ts";
 import { failure } from "../app/failures.ts";
-import type { Envelope } from "../run/agent-view.ts";
+import type { Envelope } from "../run/envelope.ts";
 import { agentMarker, type Env, shellConversation } from "../system/environment.ts";
 import { isTerminal, write } from "../system/output.ts";
 import { envelopeReply, refusalReply } from "./envelope.ts";

@@ -1,6 +1,6 @@
 // Envelopes as a person reads them.
 
-import type { Envelope, GateResultView, HistoryEntry, ReportView, TaskView } from "../run/agent-view.ts";
+import type { Envelope, GateResultView, HistoryEntry, ReportView, TaskView } from "../run/envelope.ts";
 import type { Refusal } from "../run/errors.ts";
 import type { Progress } from "../run/summary.ts";
 import { indented, oneLine, printable } from "../run/text.ts";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { type Context, openContext } from "../app/context.ts";
 import { envelope } from "../app/open-run.ts";
 import { runsHere } from "../app/worktree-runs.ts";
-import type { TaskView } from "../run/agent-view.ts";
+import type { TaskView } from "../run/envelope.ts";
 import { orError, TgpError } from "../run/errors.ts";
 import { listed, oneLine } from "../run/text.ts";
 import type { Env } from "../system/environment.ts";

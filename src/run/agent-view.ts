@@ -1,6 +1,14 @@
 // What an agent is told. Nothing here reads a stage that is still locked.
-import type { Refusal } from "./errors.ts";
-import type { Check, GateResult } from "./events.ts";
+import type {
+  Envelope,
+  EnvelopeState,
+  GateResultView,
+  HistoryEntry,
+  Occasion,
+  ReportView,
+  TaskView,
+} from "./envelope.ts";
+import type { GateResult } from "./events.ts";
 import { instruction, reportNeeds, type Voice } from "./instructions.ts";
 import { isHeldBy, type Worker } from "./leases.ts";
 import {
@@ -11,97 +19,10 @@ import {
   passed,
   type RunState,
   type TaskState,
-  type TaskStatus,
   unlockedTasks,
 } from "./state.ts";
-import { type Progress, progressOf, type Standing, standing } from "./summary.ts";
+import { progressOf, type Standing, standing } from "./summary.ts";
 import { shortened } from "./text.ts";
-
-export type EnvelopeState = Standing | "wait" | "checking" | "gate_failed" | "rejected";
-
-export interface GateResultView {
-  type: string;
-  label: string;
-  passed: boolean | null;
-  checks: Check[];
-  /** How many checks the list leaves out. */
-  more_checks?: number;
-  detail: string;
-  hint?: string;
-  output?: string;
-}
-
-export interface TaskView {
-  task_id: string;
-  title: string;
-  description: string;
-  done_when: string;
-  status: TaskStatus;
-  stage: number;
-  lane: number;
-  attempts: number;
-  max_attempts: number;
-  gates: string[];
-  outputs_required: string[];
-  skippable?: true;
-  worker?: string;
-  lease_expires_at?: string;
-  report_with?: string;
-  feedback?: string;
-  error?: string;
-  awaiting?: string[];
-  last_gate?: GateResultView[];
-}
-
-export interface ReportView {
-  task_id: string;
-  status: TaskStatus;
-  accepted: boolean;
-  gate_failed: boolean;
-  gate_results: GateResultView[];
-  /** Set by `check`: nothing was recorded. */
-  dry_run?: true;
-}
-
-/** A gate that is running now. */
-export interface Checking {
-  task_id: string;
-  gate: string;
-  elapsed_s: number;
-}
-
-export interface HistoryEntry {
-  task_id: string;
-  title: string;
-  stage: number;
-  status: TaskStatus;
-  attempts: number;
-  result?: string;
-  outputs?: Record<string, string>;
-  skipped?: { how: string; reason: string };
-}
-
-export interface Envelope {
-  tgp: 1;
-  run_id: string;
-  title: string;
-  template: string;
-  state: EnvelopeState;
-  error?: Refusal;
-  report?: ReportView;
-  /** The recheck that followed the report, where it did not fail. */
-  recheck?: ReportView;
-  checking?: Checking;
-  tasks: TaskView[];
-  progress: Progress;
-  instruction: string;
-  retry_after_s?: number;
-  workdir: string;
-  worker: string;
-  canvas_url: string;
-  warnings?: string[];
-  history?: HistoryEntry[];
-}
 
 export interface Viewer {
   worker: Worker;
@@ -112,17 +33,6 @@ export interface Viewer {
   fill: (text: string) => string;
   /** The local output that explains a result. */
   outputOf: (result: GateResult) => string | undefined;
-}
-
-/** What the call that is being answered adds to the run's state. */
-export interface Occasion {
-  error?: Refusal;
-  report?: ReportView;
-  recheck?: ReportView;
-  checking?: Checking;
-  warnings?: string[];
-  /** List every open task, whoever holds it, and the history. */
-  overview?: boolean;
 }
 
 const MOST_CHECKS = 20;

@@ -1,6 +1,7 @@
 // One task of the human view, with how each of its gates stands.
-import { resultView, type TaskView, type Viewer } from "./agent-view.ts";
+import { resultView, type Viewer } from "./agent-view.ts";
 import type { Matcher } from "./change.ts";
+import type { TaskView } from "./envelope.ts";
 import type { ApprovalReason, Check, GateRef, GateResult, Report } from "./events.ts";
 import { reworksOf } from "./evolve.ts";
 import { gateKey, staleGates } from "./held.ts";

@@ -1,5 +1,5 @@
 // The one next action, in words that an agent with no other context can follow.
-import type { Occasion, ReportView, TaskView } from "./agent-view.ts";
+import type { Occasion, ReportView, TaskView } from "./envelope.ts";
 import type { Worker } from "./leases.ts";
 import type { RunState, TaskState } from "./state.ts";
 import type { Standing } from "./summary.ts";

@@ -13,7 +13,7 @@ import { personCalling } from "../app/person.ts";
 import { approve, override, reject } from "../app/rulings.ts";
 import { startRun } from "../app/start.ts";
 import { listTemplates } from "../app/templates.ts";
-import type { Envelope } from "../run/agent-view.ts";
+import type { Envelope } from "../run/envelope.ts";
 import { TgpError } from "../run/errors.ts";
 import { LIMITS } from "../run/limits.ts";
 import { listTips } from "../store/refs.ts";
