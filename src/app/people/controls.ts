@@ -1,7 +1,7 @@
 // A person's controls over a run.
 
 import { cancelJobs } from "../../evaluation/jobs.ts";
-import type { PersonCommand } from "../../run/decide.ts";
+import type { PersonCommand } from "../../run/decide-person.ts";
 import type { Envelope } from "../../run/envelope.ts";
 import { applyCommand } from "../call/apply.ts";
 import type { Caller, Context } from "../call/context.ts";

@@ -2,7 +2,7 @@
 
 import { cancelJobs } from "../../evaluation/jobs.ts";
 import { approverName, assertMayApprove } from "../../run/approvals.ts";
-import { awaitedTask, type PersonCommand } from "../../run/decide.ts";
+import { awaitedTask, type PersonCommand } from "../../run/decide-person.ts";
 import { Decision } from "../../run/decision.ts";
 import type { Envelope } from "../../run/envelope.ts";
 import { awaitOrError, TgpError } from "../../run/errors.ts";
