@@ -9,11 +9,16 @@ export const matchGlobs: Matcher = (globs) => {
   const ignore = globs.filter((glob) => glob.startsWith("!")).flatMap((glob) => spelledOut(glob.slice(1)));
   const include = globs.filter((glob) => !glob.startsWith("!")).flatMap(spelledOut);
   if (include.length === 0 && ignore.length === 0) return () => false;
-  // Flag s lets a wildcard match a line break, which a file name may hold.
-  const options = { dot: true, windows: false, flags: "s", ignore };
-  const matches = picomatch()(include.length > 0 ? include : ["**"], options);
-  return (path) => matches(path);
+  const [isIncluded, isIgnored] = [anyOf(include.length > 0 ? include : ["**"]), anyOf(ignore)];
+  return (path) => path !== "" && isIncluded(path) && !isIgnored(path);
 };
+
+/** A path also matches a glob that spells it, as app/[id].tsx does. */
+function anyOf(globs: string[]): (path: string) => boolean {
+  // Flag s lets a wildcard match a line break, which a file name may hold.
+  const patterns = globs.map((glob) => picomatch().makeRe(glob, { dot: true, windows: false, flags: "s" }));
+  return (path) => globs.includes(path) || patterns.some((pattern) => pattern.test(path));
+}
 
 /** As in .gitignore, people write /ci, ci/ or ci for a folder at the root. As globs, those would match no file. */
 function spelledOut(written: string): string[] {
