@@ -8,8 +8,8 @@ import { claimedPaths, pathsOf } from "../run/reports.ts";
 import { closesStage, findTask, gatesOf, markAt, openingOf, RECHECK, type TaskState } from "../run/state.ts";
 import type { Gate } from "../run/workflow.ts";
 import { fillGate } from "../workflow/substitute.ts";
-import { snapshotStore } from "../worktree/capture.ts";
 import { Rewrites } from "../worktree/rewrites.ts";
+import { snapshotStore } from "../worktree/snapshot-store.ts";
 import type { EvaluationRequest } from "./evaluate.ts";
 import { valuesOf } from "./placeholder-values.ts";
 

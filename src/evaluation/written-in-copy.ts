@@ -1,4 +1,5 @@
 // An edit during a command may be the command's, or that of an agent that worked on. In a copy, only the command acts.
+
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Repository } from "../git/repository.ts";
@@ -8,9 +9,10 @@ import { gateAt, ownerOf } from "../run/state.ts";
 import type { Gate } from "../run/workflow.ts";
 import { logFile } from "../store/local.ts";
 import { randomId } from "../system/fast/ids.ts";
-import { type Capture, snapshotStore } from "../worktree/capture.ts";
+import type { Capture } from "../worktree/capture.ts";
 import { changeTime, type Edits } from "../worktree/edits-during-command.ts";
 import { Scratch } from "../worktree/scratch.ts";
+import { snapshotStore } from "../worktree/snapshot-store.ts";
 import { changeEvidence } from "./change-evidence.ts";
 import type { EvaluationRequest } from "./evaluate.ts";
 import { runStoredGate } from "./run-gate.ts";

@@ -1,10 +1,20 @@
 // An index of our own, in which git turns files into a tree by the same rules as `git add`.
-import { copyFileSync, mkdirSync, readFileSync, rmSync, statSync, unlinkSync, utimesSync } from "node:fs";
+import {
+  copyFileSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  unlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { randomId } from "../system/fast/ids.ts";
 import { errorCode } from "../system/files.ts";
-import { emptyTree, records } from "./objects.ts";
+import { emptyTree, GITLINK, records } from "./objects.ts";
 import type { Repository } from "./repository.ts";
+import type { Stat } from "./stamps.ts";
 
 /** Paths are one character a byte. An entry is a record of `ls-files --stage`: "mode id stage<tab>path". */
 export interface Edits {
@@ -16,6 +26,12 @@ export interface Edits {
   added: string[];
   /** Of the paths above, those whose id is wanted, but no copy of their content. */
   bulky: string[];
+}
+
+/** Git rereads a file edited in the second of the index's last write, and knows that second by the index's mtime. */
+export interface IndexFile {
+  bytes: Buffer;
+  mtime: Date;
 }
 
 const SETTINGS = [
@@ -45,25 +61,36 @@ export function entryPath(entry: string): string {
   return entry.slice(entry.indexOf("\t") + 1);
 }
 
+export function isThere(entry: string, stat: Stat): boolean {
+  const stats = stat(entryPath(entry));
+  return stats !== undefined && (!stats.isDirectory() || entry.startsWith(GITLINK));
+}
+
+/** The paths whose files are read. */
+export function pathsToRead({ modified, hidden, added }: Edits): string[] {
+  return [...[...modified, ...hidden].map(entryPath), ...added];
+}
+
 export class PrivateIndex {
   private readonly file: string;
   private size = 0;
   /** The tree of a large index as the user staged it, once it has been listed. */
   private staged = "";
 
-  /** It starts as a copy of the user's index. */
+  /** It starts as a copy of `kept`, or of the user's index. */
   constructor(
     private readonly repo: Repository,
     folder: string,
+    kept?: IndexFile,
   ) {
     this.file = join(folder, `index-${randomId(8)}`);
     mkdirSync(folder, { recursive: true });
     const original = join(repo.gitDir, "index");
     try {
-      const { atime, mtime, size } = statSync(original);
-      copyFileSync(original, this.file);
-      // Git rereads a file edited in the second of the index's last write, and knows that second by the index's mtime.
-      utimesSync(this.file, atime, mtime);
+      const { mtime, size } = kept ? { ...kept, size: kept.bytes.length } : statSync(original);
+      if (kept) writeFileSync(this.file, kept.bytes);
+      else copyFileSync(original, this.file);
+      utimesSync(this.file, mtime, mtime);
       this.size = size;
     } catch (error) {
       this.remove();
@@ -106,16 +133,19 @@ export class PrivateIndex {
     }
   }
 
-  /** The tree of the index with these edits. The index is of no use afterwards. */
-  treeWith({ modified, hidden, gone, added, bulky }: Edits): string {
-    const read = [...[...modified, ...hidden].map(entryPath), ...added];
+  /** The tree of the index with these edits. `keep` is given the index that holds them. It is of no use afterwards. */
+  treeWith(edits: Edits, keep?: (index: IndexFile) => void): string {
+    const { modified, hidden, gone, bulky } = edits;
+    const read = pathsToRead(edits);
     // An overlay cannot name a blob that was not written.
-    if (this.staged === "" || bulky.length > 0) {
+    if (this.staged === "" || bulky.length > 0 || keep) {
       // An entry that is put in afresh has no flags. A file that has become a folder must leave before what is inside can enter.
       this.update(["--index-info"], [...hidden, ...gone.map((entry) => entry.replace(/^\d+/, "0"))]);
       const unwritten = new Set(bulky);
       this.read(read.filter((path) => !unwritten.has(path)));
       this.read(bulky, "--info-only");
+      // Before the trees are written, since the index would name them, and git may collect one that the repository had.
+      keep?.({ bytes: readFileSync(this.file), mtime: statSync(this.file).mtime });
       return this.git(WRITE_TREE).toString().trim();
     }
     if (read.length + gone.length === 0) return this.staged;

@@ -1,14 +1,14 @@
 // The worktree as a tree id, made through a private copy of the index. The user's index is only ever read.
-import { lstatSync, type Stats } from "node:fs";
 import { TgpError } from "../run/errors.ts";
 import { assertWithin, LIMITS } from "../run/limits.ts";
 import { listed } from "../run/text.ts";
-import { errorCode } from "../system/files.ts";
 import { filtersOf } from "./filters.ts";
 import { withoutIgnoredRules } from "./hidden-folders.ts";
+import { type Kept, type KeptIndex, onTopOf, WORTH_KEEPING } from "./kept-index.ts";
 import { decodePath, GITLINK } from "./objects.ts";
-import { type Edits, entryPath, PrivateIndex } from "./private-index.ts";
+import { type Edits, entryPath, isThere, PrivateIndex, pathsToRead } from "./private-index.ts";
 import type { Repository } from "./repository.ts";
+import { type Stat, stampsOf, statsIn } from "./stamps.ts";
 import { uncommittedIn } from "./submodules.ts";
 
 export interface SnapshotRequest {
@@ -18,8 +18,11 @@ export interface SnapshotRequest {
   excludeFile: string;
   /** Whether a path that `git commit -a` would leave out belongs in the snapshot. */
   admit: (path: string) => boolean;
-  /** A snapshot of a moment ago. If git lists the same, and no file that it read was touched, its tree stands. */
+  /** A snapshot from the same call. If git lists the same, and no file that it read was touched, its tree stands. */
   earlier?: Snapshot;
+  /** Where an index that has read the edits so far may be. With `keeps`, this snapshot may put a new one there. */
+  store?: KeptIndex;
+  keeps?: boolean;
 }
 
 export interface Snapshot {
@@ -33,50 +36,93 @@ export interface Snapshot {
   leftOut: string[];
   /** All that went into the tree, where that can be told without reading a file. */
   basis?: { listing: Buffer; stamps: string };
+  /** The paths that it read for a kept index, and that later snapshots will not read again. */
+  kept?: string[];
 }
 
 export function snapshot(repo: Repository, request: SnapshotRequest): Snapshot {
-  const index = new PrivateIndex(repo, request.scratch);
+  const kept = request.store?.load();
+  const isAdmitted = kept?.added.every((path) => request.admit(decodePath(path)));
+  const quick = kept && isAdmitted ? snapshotFrom(repo, request, kept) : undefined;
+  if (kept && !quick && request.keeps) request.store?.drop();
+  return quick ?? snapshotFrom(repo, request);
+}
+
+/** Undefined where `kept` cannot stand in for the user's index. */
+function snapshotFrom(repo: Repository, request: SnapshotRequest): Snapshot;
+function snapshotFrom(repo: Repository, request: SnapshotRequest, kept: Kept): Snapshot | undefined;
+function snapshotFrom(repo: Repository, request: SnapshotRequest, kept?: Kept): Snapshot | undefined {
+  const index = new PrivateIndex(repo, request.scratch, kept?.index);
   try {
     const listing = index.listing(request.excludeFile);
-    const found = survey(listing);
-    if (found.conflicted.length > 0) {
-      const paths = [...new Set(found.conflicted.map(pathOf))];
-      throw notReady(`Conflicts are unresolved in ${listed(paths)}.`, "Resolve them and git add the files");
-    }
-    const inSubmodules = uncommittedIn(repo, found.submodules.map(pathOf), request.admit);
-    if (inSubmodules.unready.length > 0) {
-      const message = `The submodule ${listed(inSubmodules.unready)} has uncommitted changes.`;
-      throw notReady(message, "Commit or discard them inside it");
-    }
-
-    const flagged = flaggedIn(repo, index, found);
-    const strays = withoutIgnoredRules(repo, found.untracked, request.excludeFile);
-    const candidates = [...strays, ...flagged.map(entryPath)];
-    const admitted = new Set(candidates.filter((path) => request.admit(decodePath(path))));
-    const added = strays.filter((path) => admitted.has(path));
-    const edits: Edits = { modified: [], hidden: [], gone: [], added, bulky: [] };
-    const stat = remembering((path) => statOf(repo, path));
-    for (const entry of found.modified) (isThere(entry, stat) ? edits.modified : edits.gone).push(entry);
-    for (const entry of flagged) {
-      if (admitted.has(entryPath(entry))) (isThere(entry, stat) ? edits.hidden : edits.gone).push(entry);
-    }
-    edits.bulky = bulkyAmong(repo, [...[...edits.modified, ...edits.hidden].map(entryPath), ...added], stat);
-    const named = (paths: string[]): string[] => [...paths.map(decodePath), ...inSubmodules.leftOut];
-    const leftOut = named(candidates.filter((path) => !admitted.has(path)));
-    const stamps = stampsOf(edits, stat);
-    const { earlier } = request;
-    const isSame = stamps !== undefined && earlier?.basis?.stamps === stamps && earlier.basis.listing.equals(listing);
-    const tree = isSame ? earlier.tree : index.treeWith(edits);
-    return {
-      tree,
-      untracked: named(candidates),
-      leftOut,
+    const stat = statsIn(repo);
+    const { edits: found, changed, hidesEdits, ...named } = changesIn(repo, index, survey(listing), request, stat);
+    const edits = kept ? onTopOf(kept, found, changed, stat) : found;
+    if (!edits) return undefined;
+    const read = pathsToRead(edits);
+    const stamps = stampsOf([...read, ...edits.gone.map(entryPath)], stat);
+    const taken = {
+      untracked: kept ? [...kept.added.map(decodePath), ...named.untracked] : named.untracked,
+      leftOut: named.leftOut,
       basis: stamps === undefined ? undefined : { listing, stamps },
     };
+    const { earlier, store, keeps } = request;
+    if (stamps !== undefined && earlier?.basis?.stamps === stamps && earlier.basis.listing.equals(listing))
+      return { ...taken, tree: earlier.tree };
+    const isPlain = stamps !== undefined && !hidesEdits && edits.bulky.length === 0;
+    if (!store || !keeps || !isPlain || read.length < WORTH_KEEPING) return { ...taken, tree: index.treeWith(edits) };
+    const takenIn = new Set([...read, ...edits.gone.map(entryPath)]);
+    const leftOver = changed.filter((path) => !takenIn.has(path));
+    const tree = index.treeWith(edits, (file) => store.save(file, kept, found, leftOver, stat));
+    return { ...taken, tree, kept: read.map(decodePath) };
   } finally {
     index.remove();
   }
+}
+
+interface Changes extends Pick<Snapshot, "untracked" | "leftOut"> {
+  edits: Edits;
+  /** Every path that differs from the index, admitted or not. */
+  changed: string[];
+  /** Whether the index's flags hide any of the edits. */
+  hidesEdits: boolean;
+}
+
+function changesIn(
+  repo: Repository,
+  index: PrivateIndex,
+  found: Survey,
+  { admit, excludeFile }: SnapshotRequest,
+  stat: Stat,
+): Changes {
+  if (found.conflicted.length > 0) {
+    const paths = [...new Set(found.conflicted.map(pathOf))];
+    throw notReady(`Conflicts are unresolved in ${listed(paths)}.`, "Resolve them and git add the files");
+  }
+  const inSubmodules = uncommittedIn(repo, found.submodules.map(pathOf), admit);
+  if (inSubmodules.unready.length > 0) {
+    const message = `The submodule ${listed(inSubmodules.unready)} has uncommitted changes.`;
+    throw notReady(message, "Commit or discard them inside it");
+  }
+
+  const flagged = flaggedIn(repo, index, found);
+  const strays = withoutIgnoredRules(repo, found.untracked, excludeFile);
+  const candidates = [...strays, ...flagged.map(entryPath)];
+  const admitted = new Set(candidates.filter((path) => admit(decodePath(path))));
+  const added = strays.filter((path) => admitted.has(path));
+  const hidden = flagged.filter((entry) => admitted.has(entryPath(entry)));
+  const edits: Edits = { modified: [], hidden: [], gone: [], added, bulky: [] };
+  for (const entry of found.modified) (isThere(entry, stat) ? edits.modified : edits.gone).push(entry);
+  for (const entry of hidden) (isThere(entry, stat) ? edits.hidden : edits.gone).push(entry);
+  edits.bulky = bulkyAmong(repo, pathsToRead(edits), stat);
+  const named = (paths: string[]): string[] => [...paths.map(decodePath), ...inSubmodules.leftOut];
+  return {
+    edits,
+    changed: [...[...found.modified, ...flagged].map(entryPath), ...found.untracked],
+    hidesEdits: hidden.length > 0,
+    untracked: named(candidates),
+    leftOut: named(candidates.filter((path) => !admitted.has(path))),
+  };
 }
 
 /** The paths whose edits skip-worktree or assume-unchanged hides from git status. */
@@ -91,7 +137,8 @@ export function flaggedEdits(repo: Repository, scratch: string): string[] {
 
 /** A path that a sparse checkout left out is not a deletion. */
 function flaggedIn(repo: Repository, index: PrivateIndex, { assumed, skipped }: Survey): string[] {
-  return index.differing([...assumed, ...skipped.filter((entry) => isThere(entry, (path) => statOf(repo, path)))]);
+  const stat = statsIn(repo);
+  return index.differing([...assumed, ...skipped.filter((entry) => isThere(entry, stat))]);
 }
 
 type Survey = Record<"untracked" | "modified" | "conflicted" | "assumed" | "skipped" | "submodules", string[]>;
@@ -115,18 +162,6 @@ function survey(output: Buffer): Survey {
   return found;
 }
 
-/** Undefined for a folder, and for a file so fresh that another edit could get the same time from the file system. */
-function stampsOf({ modified, hidden, gone, added }: Edits, stat: Stat): string | undefined {
-  const stamps = [...gone];
-  for (const path of [...[...modified, ...hidden].map(entryPath), ...added]) {
-    const stats = stat(path);
-    if (!stats || stats.isDirectory() || Date.now() - stats.ctimeMs < (stats.ctimeMs % 1000 === 0 ? 2000 : 20))
-      return undefined;
-    stamps.push(`${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs} ${path}`);
-  }
-  return stamps.join("\0");
-}
-
 /** The files that no gate could read anyway. Of a file in Git LFS, only the pointer counts. */
 function bulkyAmong(repo: Repository, paths: string[], stat: Stat): string[] {
   const hint = "If it is build output or data, add it to .gitignore, or track it with Git LFS.";
@@ -137,30 +172,6 @@ function bulkyAmong(repo: Repository, paths: string[], stat: Stat): string[] {
   const plain = large.filter((path) => filters.get(decodePath(path)) !== "lfs");
   for (const path of plain) assertWithin("snapshotFileBytes", sizeOf(path), decodePath(path), hint);
   return plain;
-}
-
-function isThere(entry: string, stat: Stat): boolean {
-  const stats = stat(entryPath(entry));
-  return stats !== undefined && (!stats.isDirectory() || entry.startsWith(GITLINK));
-}
-
-type Stat = (path: string) => Stats | undefined;
-
-function remembering(stat: Stat): Stat {
-  const known = new Map<string, Stats | undefined>();
-  return (path) => (known.has(path) ? known : known.set(path, stat(path))).get(path);
-}
-
-function statOf(repo: Repository, path: string): Stats | undefined {
-  try {
-    const file = /^[ -~]*$/.test(path)
-      ? `${repo.root}/${path}`
-      : Buffer.concat([Buffer.from(`${repo.root}/`), Buffer.from(path, "latin1")]);
-    return lstatSync(file, { throwIfNoEntry: false });
-  } catch (error) {
-    if (errorCode(error) === "ENOTDIR") return undefined;
-    throw error;
-  }
 }
 
 function pathOf(entry: string): string {

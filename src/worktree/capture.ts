@@ -1,12 +1,12 @@
 // Captures the worktree, and works out which of its differences are the run's own.
 
-import { mkdirSync } from "node:fs";
 import { diffTrees, renamesBetween } from "../git/diff.ts";
+import { KeptIndex } from "../git/kept-index.ts";
 import { carryEntry } from "../git/merge.ts";
 import { belongsInSnapshot } from "../git/nested.ts";
 import { decodePath, emptyTree, entriesAt, GITLINK, records } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
-import { type Snapshot, snapshot } from "../git/snapshot.ts";
+import { type Snapshot, type SnapshotRequest, snapshot } from "../git/snapshot.ts";
 import { currentBranch, headAndMergeBase, resolveCommit } from "../git/trunk.ts";
 import { byPath, fromWorkdir, latestEntries, sameEntry } from "../run/change.ts";
 import { orError, TgpError } from "../run/errors.ts";
@@ -16,6 +16,7 @@ import { lastMark, type RunState } from "../run/state.ts";
 import { runFolder } from "../store/local.ts";
 import { whileRefsStand } from "../store/shortcuts.ts";
 import { frozenExcludes, pathDigest, setAsideTest } from "./set-aside.ts";
+import { keepBlobs, snapshotStore } from "./snapshot-store.ts";
 
 /** The worktree's snapshot now, with its difference from the base. */
 export interface Capture extends Snapshot {
@@ -24,21 +25,19 @@ export interface Capture extends Snapshot {
   mark: Mark;
 }
 
-/** The repository, reading this run's private snapshots as well, and writing only to them. */
-export function snapshotStore(repo: Repository, runId: string): Repository {
-  const folder = runFolder(repo, runId, "objects");
-  mkdirSync(folder, { recursive: true });
-  return repo.withObjectFolder(folder);
-}
-
 export function takeSnapshot(
   repo: Repository,
   runId: string,
   admit: (path: string) => boolean,
-  earlier?: Snapshot,
+  shortcuts: Pick<SnapshotRequest, "earlier" | "store" | "keeps"> = {},
 ): Snapshot {
-  const request = { scratch: runFolder(repo, runId), excludeFile: frozenExcludes(repo, runId), admit, earlier };
+  const request = { scratch: runFolder(repo, runId), excludeFile: frozenExcludes(repo, runId), admit, ...shortcuts };
   return snapshot(snapshotStore(repo, runId), request);
+}
+
+/** Each stage, and a recheck, starts by reading every uncommitted edit afresh. */
+export function keptIndexOf(repo: Repository, { id, status, stage }: RunState): KeptIndex {
+  return new KeptIndex(repo, runFolder(repo, id), `${status} ${stage}`);
 }
 
 /** Which untracked files are the run's: new ones, and set-aside ones once they have been claimed. */
@@ -47,9 +46,13 @@ export function belongsToRun(
   state: RunState,
   claims: ReadonlySet<string>,
 ): (path: string) => boolean {
-  const known = latestEntries(state.marks);
   const isSetAside = setAsideTest(repo, state);
-  const isOwn = (path: string): boolean => claims.has(path) || Boolean(known.get(path)?.to) || !isSetAside(path);
+  let known: Map<string, PathState> | undefined;
+  const isKnown = (path: string): boolean => {
+    known ??= latestEntries(state.marks);
+    return Boolean(known.get(path)?.to);
+  };
+  const isOwn = (path: string): boolean => claims.has(path) || !isSetAside(path) || isKnown(path);
   return (path) => isOwn(path) && belongsInSnapshot(repo, path);
 }
 
@@ -66,9 +69,19 @@ export function capture(
   earlier?: Snapshot,
 ): Capture {
   frozenExcludes(repo, state.id, state.ignore_rules);
-  const taken = takeSnapshot(repo, state.id, belongsToRun(repo, state, claims), earlier);
+  const shortcuts = { earlier, store: keptIndexOf(repo, state), keeps: true };
+  const taken = takeSnapshot(repo, state.id, belongsToRun(repo, state, claims), shortcuts);
   const objects = snapshotStore(repo, state.id);
   const { head, base } = baseNow(repo, state);
+  if (taken.kept) {
+    const read = new Set(taken.kept);
+    const edits = diffTrees(objects, head ?? emptyTree(taken.tree), taken.tree);
+    keepBlobs(
+      repo,
+      state.id,
+      edits.filter(({ path }) => read.has(path)),
+    );
+  }
   const last = lastMark(state);
   if (taken.tree === last.tree && base === last.base && !last.partial) {
     const delta = [...latestEntries(state.marks).values()].filter(({ to, base }) => !sameEntry(to, base));
@@ -152,6 +165,7 @@ function markOf(
     const atBase = moved ? (moved.get(path) ?? null) : before.base;
     const after = now.get(path) ?? { path, to: atBase, base: atBase };
     now.delete(path);
+    if (!moved && sameEntry(before.to, after.to) && sameEntry(before.base, after.base)) continue;
     const carried = carryEntry(objects, before.to, before.base, after.base);
     const from = !carried.clean && sameEntry(carried.entry, after.to) ? before.to : carried.entry;
     const was = path === before.path ? undefined : before.path;

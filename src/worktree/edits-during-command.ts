@@ -1,4 +1,5 @@
 // What happens to the files while a gate's command runs.
+
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { type Difference, diffTrees } from "../git/diff.ts";
@@ -6,8 +7,9 @@ import type { Repository } from "../git/repository.ts";
 import { isHeldBy, type Worker } from "../run/leases.ts";
 import type { RunState } from "../run/state.ts";
 import { readCache } from "../store/cache.ts";
-import { belongsToRun, type Capture, snapshotStore, takeSnapshot } from "./capture.ts";
+import { belongsToRun, type Capture, keptIndexOf, takeSnapshot } from "./capture.ts";
 import { setAside } from "./set-aside.ts";
+import { snapshotStore } from "./snapshot-store.ts";
 
 export interface Edits {
   /** The tree before them. */
@@ -33,7 +35,8 @@ export function watchEdits(
   let last = { tree: captured.tree, times: times() };
   return () => {
     const belongs = belongsToRun(repo, state, claims);
-    const after = takeSnapshot(repo, state.id, (path) => before.has(path) && belongs(path), captured);
+    const shortcuts = { earlier: captured, store: keptIndexOf(repo, state) };
+    const after = takeSnapshot(repo, state.id, (path) => before.has(path) && belongs(path), shortcuts);
     const fresh = after.untracked.filter((path) => !before.has(path));
     const appeared = fresh.length > 0 && !othersAtWork(repo, state, worker) ? fresh : [];
     setAside(repo, state, appeared);

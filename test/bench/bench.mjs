@@ -52,7 +52,8 @@ export class Bench {
   write(root, files) {
     for (const [path, content] of Object.entries(files)) {
       mkdirSync(dirname(join(root, path)), { recursive: true });
-      writeFileSync(join(root, path), content);
+      if (content === null) rmSync(join(root, path));
+      else writeFileSync(join(root, path), content);
     }
   }
 

@@ -1,7 +1,7 @@
 // Large histories for the benchmark: decided by the real engine, and written with one git process.
 
 import { createHash } from "node:crypto";
-import { appendFileSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { discover } from "../../src/git/repository.ts";
 import { commitMessage } from "../../src/run/commit-message.ts";
@@ -45,7 +45,7 @@ export function manyRuns(cwd, env, id, count, apartMs = 0) {
 }
 
 /** Passes the next `count` tasks of a run, with the files unchanged or, with `edits`, each item edited. Gives the number of events. */
-export function advance(cwd, env, id, count, { edits = false } = {}) {
+export function advance(cwd, env, id, count, { edit } = {}) {
   const { repo, tip, history, write } = open(cwd, env, id);
   let state = replayHistory(id, history);
   const worker = { id: "agent", named: false };
@@ -66,7 +66,7 @@ export function advance(cwd, env, id, count, { edits = false } = {}) {
       turn: task.turn,
       report: { result: "Did what the task asked, and looked it over.", outputs: {}, artifacts: [], changed_files: [] },
       results: gatesOf(state, task).map(({ gate }) => ({ type: gate.type, label: gate.label, checks })),
-      mark: { ...lastMark(state), diff: edits ? [edited(repo, task.item.value)] : [], carried: [] },
+      mark: { ...lastMark(state), diff: edit ? written(repo, edit(task.item.value)) : [], carried: [] },
       set_aside: [],
     };
     const events = decide(state, { type: "report", worker, evaluated }, { ...inputs, now: Date.now() });
@@ -83,17 +83,21 @@ export function advance(cwd, env, id, count, { edits = false } = {}) {
   return state.seq;
 }
 
-function edited(repo, path) {
-  const entry = () => {
-    const content = readFileSync(join(repo.root, path));
-    return {
-      mode: "100644",
-      blob: createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex"),
+/** Writes the files, or deletes those given as null, and gives the edits. */
+function written(repo, files) {
+  return Object.entries(files).map(([path, text]) => {
+    const file = join(repo.root, path);
+    const entry = () => {
+      if (!existsSync(file)) return null;
+      const content = readFileSync(file);
+      const blob = createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
+      return { mode: "100644", blob };
     };
-  };
-  const base = entry();
-  appendFileSync(join(repo.root, path), "migrated\n");
-  return { path, from: base, to: entry(), base };
+    const base = entry();
+    if (text === null) rmSync(file);
+    else writeFileSync(file, text);
+    return { path, from: base, to: entry(), base };
+  });
 }
 
 export function snapshotter(cwd, env, id) {

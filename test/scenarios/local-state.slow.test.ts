@@ -111,6 +111,29 @@ test("field fault: a line gate counts from the last stage's content after a gc, 
   expect(failedItems(repo.write({ "a.txt": `${eleven}more\n` }).done(run, "two"))).toEqual([]);
 });
 
+test("an item's line gate counts from the last item's content after a gc", () => {
+  const repo = sandbox().repo({ "a.txt": "", "b.txt": "" });
+  const run = repo.start(
+    flow({ each: { for_each: { files: "*.txt" }, gates: [{ type: "diff_size", max_lines: 3 }] } }),
+  );
+  repo.write({ "a.txt": "1\n2\n" }).git("add", "-A");
+  repo.done(run, "each.1");
+  repo.write({ "a.txt": "3\n4\n" }).git("add", "-A");
+  repo.git("gc", "-q", "--prune=now");
+  expect(failedNotes(repo.tgp("check", run, "each.2"))).toEqual(["lines: 4 changed, at most 3 allowed"]);
+});
+
+test("many edits that were once staged are still read after a gc", () => {
+  const repo = sandbox().repo();
+  const run = repo.start(flow({ one: [{ type: "diff_size", max_lines: 2 }] }));
+  repo.write(Object.fromEntries(Array.from({ length: 70 }, (_, n) => [`new/${n}`, `${n}\n`]))).git("add", "-A");
+  repo.git("reset", "-q");
+  repo.tgp("check", run, "one");
+  expect(repo.has(`.git/tgp/runs/${run}/kept-index`)).toBe(true);
+  repo.git("prune");
+  expect(failedNotes(repo.tgp("check", run, "one"))).toEqual(["lines: 70 changed, at most 2 allowed"]);
+});
+
 test("whether a run is pushed is settled at its start", () => {
   const { repo, remote } = project();
   const pushed = () => remote.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/tgp");

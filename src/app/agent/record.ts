@@ -8,6 +8,7 @@ import { runsCommand } from "../../gates/registry.ts";
 import { changedFiles } from "../../run/changed-files.ts";
 import type { Command } from "../../run/decide.ts";
 import type { GateResult } from "../../run/events.ts";
+import { hasNextItem } from "../../run/fan-out.ts";
 import { letsTaskPass } from "../../run/staleness.ts";
 import { closesStage, findTask, type RunState } from "../../run/state.ts";
 import { readCache } from "../../store/cache.ts";
@@ -15,7 +16,7 @@ import { logFile } from "../../store/local.ts";
 import type { StoredRun } from "../../store/runs.ts";
 import { elapsed } from "../../system/clock.ts";
 import { tailOf } from "../../system/files.ts";
-import { keepBlobs } from "../../worktree/keep-blobs.ts";
+import { keepBlobs } from "../../worktree/snapshot-store.ts";
 import { applyCommand } from "../call/apply.ts";
 import type { Context } from "../call/context.ts";
 import { assertVerdictWasAsked, evaluatedReport, noteLeftOut } from "./evaluated-report.ts";
@@ -59,8 +60,8 @@ export async function record(
   if (sent.dry) return told(run);
 
   if (first) assertVerdictWasAsked(first, evaluation);
-  // Only a later stage compares with these files.
-  if (evaluation.captured && run.state.workflow.stages.length > 1) {
+  // Only a later stage or item compares with these files.
+  if (evaluation.captured && (run.state.workflow.stages.length > 1 || hasNextItem(run.state))) {
     keepBlobs(context.repo, run.state.id, evaluation.captured.mark.diff);
   }
 

@@ -9,9 +9,9 @@ import { TgpError } from "../../run/errors.ts";
 import type { EventOf, PathState } from "../../run/events.ts";
 import { listed } from "../../run/text.ts";
 import { loadRun } from "../../store/runs.ts";
-import { differenceFrom, snapshotStore, takeSnapshot } from "../../worktree/capture.ts";
-import { keepBlobs } from "../../worktree/keep-blobs.ts";
+import { differenceFrom, takeSnapshot } from "../../worktree/capture.ts";
 import { pathDigest, ruleDigests } from "../../worktree/set-aside.ts";
+import { keepBlobs, snapshotStore } from "../../worktree/snapshot-store.ts";
 import type { Context } from "../call/context.ts";
 
 type StartingPoint = Pick<EventOf<"run_started">, "trunk" | "mark" | "inherited" | "set_aside" | "ignore_rules">;

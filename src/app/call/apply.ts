@@ -9,7 +9,6 @@ import { waitsForPerson } from "../../run/state.ts";
 import { worktreeId } from "../../store/local.ts";
 import { type StoredRun, type Update, updateRun } from "../../store/runs.ts";
 import { isKnownUnshared } from "../../store/shortcuts.ts";
-import { elapsed } from "../../system/clock.ts";
 import { randomId } from "../../system/fast/ids.ts";
 import { matchGlobs } from "../../system/globs.ts";
 import { type Capture, capture, filesOf } from "../../worktree/capture.ts";
@@ -29,8 +28,7 @@ export interface ApplyOptions {
 const REMOTE_RACES = 8;
 
 // A ruling looks at the worktree up to three times, and need not build the same tree for each.
-const captured = new WeakMap<Context, { run: string; at: number; taken: Capture }>();
-const MOMENT_MS = 100;
+const captured = new WeakMap<Context, { run: string; taken: Capture }>();
 
 /** `command` may be made from the state; it is then made again if another writer gets there first. */
 export async function applyCommand(
@@ -89,9 +87,8 @@ export function inputsFor(context: Context, actor: Actor = { kind: "agent", name
       const home = state.scope === null ? undefined : worktreeOf(context.repo, state);
       if (!home) return undefined;
       const last = captured.get(context);
-      const isRecent = last?.run === state.id && elapsed() - last.at < MOMENT_MS;
-      const taken = capture(home, state, undefined, isRecent ? last.taken : undefined);
-      captured.set(context, { run: state.id, at: elapsed(), taken });
+      const taken = capture(home, state, undefined, last?.run === state.id ? last.taken : undefined);
+      captured.set(context, { run: state.id, taken });
       return taken.mark;
     },
     files: (state) => {

@@ -1,4 +1,5 @@
 // What a person is shown before they rule.
+
 import { objectSizes } from "../../git/objects.ts";
 import { fetchRefs, listRemoteRefs } from "../../git/remote.ts";
 import { editsSince, type Span } from "../../run/change.ts";
@@ -20,8 +21,8 @@ import { listed } from "../../run/text.ts";
 import { NAMESPACES, remoteHolding } from "../../store/remote-runs.ts";
 import type { StoredRun } from "../../store/runs.ts";
 import { sha256 } from "../../system/hashes.ts";
-import { snapshotStore } from "../../worktree/capture.ts";
 import { type FileDiff, fileDiffs, onLatestBase, wholeChange } from "../../worktree/patches.ts";
+import { snapshotStore } from "../../worktree/snapshot-store.ts";
 import { inputsFor } from "../call/apply.ts";
 import type { Context } from "../call/context.ts";
 import { viewerOf } from "../call/open-run.ts";

@@ -27,7 +27,7 @@ export interface Pruned extends Partial<Archived> {
 }
 
 // A run's small files stay: its cached state, and what a later recheck goes by.
-const BULK = /^(objects|logs|passes|evaluations|index-.*|.*\.tmp)$/;
+const BULK = /^(objects|logs|passes|evaluations|index-.*|kept-index|.*\.tmp)$/;
 // Anything younger may belong to a command that is at work now, such as a `start` that has no ref yet.
 const LEFT_MS = 60 * 60 * 1000;
 

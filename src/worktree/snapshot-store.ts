@@ -1,15 +1,24 @@
-// Git writes no private copy of a blob that the repository has. One that is only staged may be gone after a gc.
-import { existsSync } from "node:fs";
+// The private objects of a run's snapshots.
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { blobOf, objectSizes } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import type { PathState } from "../run/events.ts";
 import { LIMITS } from "../run/limits.ts";
 import { runFolder } from "../store/local.ts";
-import { snapshotStore } from "./capture.ts";
 
-/** Copies these entries' content among the run's snapshots, for the gates that will compare with it. */
-export function keepBlobs(repo: Repository, runId: string, entries: readonly PathState[]): void {
+/** The repository, reading this run's private snapshots as well, and writing only to them. */
+export function snapshotStore(repo: Repository, runId: string): Repository {
+  const folder = runFolder(repo, runId, "objects");
+  mkdirSync(folder, { recursive: true });
+  return repo.withObjectFolder(folder);
+}
+
+/**
+ * Copies these entries' content among the run's snapshots, for the gates that will compare with it.
+ * Git writes no private copy of a blob that the repository has, and one that is only staged may be gone after a gc.
+ */
+export function keepBlobs(repo: Repository, runId: string, entries: readonly Pick<PathState, "to">[]): void {
   const folder = runFolder(repo, runId, "objects");
   const borrowed = entries
     .flatMap(({ to }) => blobOf(to))
