@@ -3,12 +3,12 @@
 import type { Envelope, GateResultView, HistoryEntry, ReportView, TaskView } from "../run/envelope.ts";
 import type { Refusal } from "../run/errors.ts";
 import type { Progress } from "../run/summary.ts";
-import { indented, oneLine, printable } from "../run/text.ts";
+import { counted, indented, moreGates, oneLine, printable } from "../run/text.ts";
 import { paragraphs } from "./paragraphs.ts";
 import type { Style } from "./reply.ts";
 
 export function prettyEnvelope(envelope: Envelope, style: Style): string {
-  const { run_id, title, state, progress, error, report, recheck, history } = envelope;
+  const { run_id, title, state, progress, error, report, recheck, history, more_history } = envelope;
   const reports = [report, recheck].filter((view) => view !== undefined);
   const past = history?.filter(({ status }) => status === "completed" || status === "skipped") ?? [];
   const blocks = [
@@ -18,7 +18,10 @@ export function prettyEnvelope(envelope: Envelope, style: Style): string {
     ],
     error ? [prettyRefusal(error, style)] : [],
     error ? [] : findingLines(envelope, style),
-    past.map((entry) => historyLine(entry, style)),
+    [
+      ...past.map((entry) => historyLine(entry, style)),
+      ...(more_history ? [style.dim(`and ${counted(more_history, "earlier item")}: tgp log ${run_id}`)] : []),
+    ],
     ...reports.map((view) => reportLines(view, style)),
     ...(error
       ? []
@@ -69,11 +72,12 @@ function historyLine({ task_id, title, skipped }: HistoryEntry, style: Style): s
   return `${style.yellow("↷")} ${task_id}  ${style.dim(`${how}: ${oneLine(skipped.reason, 100)}`)}`;
 }
 
-function reportLines({ task_id, gate_failed, gate_results, dry_run }: ReportView, style: Style): string[] {
+function reportLines({ task_id, gate_failed, gate_results, more_gates, dry_run }: ReportView, style: Style): string[] {
   const verdict = gate_failed ? style.red("failed its gates") : style.green("passed its gates");
   return [
     `${style.bold(task_id)} ${verdict}${dry_run ? style.dim(" (not recorded)") : ""}`,
     ...gate_results.flatMap((result) => gateLines(result, style)),
+    ...moreGates(more_gates).map((line) => `  ${style.dim(line)}`),
   ];
 }
 
@@ -107,7 +111,7 @@ function taskLines(task: TaskView, justFailed: boolean, style: Style): string[] 
   const brief = [
     ...(task.description ? [indented(task.description, "  ")] : []),
     ...field("done when", task.done_when),
-    ...field("gates", task.gates.map((label) => oneLine(label)).join("\n")),
+    ...field("gates", [...task.gates.map((label) => oneLine(label)), ...moreGates(task.more_gates)].join("\n")),
   ];
   return [
     heading,

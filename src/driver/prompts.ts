@@ -1,8 +1,9 @@
 // What a driven agent is told.
+
 import type { Assignment } from "../app/agent/assignment.ts";
 import type { GateResultView } from "../run/envelope.ts";
 import { VERDICT_FIELDS } from "../run/instructions.ts";
-import { counted, listed, shortened } from "../run/text.ts";
+import { counted, listed, moreGates, shortened } from "../run/text.ts";
 
 export interface Prompt {
   /** All that the task needs. */
@@ -32,7 +33,7 @@ export function promptFor(assignment: Assignment, refusal?: string): Prompt {
     task.description,
     task.item && `Its item (${task.item.number} of ${task.item.of}): ${task.item.value}`,
     task.done_when && `Done when: ${task.done_when}`,
-    `It must pass these gates:\n${bullets(task.gates)}`,
+    `It must pass these gates:\n${bullets([...task.gates, ...moreGates(task.more_gates)])}`,
     `Work in ${workdir}. ${limitsOf(assignment)}`,
     task.feedback && `## The work was sent back\n\n${task.feedback}`,
     lastReport && `## Your last report\n\n${shortened(lastReport.result, MOST_RESULT)}`,

@@ -8,6 +8,7 @@ import type { Worker } from "../run/leases.ts";
 import { claimedPaths } from "../run/reports.ts";
 import { letsTaskPass, staleGates } from "../run/staleness.ts";
 import { gateAt, gatesOf, RECHECK, type RunState, type TaskState } from "../run/state.ts";
+import type { Gate } from "../run/workflow.ts";
 import { matchGlobs } from "../system/globs.ts";
 import { type Capture, capture } from "../worktree/capture.ts";
 import { changedBetween } from "../worktree/edits-during-command.ts";
@@ -84,10 +85,7 @@ async function runGates(
       !whenHolds(state, gate.when, matchGlobs, captured ? [...state.marks, captured.mark] : state.marks)
     ) {
       results.push({ ...stored(request, gate, { checks: [] }), unneeded: true });
-    } else if (
-      gate.type === "manual" ||
-      (runsCommand(gate) && !results.every((result) => letsTaskPass(result, task.id)))
-    ) {
+    } else if (gate.type === "manual" || (runsCommand(gate) && results.some((result) => stops(result, gate, task)))) {
       results.push(stored(request, gate, { checks: [] }));
     } else if (runsCommand(gate) && earlier?.checks.length) {
       results.push(earlier);
@@ -106,6 +104,12 @@ async function runGates(
   if (watch?.moved.size === 0 && captured)
     for (const [ref, result] of ran) keepPass(request, ref, captured.mark, result);
   return { refs, results, captured, moved: [...(watch?.moved ?? [])], appeared: watch?.appeared ?? [] };
+}
+
+/** No command runs after a failed gate, unless that is another item's: one recheck is to show every item that broke. */
+function stops(result: GateResult, gate: Gate, task: TaskState): boolean {
+  const isOtherItem = result.item !== undefined && gate.item !== undefined && result.item !== gate.item;
+  return !isOtherItem && !letsTaskPass(result, task.id);
 }
 
 /** A command that does not hold may be run for what it does, so it runs once. A recheck picks its gates anew. */

@@ -37,7 +37,7 @@ export async function writtenInCopy(
   try {
     if (orError(() => copy.hold(tree)) instanceof TgpError) return new Set();
     if (role === "generator") for (const path of paths) rmSync(join(copy.root, path), { force: true });
-    const timeOf = (path: string): bigint | undefined => changeTime(join(copy.root, path));
+    const timeOf = (path: string): number | undefined => changeTime(copy.root, path);
     const times = paths.map(timeOf);
     const [gate, owner] = [commandOf(gateAt(state, ref)), ownerOf(state, ref)];
     const there = {

@@ -45,6 +45,8 @@ export interface Viewer {
 }
 
 const MOST_CHECKS = 20;
+// A long list would fill an agent's context.
+const MOST_ITEMS = 20;
 const RETRY_AFTER_S: Partial<Record<EnvelopeState, number>> = {
   checking: 1,
   wait: 10,
@@ -85,7 +87,7 @@ export function agentView(state: RunState, viewer: Viewer, call: CallResult = {}
     canvas_url: viewer.canvasUrl,
     canvas_command: viewer.canvasCommand,
     warnings: call.warnings?.length ? call.warnings : undefined,
-    history: overview ? unlockedTasks(state).map((task) => historyEntry(state, task, viewer)) : undefined,
+    ...(overview && historyOf(state, viewer)),
   };
 }
 
@@ -129,12 +131,14 @@ function taskView(state: RunState, task: TaskState, viewer: Viewer, report: Repo
     task.evaluated?.passed === false ? task.evaluated.results.filter((result) => passed(result) === false) : [];
   // The reply to the failed report has the output in `report`, so it is not sent twice.
   const source = report?.task_id === task.id ? { ...viewer, outputOf: () => undefined } : viewer;
+  const told = ofFewItems(gates, failures);
   return {
     ...taskFacts(definition, task, viewer.fill),
-    gates: gates.map(
+    gates: told.map(
       (gate) =>
         viewer.fill(gate.label, gate) + (isOnChange(gate.when) ? `, if ${listed(gate.when.changed)} changes` : ""),
     ),
+    more_gates: gates.length - told.length || undefined,
     outputs_required: definition.outputs,
     skippable: definition.skippable || undefined,
     worker: task.status === "in_progress" && !isMine ? task.lease?.worker : undefined,
@@ -146,8 +150,30 @@ function taskView(state: RunState, task: TaskState, viewer: Viewer, report: Repo
       task.status === "awaiting_approval"
         ? [...(task.approval?.reasons ?? []).map(({ text }) => viewer.fill(text, definition)), ...tallyLines(task)]
         : undefined,
-    last_gate: failures.length > 0 ? failures.map((result) => resultView(result, source)) : undefined,
+    last_gate: failures.length > 0 ? resultsView(failures, source).gate_results : undefined,
   };
+}
+
+export function resultsView(
+  results: GateResult[],
+  viewer: Pick<Viewer, "fill" | "outputOf" | "named">,
+): Pick<ReportView, "gate_results" | "more_gates"> {
+  const telling = [
+    ...results.filter((result) => passed(result) === false),
+    ...results.filter(({ concerns }) => concerns),
+  ];
+  const told = ofFewItems(results, telling);
+  return {
+    gate_results: told.map((result) => resultView(result, viewer)),
+    more_gates: results.length - told.length || undefined,
+  };
+}
+
+/** A recheck may hold the gates of every item. This leaves those of a few, chosen from `first` before the others. */
+function ofFewItems<Entry extends OfItem>(entries: Entry[], first: OfItem[]): Entry[] {
+  const items = new Set([...first, ...entries].flatMap(({ item }) => item ?? []));
+  const chosen = new Set([...items].slice(0, MOST_ITEMS));
+  return entries.filter(({ item }) => item === undefined || chosen.has(item));
 }
 
 export function resultView(stored: GateResult, viewer: Pick<Viewer, "fill" | "outputOf" | "named">): GateResultView {
@@ -181,6 +207,17 @@ function detailOf({ type, checks, unneeded }: GateResult): string {
   const telling = failed.length > 0 ? failed : checks;
   const notes = telling.slice(0, 3).map(({ item, note }) => `${item}: ${note}`);
   return shortened(notes.join("; "), 600) + (telling.length > 3 ? ` (and ${telling.length - 3} more)` : "");
+}
+
+/** Of a list, only the latest items are told, and those that a person overrode. */
+function historyOf(state: RunState, viewer: Viewer): Pick<Envelope, "history" | "more_history"> {
+  const tasks = unlockedTasks(state);
+  const told = tasks.filter(
+    ({ item, stage, skipped }, index) =>
+      !item || skipped?.how === "override" || tasks[index + MOST_ITEMS]?.stage !== stage,
+  );
+  const history = told.map((task) => historyEntry(state, task, viewer));
+  return { history, more_history: tasks.length - told.length || undefined };
 }
 
 function historyEntry(state: RunState, task: TaskState, viewer: Viewer): HistoryEntry {

@@ -38,6 +38,8 @@ export interface TaskFacts {
 
 export interface TaskView extends TaskFacts {
   gates: string[];
+  /** How many gates of a list's other items a recheck leaves out here. */
+  more_gates?: number;
   outputs_required: string[];
   skippable?: true;
   worker?: string;
@@ -55,6 +57,7 @@ export interface ReportView {
   accepted: boolean;
   gate_failed: boolean;
   gate_results: GateResultView[];
+  more_gates?: number;
   /** Set by `check`: nothing was recorded. */
   dry_run?: true;
 }
@@ -103,6 +106,8 @@ export interface Envelope {
   canvas_command?: string;
   warnings?: string[];
   history?: HistoryEntry[];
+  /** How many earlier items of a `for_each` it leaves out. */
+  more_history?: number;
 }
 
 /** What the call that is being answered adds to the run's state. */

@@ -113,7 +113,8 @@ function correction(report: ReportView): string {
         ...(hint ? [`  Hint: ${oneLine(hint)}`] : []),
       ];
     });
-  return [`${report.task_id} ${report.dry_run ? "would fail" : "failed"} its gates:`, ...lines].join("\n");
+  const more = report.more_gates ? ["Only some items are shown, those that fail first."] : [];
+  return [`${report.task_id} ${report.dry_run ? "would fail" : "failed"} its gates:`, ...lines, ...more].join("\n");
 }
 
 function afterFailure(situation: Situation, report: ReportView): string {

@@ -38,3 +38,7 @@ export function counted(count: number, noun: string): string {
 export function shortName(name: string): string {
   return oneLine(name).replace(/ <[^<>]*>$/, "");
 }
+
+export function moreGates(count: number | undefined): string[] {
+  return count ? [`and ${counted(count, "gate")} of other items`] : [];
+}

@@ -1,7 +1,6 @@
 // What happens to the files while a gate's command runs.
 
 import { lstatSync } from "node:fs";
-import { join } from "node:path";
 import { type Difference, diffTrees } from "../git/diff.ts";
 import type { Repository } from "../git/repository.ts";
 import { isHeldBy, type Worker } from "../run/leases.ts";
@@ -30,8 +29,8 @@ export function watchEdits(
 ): () => Edits {
   const before = new Set(captured.untracked);
   // An edit that was undone while a command ran leaves the content as it was, but not the ctime.
-  const times = (): Map<string, bigint | undefined> =>
-    new Map(captured.delta.map(({ path }) => [path, changeTime(join(repo.root, path))]));
+  const times = (): Map<string, number | undefined> =>
+    new Map(captured.delta.map(({ path }) => [path, changeTime(repo.root, path)]));
   let last = { tree: captured.tree, times: times() };
   return () => {
     const belongs = belongsToRun(repo, state, claims);
@@ -53,10 +52,10 @@ export function changedBetween(repo: Repository, state: RunState, from: string, 
   return from === to ? [] : diffTrees(snapshotStore(repo, state.id), from, to);
 }
 
-export function changeTime(file: string): bigint | undefined {
+export function changeTime(root: string, path: string): number | undefined {
   try {
-    const stats = lstatSync(file, { bigint: true });
-    return stats.isDirectory() ? undefined : stats.ctimeNs;
+    const stats = lstatSync(`${root}/${path}`, { throwIfNoEntry: false });
+    return stats?.isDirectory() ? undefined : stats?.ctimeMs;
   } catch {
     return undefined;
   }

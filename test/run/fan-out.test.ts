@@ -48,6 +48,17 @@ test("items open one at a time, each with its place and its own attempts", () =>
   });
 });
 
+test("status tells the latest items of a long list, and those that were overridden", () => {
+  const run = planned().report("plan", { outputs: { items: Array.from({ length: 30 }, (_, n) => n).join(",") } });
+  for (let number = 1; number < 30; number++) {
+    if (number === 2) run.person("override", { task: "build.2" }).agent("next");
+    else run.report(`build.${number}`);
+  }
+  const { history, more_history } = run.view(undefined, { overview: true });
+  const latest = Array.from({ length: 20 }, (_, n) => `build.${n + 11}`);
+  expect([history.map(({ task_id }) => task_id), more_history]).toEqual([["plan", "build.2", ...latest], 9]);
+});
+
 test("an empty list skips the task, on record", () => {
   expect(
     planned()

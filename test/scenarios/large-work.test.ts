@@ -34,6 +34,21 @@ test("a migration goes file by file, and an item stays text", () => {
   expect(verified(repo, "--rerun").rerun.map(({ label }) => label)).toEqual(["src/a.js is new", `${odd} is new`]);
 });
 
+test("one recheck shows every item that broke, and not all that did not", () => {
+  const names = Array.from({ length: 24 }, (_, n) => `src/${10 + n}`);
+  const gates = [{ type: "command", label: "{{item}}", run: 'grep -q good "{{item}}"' }];
+  const each = { for_each: { files: "src/*" }, auto: true, gates };
+  const files = Object.fromEntries(names.map((name) => [name, "good"]));
+  const { repo } = project({}, { ...saved(flow({ first: [SAID] }, { each }, { end: [SAID] })), ...files });
+  const run = repo.start("flow");
+  repo.done(run, "first");
+  const { report, tasks } = repo.write({ "src/11": "bad", "src/33": "bad" }).done(run, "end").json;
+  const failed = report.gate_results.filter(({ passed }) => passed === false).map(({ label }) => label);
+  expect([failed, report.gate_results.length, report.more_gates]).toEqual([["src/11", "src/33"], 20, 4]);
+  expect(tasks).toMatchObject([{ gates: [...names.slice(0, 19), "src/33"], more_gates: 4 }]);
+  expect(repo.write({ "src/11": "good.", "src/33": "good." }).done(run, "recheck").json.state).toBe("done");
+});
+
 test("a list that a task reported works as a list of globs", () => {
   const plan = { outputs: ["files"], gates: [SAID] };
   const { repo } = project(

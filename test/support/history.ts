@@ -96,7 +96,7 @@ class History {
     return this;
   }
 
-  view(as?) {
+  view(as?, call?) {
     const who = worker(as);
     const viewer = {
       worker: who,
@@ -106,7 +106,7 @@ class History {
       fill: (text) => text,
       outputOf: () => undefined,
     };
-    return agentView(this.state, viewer);
+    return agentView(this.state, viewer, call);
   }
 
   refusal(act) {

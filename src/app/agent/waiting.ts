@@ -1,7 +1,7 @@
 // Waiting on a job, and telling the caller what came of it.
 
 import type { Job, Outcome } from "../../evaluation/jobs.ts";
-import { resultView } from "../../run/agent-view.ts";
+import { resultsView } from "../../run/agent-view.ts";
 import { Decision } from "../../run/decision.ts";
 import type { Checking, ReportView } from "../../run/envelope.ts";
 import { type ErrorCode, orError, type Refusal, TgpError } from "../../run/errors.ts";
@@ -87,7 +87,7 @@ export function answerFor(context: Context, state: RunState, outcomes: Outcome[]
       status,
       accepted: passed && !dry,
       gate_failed: !passed,
-      gate_results: results.map((result) => resultView(result, viewer)),
+      ...resultsView(results, viewer),
       dry_run: dry || undefined,
     }),
   );

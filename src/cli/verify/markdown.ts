@@ -1,5 +1,6 @@
 // A verify report for a pull request. Every word from a run, a commit or a path goes through `text`.
 
+import { writtenId } from "../../run/fan-out.ts";
 import { counted, listed, oneLine, printable, shortened } from "../../run/text.ts";
 import {
   byRemedy,
@@ -59,15 +60,16 @@ function reviewLines({ review }: VerifyReport): string[] {
 
 function rerunLines({ rerun }: VerifyReport): string[] {
   if (!rerun) return [];
-  const lines = rerun.map(({ label, passed }) => `- ${markOf(passed)} ${text(label)}`);
+  const ordered = rerun.length > MOST.tasks ? rerun.toSorted((a, b) => Number(a.passed) - Number(b.passed)) : rerun;
+  const lines = capped(ordered, MOST.tasks, ({ label, passed }) => `- ${markOf(passed)} ${text(label)}`, "- ");
   return ["### Run again on the checkout", "", ...(lines.length > 0 ? lines : ["There was no held command to run."])];
 }
 
 function runSection(run: RunReport): string {
   const standing = run.used ? "" : ` It is ${run.state.replace("_", " ")}, and covers nothing here.`;
   const params = paramsOf(run).map((param) => code(shortened(param, 200)));
-  // Skips and overrides are what a reviewer must not miss, so they are the last to be cut.
-  const odd = (task: TaskReport): number => Number(task.status !== "completed");
+  // Skips and overrides are what a reviewer must not miss, so they are the last to be cut, and a list's items the first.
+  const odd = (task: TaskReport): number => (task.status === "completed" ? Number(task.id === writtenId(task.id)) : 2);
   const tasks = run.tasks.length > MOST.tasks ? run.tasks.toSorted((a, b) => odd(b) - odd(a)) : run.tasks;
   return [
     `### ${text(shortened(run.title, 200))}`,

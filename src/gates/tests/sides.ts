@@ -60,7 +60,7 @@ export class Sides {
     const matches = matchGlobs(settings.test_files);
     const words = new Set(command.run.split(/[\s"';&|=]+/).map((word) => posix.join(scope, word)));
     const isNamed = (path: string): boolean =>
-      matches(posix.relative(`/${scope}`, `/${path}`)) ||
+      matches(scope ? posix.relative(`/${scope}`, `/${path}`) : path) ||
       RUNNER_FILE.test(path) ||
       TEST_SUPPORT.test(path) ||
       words.has(path);
