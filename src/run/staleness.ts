@@ -121,7 +121,7 @@ export function unapprovedPaths(state: RunState, marks: readonly Mark[], match: 
   const asked = state.tasks.filter((task) => task.status === "awaiting_approval").map((task) => task.mark ?? 0);
   const since = Math.max(state.approved_mark, ...asked);
   const named = marks
-    .slice(since + 1)
+    .slice(Math.max(since, lastCleared(state)) + 1)
     .flatMap(({ diff, carried }) => (carried.length > 0 ? [...diff, ...carried] : diff));
   if (named.length === 0) return [];
   const isProtected = match(state.config.protect);
@@ -133,6 +133,13 @@ export function unapprovedPaths(state: RunState, marks: readonly Mark[], match: 
   if (paths.length === 0) return [];
   const changed = new Set(runChange(marks).map(({ path }) => path));
   return paths.filter((path) => changed.has(path));
+}
+
+/** A task with no lane beside it is completed only when no protected path waits for approval. This is its mark. */
+function lastCleared({ settled, workflow }: RunState): number {
+  const task = settled.at(-1);
+  const wasAlone = task?.status === "completed" && workflow.stages[task.stage - 1]?.tasks.length === 1;
+  return (wasAlone && task.mark) || 0;
 }
 
 /** Whether this result lets the task go on, though it may then need a person. */

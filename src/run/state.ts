@@ -160,7 +160,20 @@ export function unlockedTasks(state: RunState): TaskState[] {
 }
 
 export function findTask(state: RunState, id: string): TaskState | undefined {
-  return state.tasks.find((task) => task.id === id) ?? state.settled.findLast((task) => task.id === id);
+  return state.tasks.find((task) => task.id === id) ?? findSettled(state.settled, id);
+}
+
+// A recheck asks for the task of each of its gates. The index grows from the end, only as far as it must.
+const settledIndexes = new WeakMap<TaskState[], { byId: Map<string, TaskState>; unread: number }>();
+
+function findSettled(settled: TaskState[], id: string): TaskState | undefined {
+  const index = settledIndexes.get(settled) ?? { byId: new Map(), unread: settled.length };
+  settledIndexes.set(settled, index);
+  while (!index.byId.has(id) && index.unread > 0) {
+    const task = settled[--index.unread];
+    if (task && !index.byId.has(task.id)) index.byId.set(task.id, task);
+  }
+  return index.byId.get(id);
 }
 
 export function lastMark(state: RunState): Mark {

@@ -59,6 +59,16 @@ test("status tells the latest items of a long list, and those that were overridd
   expect([history.map(({ task_id }) => task_id), more_history]).toEqual([["plan", "build.2", ...latest], 9]);
 });
 
+test("a protected path that an overridden item changed waits for a person at the next", () => {
+  const to = { mode: "100644", blob: "2".repeat(40) };
+  const diff = [{ path: "ci.yml", from: null, to, base: null }];
+  const mark = { tree: to.blob, base: null, head: null, carried: [], diff };
+  const run = started(flow({ fix: each({ files: "*" }) }, { end: [SAID] }), { config: { protect: ["ci.yml"] } });
+  run.report("fix.1").person("override", { task: "fix.2", mark }).agent("next");
+  const { tasks } = run.report("fix.3", { mark: { ...mark, diff: [] } }).view();
+  expect(tasks).toMatchObject([{ awaiting: ["Protected paths changed: ci.yml"] }]);
+});
+
 test("an empty list skips the task, on record", () => {
   expect(
     planned()
