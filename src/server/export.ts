@@ -7,6 +7,7 @@ import { readObjects } from "../git/objects.ts";
 import type { Wording } from "../run/human-task.ts";
 import { humanView } from "../run/human-view.ts";
 import { type RunState, unlockedTasks } from "../run/state.ts";
+import { progressOf } from "../run/summary.ts";
 import type { TimelineEntry } from "../run/timeline.ts";
 import type { StoredRun } from "../store/runs.ts";
 import { matchGlobs } from "../system/globs.ts";
@@ -14,12 +15,13 @@ import { type Diff, pathsOnly } from "./diff.ts";
 import { historyOf, readSteps } from "./histories.ts";
 import { plainLog } from "./logs.ts";
 import { renderPage } from "./page.ts";
-import { type PageStage, type PageView, pageView } from "./page-view.ts";
+import { type PageStage, type PageTask, type PageView, pageView } from "./page-view.ts";
 
 export interface Exported {
-  /** The run at each commit, oldest first. Few stages differ between two, so each is stored once, in `stages`. */
+  /** The run at each commit, oldest first. Few stages and tasks differ between two, so each is stored once. */
   frames: (Omit<PageView, "stages" | "events"> & { stages: number[] })[];
-  stages: PageStage[];
+  stages: (Omit<PageStage, "tasks"> & { tasks: number[] })[];
+  tasks: PageTask[];
   events: TimelineEntry[];
   /** By task id, and under "" the whole run's. */
   diffs: Record<string, Diff>;
@@ -28,7 +30,7 @@ export interface Exported {
   logs: Record<string, string>;
 }
 
-// The frames of a run cost its commits times its stages. Past this, only the last is kept.
+// The frames of a run cost its commits times its tasks. Past this, only the last is kept.
 const MOST_CELLS = 250_000;
 
 export function isExportOf(html: string, runId: string): boolean {
@@ -37,36 +39,29 @@ export function isExportOf(html: string, runId: string): boolean {
 
 export function exportRun(context: Context, { state, tip }: StoredRun): string {
   const steps = readSteps(context.repo, state.id, tip);
-  const places = new Map<string, number>();
-  const stages: PageStage[] = [];
-  const placeOf = (stage: PageStage): number => {
-    const key = JSON.stringify(stage);
-    const place = places.get(key) ?? stages.push(stage) - 1;
-    places.set(key, place);
-    return place;
-  };
+  const [stages, tasks] = [distinct<Exported["stages"][number]>(), distinct<PageTask>()];
+  const placeOf = (stage: PageStage): number => stages.placeOf({ ...stage, tasks: stage.tasks.map(tasks.placeOf) });
   const wordingAt = (at: RunState): Wording => ({ fill: portableFill(at), outputOf: () => undefined });
-  const framed = steps.length * state.workflow.stages.length > MOST_CELLS ? steps.slice(-1) : steps;
-  const frames = framed.map((step) => {
-    const history = historyOf(steps.slice(0, steps.indexOf(step) + 1));
-    const wording = wordingAt(step.state);
+  const ends = steps.map((_, index) => index + 1);
+  const frames = (steps.length * progressOf(state).total > MOST_CELLS ? ends.slice(-1) : ends).map((end) => {
+    const history = historyOf(steps.slice(0, end));
+    const wording = wordingAt(history.state);
     const whole = { ...humanView(history, wording, matchGlobs), activity: undefined };
-    const findings = testFindings(step.state, wording);
+    const findings = testFindings(history.state, wording);
     const { events: _events, ...view } = pageView(whole, findings, history.spends, { tasks: Number.POSITIVE_INFINITY });
     return { ...view, stages: view.stages.map(placeOf) };
   });
   const awaiting = state.tasks.filter(({ status }) => status === "awaiting_approval");
 
-  const logNames = [
-    ...new Set(stages.flatMap(({ tasks }) => tasks.flatMap(({ gates }) => gates.flatMap(({ log }) => log ?? [])))),
-  ];
+  const logNames = [...new Set(tasks.values.flatMap(({ gates }) => gates.flatMap(({ log }) => log ?? [])))];
   const shared = readObjects(
     context.repo,
     logNames.map((name) => `${tip}:logs/${name}`),
   );
   return renderPage({
     frames,
-    stages,
+    stages: stages.values,
+    tasks: tasks.values,
     events: steps.flatMap(({ events }) => events),
     diffs: Object.fromEntries(
       [undefined, ...unlockedTasks(state)].map((task) => [task?.id ?? "", pathsOnly(state, task)]),
@@ -76,4 +71,15 @@ export function exportRun(context: Context, { state, tip }: StoredRun): string {
       logNames.flatMap((name, index) => (shared[index] ? [[name, plainLog(shared[index].toString())]] : [])),
     ),
   } satisfies Exported).html;
+}
+
+function distinct<Value>(): { values: Value[]; placeOf: (value: Value) => number } {
+  const [places, values]: [Map<string, number>, Value[]] = [new Map(), []];
+  const placeOf = (value: Value): number => {
+    const key = JSON.stringify(value);
+    const place = places.get(key) ?? values.push(value) - 1;
+    places.set(key, place);
+    return place;
+  };
+  return { values, placeOf };
 }

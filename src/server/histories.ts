@@ -1,11 +1,13 @@
 // Runs with their whole past, kept in memory so that a change costs only its own commits.
+
 import { portableFill } from "../evaluation/placeholder-values.ts";
 import type { Repository } from "../git/repository.ts";
 import { orError, TgpError } from "../run/errors.ts";
-import type { Spend } from "../run/events.ts";
+import type { RunEvent, Spend } from "../run/events.ts";
+import { evolve } from "../run/evolve.ts";
 import type { RunHistory } from "../run/human-view.ts";
 import { spendsOf } from "../run/spend.ts";
-import { corrupt } from "../run/state.ts";
+import { corrupt, type RunState } from "../run/state.ts";
 import { timelineEntry } from "../run/timeline.ts";
 import { readHistory, replayHistory } from "../store/history.ts";
 import { isRunId, readTip } from "../store/refs.ts";
@@ -13,15 +15,23 @@ import { findRun } from "../store/runs.ts";
 
 export type TaskSpend = Spend & { task: string };
 
-/** One commit of a run and the run after it, with the events of that commit, or of all that led there. */
+/** A run as of one commit, with all that led there. */
 export interface History extends RunHistory {
   spends: TaskSpend[];
 }
 
+/** One commit of a run, with its own events. */
+interface Step extends Omit<History, "state"> {
+  stored: RunEvent[];
+  state?: RunState;
+}
+
 const KEPT_RUNS = 32;
+// Each state has lists as long as the run, so all of them would take memory by the square.
+const STEPS_PER_STATE = 32;
 
 export class Histories {
-  private readonly known = new Map<string, History[]>();
+  private readonly known = new Map<string, Step[]>();
 
   constructor(private readonly repo: Repository) {}
 
@@ -30,7 +40,7 @@ export class Histories {
     const found = await this.find(name);
     const steps = this.stepsTo(found.id, found.tip);
     if (at === undefined) return historyOf(steps);
-    const isMeant = ({ commit }: History, index: number): boolean =>
+    const isMeant = ({ commit }: Step, index: number): boolean =>
       typeof at === "number" ? index + 1 === at : at.length >= 4 && commit.startsWith(at);
     if (steps.filter(isMeant).length === 1) return historyOf(steps.slice(0, steps.findIndex(isMeant) + 1));
     throw new TgpError("NOT_FOUND", `Run ${found.id} has no such commit.`, `List them: tgp log ${found.id} --json`);
@@ -43,7 +53,7 @@ export class Histories {
     return { id: run.state.id, tip: run.tip };
   }
 
-  private stepsTo(id: string, tip: string): History[] {
+  private stepsTo(id: string, tip: string): Step[] {
     const known = this.known.get(id);
     // After a sync that found the run diverged, the new tip does not follow the old one.
     const caughtUp = known && orError(() => readSteps(this.repo, id, tip, known));
@@ -55,25 +65,34 @@ export class Histories {
   }
 }
 
-export function readSteps(repo: Repository, id: string, tip: string, known: History[] = []): History[] {
+export function readSteps(repo: Repository, id: string, tip: string, known: Step[] = []): Step[] {
   if (known.at(-1)?.commit === tip) return known;
   const steps = [...known];
+  let state = known.length > 0 ? stateAfter(known) : undefined;
   for (const commit of readHistory(repo, tip, known.at(-1)?.commit)) {
-    const state = replayHistory(id, [commit], steps.at(-1)?.state);
+    const after = replayHistory(id, [commit], state);
+    state = after;
     steps.push({
       commit: commit.id,
-      state,
-      events: commit.events.map((event) => timelineEntry(event, state, commit.id, portableFill(state))),
+      stored: commit.events,
+      state: steps.length % STEPS_PER_STATE === 0 ? after : undefined,
+      events: commit.events.map((event) => timelineEntry(event, after, commit.id, portableFill(after))),
       spends: spendsOf(commit.events),
     });
   }
   return steps;
 }
 
-export function historyOf(steps: History[]): History {
+export function historyOf(steps: Step[]): History {
   return {
-    ...(steps.at(-1) ?? corrupt("it has no events")),
+    commit: steps.at(-1)?.commit ?? corrupt("it has no events"),
+    state: stateAfter(steps),
     events: steps.flatMap(({ events }) => events),
     spends: steps.flatMap(({ spends }) => spends),
   };
+}
+
+function stateAfter(steps: Step[]): RunState {
+  const [first, ...later] = steps.slice(steps.findLastIndex(({ state }) => state));
+  return later.flatMap(({ stored }) => stored).reduce(evolve, first?.state ?? corrupt("it has no events"));
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { TOKEN } from "../support/canvas.ts";
-import { flow, node } from "../support/flows.ts";
+import { flow, node, SAID } from "../support/flows.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 // The words are split, so that they are in the output and not in the workflow.
@@ -66,4 +66,15 @@ test("it replaces only its own earlier export unless forced, and - is stdout", (
   for (const flags of [["--force"], []]) expect(repo.tgp("export", "-o", "README.md", ...flags).code).toBe(0);
   repo.start(WORKFLOW);
   expect(repo.tgp("export", "-o", "README.md").code).toBe(2);
+});
+
+test("a list's export has a frame for each commit, and grows no faster than the list", () => {
+  const repo = sandbox().repo(Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`src/${n}`, ""])));
+  const each = { for_each: { files: "src/*" }, auto: true, gates: [{ type: "file_exists", path: "{{item}}" }] };
+  const run = repo.start(flow({ first: [SAID] }, { each }));
+  expect(repo.done(run, "first").json.state).toBe("done");
+  repo.tgp("export", "-o", "../run.html");
+  const { frames, tasks } = JSON.parse(/id="exported">(.*?)<\/script>/.exec(repo.read("../run.html"))[1]);
+  expect(frames.map(({ progress }) => progress.completed)).toEqual(Array.from({ length: 42 }, (_, n) => n));
+  expect(tasks.length).toBeLessThan(4 * 41);
 });

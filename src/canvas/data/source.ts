@@ -47,7 +47,7 @@ export function liveRun(id: string): Source {
   };
 }
 
-export function exportedRun({ frames, stages, events, diffs, evidence, logs }: Exported): Source {
+export function exportedRun({ frames, stages, tasks, events, diffs, evidence, logs }: Exported): Source {
   const lacks = (message: string): never => {
     throw new ApiError({ code: "NOT_FOUND", message, hint: "" });
   };
@@ -56,7 +56,9 @@ export function exportedRun({ frames, stages, events, diffs, evidence, logs }: E
     events.slice(0, events.findLastIndex((event) => event.commit === commit) + 1);
   const viewOf = (frame: typeof last): PageView => ({
     ...frame,
-    stages: frame.stages.flatMap((place) => stages[place] ?? []),
+    stages: frame.stages
+      .flatMap((place) => stages[place] ?? [])
+      .map((stage) => ({ ...stage, tasks: stage.tasks.flatMap((place) => tasks[place] ?? []) })),
     events: eventsTo(frame.commit),
   });
   const atEnd = <Value>(at: string | undefined, value: Value | undefined): Value =>

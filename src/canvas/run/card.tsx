@@ -23,10 +23,16 @@ interface CardProps {
   onSelect: (taskId: string) => void;
 }
 
+const MOST_DOTS = 20;
+
 export function Card({ view, task, selected, stop, onSelect }: CardProps): ComponentChildren {
   const appearance = taskAppearance(view, task);
   const gates = task.gates.filter(({ standing }) => standing !== "left_out");
   const count = (wanted: string): number => gates.filter(({ standing }) => standing === wanted).length;
+  // A recheck may hold a gate for each item of a list.
+  const isPassed = ({ standing }: HumanGate): number => Number(standing === "passed");
+  const dotted =
+    gates.length > MOST_DOTS ? gates.toSorted((a, b) => isPassed(a) - isPassed(b)).slice(0, MOST_DOTS) : gates;
 
   return (
     <button
@@ -45,7 +51,7 @@ export function Card({ view, task, selected, stop, onSelect }: CardProps): Compo
       <Remark view={view} task={task} />
       <span class="card-foot">
         <span class="gate-dots">
-          {gates.map((gate, index) => {
+          {dotted.map((gate, index) => {
             const standing = gateAppearance(view, task, gate);
             return <Dot key={index} appearance={standing} label={`${gate.label}: ${standing.word}`} />;
           })}

@@ -33,7 +33,7 @@ export function RunHeader({ view, source: { act }, linkable, onDetails }: Header
             Stage {stage} of {stages_total}
           </span>
           <span>
-            {completed} of {counted(total, "task")}
+            {completed.toLocaleString("en")} of {counted(total, "task")}
           </span>
           <span>
             Started <Ago time={view.created_at} />
