@@ -15,7 +15,6 @@ export interface Prompt {
 export const GO_ON = "This conversation was cut off. The files are as you left them. Go on.";
 
 // A later task's own text can quote an earlier result whole, with {{tasks.<id>.result}}.
-const MOST_EARLIER = 20;
 const MOST_RESULT = 8000;
 
 /** `refusal` is why the last reply could not be taken as a report. */
@@ -51,7 +50,7 @@ function limitsOf({ readOnly, allow }: Assignment): string {
 }
 
 function earlierWork({ earlier, changed, since, concerns = [] }: Assignment): string[] {
-  const reports = earlier.slice(-MOST_EARLIER).map(({ id, report, skipped, note }) => {
+  const reports = earlier.map(({ id, report, skipped, note }) => {
     const outputs = Object.entries(report?.outputs ?? {}).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
     return joined([
       `### ${id}`,

@@ -216,3 +216,18 @@ test.skipIf(WINDOWS)(
     expect(new Set(turns().map(({ session }) => session)).size).toBe(3);
   },
 );
+
+test.skipIf(WINDOWS)("the prompt after a long list still has the plan, with the latest items", () => {
+  const names = Array.from({ length: 22 }, (_, n) => `name${n}`);
+  const each = { for_each: { output: "plan.names" }, auto: true, gates: [{ type: "file_exists", path: "README.md" }] };
+  const { run, turns } = driven(
+    flow({ plan: { outputs: ["names"], gates: [SAID] } }, { each }, { end: [SAID] }),
+    { plan: [{ say: `The plan.\n${block({ outputs: { names } })}` }] },
+    { files: { "README.md": "" } },
+  );
+  expect(run("flow", "--agent", "claude").json.state).toBe("done");
+  const told = turns()
+    .at(-1)
+    .prompt.match(/(?<=^### ).*/gm);
+  expect(told).toEqual(["plan", ...names.map((_, n) => `each.${n + 1}`).slice(-20)]);
+});

@@ -1,13 +1,25 @@
 // A task as it is given to an agent that knows nothing of tgp, and cannot ask it.
+
 import { restored } from "../../evaluation/redact.ts";
 import { fromWorkdir, runChange } from "../../run/change.ts";
 import type { Envelope, TaskView } from "../../run/envelope.ts";
 import type { Report } from "../../run/events.ts";
 import { type ReportNeeds, reportNeeds } from "../../run/instructions.ts";
-import { definitionOf, findTask, gatesOf, ownerOf, passed, RECHECK, type RunState } from "../../run/state.ts";
+import {
+  definitionOf,
+  findTask,
+  gatesOf,
+  ownerOf,
+  passed,
+  RECHECK,
+  type RunState,
+  type TaskState,
+} from "../../run/state.ts";
 import type { Gate, Task } from "../../run/workflow.ts";
 import type { Context } from "../call/context.ts";
 import { envelope } from "../call/open-run.ts";
+
+const MOST_EARLIER = 20;
 
 export interface Assignment extends Pick<Envelope, "run_id" | "title" | "workdir" | "concerns"> {
   task: TaskView;
@@ -52,7 +64,7 @@ export function assignmentOf(context: Context, state: RunState): Assignment | un
     needsAuthor: reviewsAgain && gates.some((gate, index) => gate !== verdict && failed[index]),
     allow: definition.allow,
     commands: Object.values(state.config.commands).flatMap((command) => command ?? []),
-    earlier: state.settled.map(({ id, report, skipped, approval }) =>
+    earlier: latestOf(state.settled).map(({ id, report, skipped, approval }) =>
       skipped
         ? { id, skipped: skipped.reason }
         : { id, report: report && restored(context, report), note: approval?.note },
@@ -66,4 +78,12 @@ export function assignmentOf(context: Context, state: RunState): Assignment | un
 function forbidsEdits({ type, config }: Gate): boolean {
   if (type === "diff_size") return String(config.max_files) === "0";
   return type === "diff_within" && Array.isArray(config.allow) && config.allow.length === 0;
+}
+
+/** A long list must not push out the tasks before it, such as the plan that it came from. */
+function latestOf(settled: TaskState[]): TaskState[] {
+  const latest = (isItem: boolean): TaskState[] =>
+    settled.filter(({ item }) => Boolean(item) === isItem).slice(-MOST_EARLIER);
+  const told = new Set([...latest(false), ...latest(true)]);
+  return settled.filter((task) => told.has(task));
 }
