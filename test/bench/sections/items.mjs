@@ -14,13 +14,20 @@ export default async function (bench) {
         { id: "end", gates: ["manual"] },
       ],
     });
-  const pair = (workflow, edit) => [0, ITEMS - ROUNDS - 3].map((done) => worker(bench, workflow, done, edit));
+  const pair = (start, edit) => [0, ITEMS - ROUNDS - 3].map((done) => worker(bench, start, done, edit));
   const options = { unit: "at item 1", goal: 1.3, rounds: ROUNDS };
-  const [first, last] = pair(flow("{{item}}"), (path) => ({ [path]: migrated(path) }));
+  const inPlace = (path) => ({ [path]: migrated(path) });
+  const [first, last] = pair([flow("{{item}}")], inPlace);
   await bench.compare("next", { act: last.next, against: first.next, ...options });
   await bench.compare("done, every earlier edit uncommitted", { act: last.done, against: first.done, ...options });
-  const [early, late] = pair(flow("{{item}}*"), (path) => ({ [path]: null, [`${path}x`]: migrated(path) }));
+  const [early, late] = pair([flow("{{item}}*")], (path) => ({ [path]: null, [`${path}x`]: migrated(path) }));
   await bench.compare("done, every earlier item renamed", { act: late.done, against: early.done, ...options });
+  const [cold, warm] = pair(["migrate", "--param", "files=src/**"], inPlace);
+  await bench.compare("done in migrate, with tests that take no time", {
+    act: warm.done,
+    against: cold.done,
+    ...options,
+  });
 
   const gates = [{ type: "diff_within", allow: "{{item}}" }];
   const list = bench.workflow({ params: { list: {} }, tasks: [{ for_each: { param: "list" }, gates }] });
@@ -31,16 +38,18 @@ export default async function (bench) {
   });
 }
 
-function worker(bench, flow, done, edit) {
-  const repo = bench.repo(ITEMS);
-  const { run_id: run } = bench.tgp(repo, "start", flow);
+function worker(bench, start, done, edit) {
+  const repo = bench.repo(ITEMS, { ".tgp/config.yaml": "commands: { test: 'true', lint: null }\n" });
+  const { run_id: run } = bench.tgp(repo, "start", ...start);
   bench.seed.advance(repo, bench.env, run, done, { edit });
   let [task] = bench.tgp(repo, "next", run).tasks;
   return {
     next: () => bench.tgp(repo, "next", run),
     done: () => {
-      bench.write(repo, edit(task.item.value));
-      [task] = bench.tgp(repo, "done", run, task.task_id, "--result", "Migrated it.").tasks;
+      const files = edit(task.item.value);
+      bench.write(repo, files);
+      const claims = Object.keys(files).flatMap((path) => ["--changed", path]);
+      [task] = bench.tgp(repo, "done", run, task.task_id, "--result", "Migrated it.", ...claims).tasks;
     },
   };
 }
