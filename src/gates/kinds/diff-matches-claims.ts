@@ -23,9 +23,10 @@ export const diffMatchesClaims = defineGate({
     const { own, stage, wasRewritten } = changeOf(context);
     const claims = new Set(context.report.changed_files);
     const artifacts = new Set(context.report.artifacts);
-    const changed = new Map(
-      [...(since === "run" ? changeOf(context).run : []), ...stage, ...own].map((change) => [change.path, change]),
-    );
+    const changed = new Map([...stage, ...own].map((change) => [change.path, change]));
+    if (since === "run" && [...claims].some((path) => !changed.has(path))) {
+      for (const change of changeOf(context).run) if (!changed.has(change.path)) changed.set(change.path, change);
+    }
     const ofClaims = [...claims].map((path) => {
       const change = changed.get(path);
       if (change) return passed(path, `claimed and ${whatHappened(change)}`);
