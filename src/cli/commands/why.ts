@@ -42,8 +42,8 @@ function heading({ path, line, commit }: Why, style: Style): string[] {
 function runLines(run: RunBehind, style: Style): string[] {
   const field = (name: string, lines: string[]): string[] =>
     lines.map((line, index) => `  ${style.dim((index === 0 ? name : "").padEnd(10))} ${line}`);
-  const approvals = run.approvals.map(({ by, at, note, signed }) =>
-    [`${shortName(by)} on ${at.slice(0, 10)}${signed ? " (signed)" : ""}`, oneLine(note, 100)]
+  const approvals = run.approvals.map(({ task, by, at, note, signed }) =>
+    [`${shortName(by)} on ${at.slice(0, 10)}, at ${task}${signed ? " (signed)" : ""}`, oneLine(note, 100)]
       .filter(Boolean)
       .join(": "),
   );

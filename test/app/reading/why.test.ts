@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { flow } from "../../support/flows.ts";
 import { finish, recordTeam } from "../../support/record.ts";
-import type { Folder } from "../../support/sandbox.ts";
+import { type Folder, sandbox } from "../../support/sandbox.ts";
+import { FIX, HEAD, LOWERS, SLUGS } from "../../support/slug-project.ts";
 import { untilApproval } from "../../support/team.ts";
 
 const lines = (edits: Record<number, string> = {}) =>
@@ -75,11 +77,24 @@ test("gives the title and the approver as text, and says what is wrong with a qu
   ours.commit("Greet");
   const { stdout } = ours.tgp("why", "greeting.txt", "--pretty");
   expect(stdout).toContain(`Greet \\u001b[31m  ${run}  done`);
-  expect(stdout).toMatch(/approved +Test Person on [\d-]+: Friendly/);
+  expect(stdout).toMatch(/approved +Test Person on [\d-]+, at review: Friendly/);
 
   const errors = ["greeting.txt:9", "greeting.txt:0", "nothing", "", "../elsewhere"].map(
     (typed) => ours.tgp("why", typed).json.error,
   );
   expect(errors.map(({ code }) => code)).toEqual(["NOT_FOUND", "NOT_FOUND", "NOT_FOUND", "NOT_FOUND", "USAGE"]);
   expect(errors[0].message).toBe("greeting.txt has no line 9.");
+});
+
+test("gives the proving tests, and stats agrees on who accepted a concern", () => {
+  const repo = sandbox().repo({ ...SLUGS, ".tgp/config.yaml": "commands: { test: node --test }\n" });
+  const run = repo.start(flow({ fix: [{ type: "tests", proof: "bug" }] }));
+  repo.write({ ...FIX, "test/slug.test.js": HEAD + LOWERS }).done(run, "fix");
+  expect(repo.tgp("approve", run, "fix").json.state).toBe("done");
+  repo.commit("Keep digits");
+  const concern = { item: expect.stringContaining("joins words"), accepted_by: "Test Person <person@example.com>" };
+  expect(repo.tgp("why", "src/slug.js:1").json.runs).toMatchObject([
+    { run_id: run, proving_tests: [expect.stringContaining("keeps digits")], concerns: [concern] },
+  ]);
+  expect(repo.tgp("stats").json.concerns).toMatchObject({ total: 1, latest: [{ ...concern, run_id: run }] });
 });
