@@ -1,14 +1,20 @@
 // What the file system tells of a file without reading it. Paths are one character a byte.
 import { lstatSync, type Stats } from "node:fs";
-import { errorCode } from "../system/files.ts";
 import type { Location } from "./repository.ts";
 
 export type Stat = (path: string) => Stats | undefined;
 
-/** It asks once for each path of the worktree. */
+/** It asks once for each path of the worktree. As for git, nothing lies behind a symbolic link. */
 export function statsIn(repo: Location): Stat {
   const known = new Map<string, Stats | undefined>();
-  return (path) => (known.has(path) ? known : known.set(path, statOf(repo, path))).get(path);
+  const stat: Stat = (path) => {
+    if (!known.has(path)) {
+      const slash = path.lastIndexOf("/");
+      known.set(path, slash === -1 || stat(path.slice(0, slash))?.isDirectory() ? statOf(repo, path) : undefined);
+    }
+    return known.get(path);
+  };
+  return stat;
 }
 
 /** Undefined for a folder, and for a file so fresh that another edit could get the same time from the file system. */
@@ -30,13 +36,8 @@ export function stampsOf(paths: readonly string[], stat: Stat): string | undefin
 }
 
 function statOf(repo: Location, path: string): Stats | undefined {
-  try {
-    const file = /^[ -~]*$/.test(path)
-      ? `${repo.root}/${path}`
-      : Buffer.concat([Buffer.from(`${repo.root}/`), Buffer.from(path, "latin1")]);
-    return lstatSync(file, { throwIfNoEntry: false });
-  } catch (error) {
-    if (errorCode(error) === "ENOTDIR") return undefined;
-    throw error;
-  }
+  const file = /^[ -~]*$/.test(path)
+    ? `${repo.root}/${path}`
+    : Buffer.concat([Buffer.from(`${repo.root}/`), Buffer.from(path, "latin1")]);
+  return lstatSync(file, { throwIfNoEntry: false });
 }

@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, symlinkSync } from "node:fs";
+import { chmodSync, readdirSync, renameSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { discover } from "../../src/git/repository.ts";
 import { takeSnapshot } from "../../src/worktree/capture.ts";
@@ -13,6 +13,8 @@ const NAMES = [
   "to-file/x",
   "to-link",
   "only/child",
+  "moved/edited",
+  "moved/same",
   "hidden",
   "hidden-gone",
   'é "q\\ \n',
@@ -50,6 +52,9 @@ describe.skipIf(WINDOWS).each([
     });
     chmodSync(folder.path("mode"), 0o755);
     symlinkSync("mode", folder.path("to-link"));
+    renameSync(folder.path("moved"), folder.path("there"));
+    symlinkSync("there", folder.path("moved"));
+    folder.write({ "there/edited": "22\n" });
     box.repo(undefined, "my $repo/nested");
 
     const refs = folder.git("for-each-ref");
