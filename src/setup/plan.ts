@@ -1,7 +1,7 @@
 // Set-up is planned in full before anything is written, so that a dry run and a real one cannot differ.
-import { lstatSync } from "node:fs";
+
 import { relative, resolve, sep } from "node:path";
-import { readIfThere } from "../system/files.ts";
+import { isThere, readIfThere } from "../system/files.ts";
 import { isExecutable } from "../system/programs.ts";
 
 /** `path` is absolute, or from the worktree's root. `reason` is a few words for a person: "the project's commands". */
@@ -50,15 +50,6 @@ export function pendingChanges(root: string, changes: readonly FileChange[]): Ch
 
 export function shownPath(root: string, path: string): string {
   return relative(root, resolve(root, path)).replaceAll(sep, "/");
-}
-
-/** True also of a link that leads nowhere. */
-export function isThere(path: string): boolean {
-  try {
-    return Boolean(lstatSync(path));
-  } catch {
-    return false;
-  }
 }
 
 function actionFor(change: FileChange, file: string, vacated: Set<string>): Changed["action"] | undefined {

@@ -1,4 +1,5 @@
 // Every new content is written beside its file before anything is put in place, so a full disk leaves all as it was.
+
 import {
   accessSync,
   chmodSync,
@@ -17,8 +18,8 @@ import {
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { TgpError } from "../run/errors.ts";
-import { errorCode, rename } from "../system/files.ts";
-import { type Changed, type FileChange, isThere, neededChanges } from "./plan.ts";
+import { errorCode, isThere, rename } from "../system/files.ts";
+import { type Changed, type FileChange, neededChanges } from "./plan.ts";
 
 /** Makes the changes in order. One that is already so is left out. */
 export function applyChanges(root: string, changes: readonly FileChange[]): Changed[] {

@@ -2,6 +2,7 @@ import {
   closeSync,
   existsSync,
   fstatSync,
+  lstatSync,
   mkdirSync,
   openSync,
   readFileSync,
@@ -127,4 +128,13 @@ export function writeDisposable(path: string, content: string | Uint8Array): voi
   try {
     writeWhole(path, content);
   } catch {}
+}
+
+/** Also a link that leads nowhere. */
+export function isThere(path: string): boolean {
+  try {
+    return Boolean(lstatSync(path));
+  } catch {
+    return false;
+  }
 }

@@ -1,6 +1,7 @@
 // From the paths that a caller typed to the paths of a report, which are relative to the workdir.
-import { lstatSync } from "node:fs";
+
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { isThere } from "../../system/files.ts";
 import { isInside, realPath, routeFrom } from "../../system/paths.ts";
 
 export interface Whereabouts {
@@ -43,12 +44,4 @@ function locate(typed: string, folder: string, workdir: string): string {
   const realWorkdir = realPath(workdir);
   const real = join(realPath(dirname(path)), basename(path));
   return isInside(realWorkdir, real) || !isAbsolute(typed) ? routeFrom(realWorkdir, real) : typed;
-}
-
-function isThere(path: string): boolean {
-  try {
-    return Boolean(lstatSync(path));
-  } catch {
-    return false;
-  }
 }

@@ -1,10 +1,13 @@
 // From what was typed after `tgp why` to one commit.
-import { lstatSync, realpathSync } from "node:fs";
-import { relative, resolve, sep } from "node:path";
+
+import { realpathSync } from "node:fs";
+import { resolve } from "node:path";
 import { gitFailure, type Repository } from "../../git/repository.ts";
 import { resolveCommit } from "../../git/trunk.ts";
 import { TgpError } from "../../run/errors.ts";
 import { oneLine } from "../../run/text.ts";
+import { isThere } from "../../system/files.ts";
+import { isInside, routeFrom } from "../../system/paths.ts";
 
 export interface Commit {
   id: string;
@@ -42,19 +45,9 @@ export function commitFor(repo: Repository, cwd: string, typed: string): Target 
   );
 }
 
-function isThere(path: string): boolean {
-  try {
-    return Boolean(lstatSync(path));
-  } catch {
-    return false;
-  }
-}
-
 function pathOf(repo: Repository, cwd: string, name: string): string {
-  const path = relative(repo.root, resolve(realpathSync(cwd), name))
-    .split(sep)
-    .join("/");
-  if (!/^(\.\.(\/|$)|[A-Za-z]:\/)/.test(path)) return path;
+  const path = resolve(realpathSync(cwd), name);
+  if (isInside(repo.root, path)) return routeFrom(repo.root, path).replace(/^\.$/, "");
   throw new TgpError(
     "USAGE",
     `${oneLine(name, 200)} is outside this repository.`,

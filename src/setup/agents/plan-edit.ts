@@ -1,10 +1,11 @@
 // Plans one edit of a file that belongs to the user, or its undoing.
+
 import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Location } from "../../git/repository.ts";
-import { readDisposable, readIfThere } from "../../system/files.ts";
-import { type FileChange, isThere, onlyNotes, type Plan, shownPath } from "../plan.ts";
+import { isThere, readDisposable, readIfThere } from "../../system/files.ts";
+import { type FileChange, onlyNotes, type Plan, shownPath } from "../plan.ts";
 import { fileBehind } from "../write.ts";
 import { type Edit, unusable } from "./edit.ts";
 

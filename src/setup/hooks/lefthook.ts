@@ -2,8 +2,9 @@
 
 import { extname, join } from "node:path";
 import { TgpError } from "../../run/errors.ts";
+import { isThere } from "../../system/files.ts";
 import { lineBreakOf, planBytes, readBytes } from "../file-text.ts";
-import { type FileChange, isThere } from "../plan.ts";
+import type { FileChange } from "../plan.ts";
 import { RUNNER } from "./committed.ts";
 import { HOOK_NAMES, type HookName, REMOVED } from "./scripts.ts";
 

@@ -1,9 +1,11 @@
 // Chooses how tgp's hooks get to run beside whatever else the repository uses.
+
 import { dirname, join, resolve, sep } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { packagePath } from "../../system/build.ts";
+import { isThere } from "../../system/files.ts";
 import { realPath } from "../../system/paths.ts";
-import { type FileChange, isThere, joinPlans, type Plan, shownPath } from "../plan.ts";
+import { type FileChange, joinPlans, type Plan, shownPath } from "../plan.ts";
 import { runnerFiles } from "./committed.ts";
 import { FORWARD, LOCAL, planForwarding, planForwardingRemoval } from "./forward.ts";
 import { planHusky, planHuskyRemoval } from "./husky.ts";
