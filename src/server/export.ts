@@ -6,6 +6,7 @@ import { portableFill } from "../evaluation/placeholder-values.ts";
 import { readObjects } from "../git/objects.ts";
 import type { Wording } from "../run/human-task.ts";
 import { humanView } from "../run/human-view.ts";
+import { placesIn } from "../run/maps.ts";
 import { type RunState, unlockedTasks } from "../run/state.ts";
 import { progressOf } from "../run/summary.ts";
 import type { TimelineEntry } from "../run/timeline.ts";
@@ -39,8 +40,10 @@ export function isExportOf(html: string, runId: string): boolean {
 
 export function exportRun(context: Context, { state, tip }: StoredRun): string {
   const steps = readSteps(context.repo, state.id, tip);
-  const [stages, tasks] = [distinct<Exported["stages"][number]>(), distinct<PageTask>()];
-  const placeOf = (stage: PageStage): number => stages.placeOf({ ...stage, tasks: stage.tasks.map(tasks.placeOf) });
+  const stages: Exported["stages"] = [];
+  const tasks: PageTask[] = [];
+  const [placeOfStage, placeOfTask] = [placesIn(stages), placesIn(tasks)];
+  const placeOf = (stage: PageStage): number => placeOfStage({ ...stage, tasks: stage.tasks.map(placeOfTask) });
   const wordingAt = (at: RunState): Wording => ({ fill: portableFill(at), outputOf: () => undefined });
   const ends = steps.map((_, index) => index + 1);
   const frames = (steps.length * progressOf(state).total > MOST_CELLS ? ends.slice(-1) : ends).map((end) => {
@@ -53,15 +56,15 @@ export function exportRun(context: Context, { state, tip }: StoredRun): string {
   });
   const awaiting = state.tasks.filter(({ status }) => status === "awaiting_approval");
 
-  const logNames = [...new Set(tasks.values.flatMap(({ gates }) => gates.flatMap(({ log }) => log ?? [])))];
+  const logNames = [...new Set(tasks.flatMap(({ gates }) => gates.flatMap(({ log }) => log ?? [])))];
   const shared = readObjects(
     context.repo,
     logNames.map((name) => `${tip}:logs/${name}`),
   );
   return renderPage({
     frames,
-    stages: stages.values,
-    tasks: tasks.values,
+    stages,
+    tasks,
     events: steps.flatMap(({ events }) => events),
     diffs: Object.fromEntries(
       [undefined, ...unlockedTasks(state)].map((task) => [task?.id ?? "", pathsOnly(state, task)]),
@@ -71,15 +74,4 @@ export function exportRun(context: Context, { state, tip }: StoredRun): string {
       logNames.flatMap((name, index) => (shared[index] ? [[name, plainLog(shared[index].toString())]] : [])),
     ),
   } satisfies Exported).html;
-}
-
-function distinct<Value>(): { values: Value[]; placeOf: (value: Value) => number } {
-  const [places, values]: [Map<string, number>, Value[]] = [new Map(), []];
-  const placeOf = (value: Value): number => {
-    const key = JSON.stringify(value);
-    const place = places.get(key) ?? values.push(value) - 1;
-    places.set(key, place);
-    return place;
-  };
-  return { values, placeOf };
 }

@@ -1,7 +1,9 @@
 // One row about each run, kept in a disposable file for as long as the run's tip stays. So thousands cost one read.
+
 import { localFolder, type Repository } from "../git/repository.ts";
 import { type Refusal, TgpError } from "../run/errors.ts";
 import type { RunEvent } from "../run/events.ts";
+import { placesIn } from "../run/maps.ts";
 import type { RunState } from "../run/state.ts";
 import { readCacheFile, writeCacheFile } from "../system/fast/cache-file.ts";
 import { readCache } from "./cache.ts";
@@ -40,7 +42,7 @@ export async function readIndex<Row extends object, Shared = never>(
 
   const known = new Set(unmoved < tips.size ? runs.map(({ id }) => id) : []);
   const moved = unmoved < tips.size ? [...tips].filter(([id]) => !known.has(id)) : [];
-  const share = sharing(shared);
+  const share = placesIn(shared);
   const add = (tip: string, state: RunState, events: RunEvent[]): void => {
     const row = "fromState" in kind ? kind.fromState(state) : kind.fromEvents(events, state, share);
     runs.push({ ...row, id: state.id, tip, created: Date.parse(state.created_at) });
@@ -61,15 +63,4 @@ export async function readIndex<Row extends object, Shared = never>(
     writeCacheFile(file, { runs, shared });
   }
   return { runs, shared, unreadable };
-}
-
-function sharing<Shared>(shared: Shared[]): Share<Shared> {
-  let places: Map<string, number> | undefined;
-  return (value) => {
-    places ??= new Map(shared.map((known, place) => [JSON.stringify(known), place]));
-    const key = JSON.stringify(value);
-    const place = places.get(key) ?? shared.push(value) - 1;
-    places.set(key, place);
-    return place;
-  };
 }

@@ -1,8 +1,10 @@
 // Which commands `verify --rerun` runs for a run. `state` has the base's workflow, which may be newer than the run's.
+
 import { runsCommand } from "../gates/registry.ts";
 import { wasOverridden } from "../run/advance.ts";
 import { whenHolds } from "../run/conditions.ts";
 import { writtenId } from "../run/fan-out.ts";
+import { grouped } from "../run/maps.ts";
 import { gateKey } from "../run/staleness.ts";
 import { isLeftOut, type RunState, type TaskState, unlockedTasks } from "../run/state.ts";
 import type { Gate, Task } from "../run/workflow.ts";
@@ -30,11 +32,7 @@ export function heldCommands(state: RunState, policy: Policy): { task: Task; gat
 
 /** Each task up to the run's end or its merge point, once for each item, with what the run made of it. */
 function tasksVouchedFor(state: RunState): { task: Task; done?: TaskState }[] {
-  const byId = new Map<string, TaskState[]>();
-  for (const done of unlockedTasks(state)) {
-    const id = writtenId(done.id);
-    if (!byId.get(id)?.push(done)) byId.set(id, [done]);
-  }
+  const byId = grouped(unlockedTasks(state), ({ id }) => writtenId(id));
   return state.workflow.stages
     .slice(0, state.status === "done" ? undefined : state.merged?.stage)
     .flatMap(({ tasks }) => tasks)

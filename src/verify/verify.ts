@@ -1,6 +1,8 @@
 // Is the change being merged the change that passed the gates? The pre-push hook and CI both ask here.
+
 import type { Repository } from "../git/repository.ts";
 import { orError, TgpError } from "../run/errors.ts";
+import { remembered } from "../run/maps.ts";
 import { markAt } from "../run/state.ts";
 import { counted, listed } from "../run/text.ts";
 import { worktreeRuns } from "../store/local.ts";
@@ -10,7 +12,6 @@ import { branchOfRun } from "../worktree/run-branch.ts";
 import type { Requirements } from "./cover/candidate.ts";
 import { Contents } from "./cover/contents.ts";
 import type { Cover } from "./cover/cover.ts";
-import { remembered } from "./cover/history.ts";
 import { TrunkView } from "./cover/trunk-view.ts";
 import { findCover, type RemoteSource } from "./find-cover.ts";
 import type { Forge } from "./forge/forge.ts";

@@ -1,8 +1,10 @@
 // The values in the worktree's untracked .env files, which a failing test may print and an agent then quote.
+
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { decodePath, records } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
+import { remembered } from "../run/maps.ts";
 import { builtin } from "../system/fast/lazy.ts";
 import { decodeText, readUpTo } from "../system/files.ts";
 import { isSecretVariable } from "../system/masking.ts";
@@ -24,17 +26,14 @@ export function isTemplate(path: string): boolean {
 export function envFileSecrets(repo: Repository): (text: string) => string[] {
   const known = new Map<string, string[]>();
   const committed = new Map<string, boolean>();
-  const once = <Value>(map: Map<string, Value>, key: string, make: () => Value): Value => {
-    const value = map.get(key) ?? make();
-    map.set(key, value);
-    return value;
-  };
   return (text) => {
     // Listing every folder takes a git process, which a few plain words are not worth.
     const everywhere = /\S{16}|(?=\S{8})\S*[^\p{L}\s.,:;]/u.test(text);
-    return once(known, String(everywhere), () => valuesIn(repo, everywhere ? untracked(repo) : readdirSync(repo.root)))
+    return remembered(known, String(everywhere), () =>
+      valuesIn(repo, everywhere ? untracked(repo) : readdirSync(repo.root)),
+    )
       .filter((value) => text.includes(value))
-      .filter((value) => !once(committed, value, () => isCommitted(repo, value)));
+      .filter((value) => !remembered(committed, value, () => isCommitted(repo, value)));
   };
 }
 

@@ -1,5 +1,7 @@
 // What the record says of how work goes. docs/record.md defines each figure.
+
 import type { StandingConcern } from "../../run/concerns.ts";
+import { grouped } from "../../run/maps.ts";
 import { median, summed } from "../../run/sums.ts";
 import type { AgentCount, GateCount, Override, PersonCount, TaskCount } from "../../run/tally.ts";
 import { readTallies, type SharedCount, type TalliedRun } from "../../store/tally-index.ts";
@@ -108,8 +110,7 @@ function timesOf(runs: TalliedRun[]): Times {
 }
 
 function byWorkflow(runs: TalliedRun[]): Stats["workflows"] {
-  const groups = new Map<string, TalliedRun[]>();
-  for (const run of runs) groups.get(run.workflow)?.push(run) ?? groups.set(run.workflow, [run]);
+  const groups = grouped(runs, ({ workflow }) => workflow);
   return [...groups].map(([workflow, group]) => ({ workflow, ...outcomesOf(group), ...timesOf(group) }));
 }
 

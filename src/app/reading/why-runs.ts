@@ -1,9 +1,11 @@
 // Finds the runs behind a commit by content, since a squash may have lost the trailer that named them.
+
 import { type Difference, parseRawDiff } from "../../git/diff.ts";
 import type { Repository } from "../../git/repository.ts";
 import { sameEntry } from "../../run/change.ts";
 import { TgpError } from "../../run/errors.ts";
 import type { Entry, RunEvent } from "../../run/events.ts";
+import { grouped } from "../../run/maps.ts";
 import type { RunState } from "../../run/state.ts";
 import { entryKey, finishedEdits, type Lead, leadsFor } from "../../store/change-index.ts";
 import { replayRuns } from "../../store/history.ts";
@@ -158,9 +160,7 @@ class Search {
     if (!this.runs.has(id)) {
       const tip = knownTip ?? copiesOf(this.repo, namespacesOf(this.repo), [id]).get(id)?.[0];
       const [read] = tip ? replayRuns(this.repo, [[id, tip]]) : [];
-      const edits = new Map<string, Version[]>();
-      for (const edit of finishedEdits(read?.events ?? []))
-        edits.set(edit.path, [...(edits.get(edit.path) ?? []), edit]);
+      const edits = grouped(finishedEdits(read?.events ?? []), ({ path }) => path);
       this.runs.set(
         id,
         !read || read.state instanceof TgpError ? undefined : { state: read.state, events: read.events, edits },

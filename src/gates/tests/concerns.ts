@@ -1,9 +1,10 @@
 // Concerns as a person reads them: a few lines, the same for the same situation, since acceptance is matched on them.
+import { grouped } from "../../run/maps.ts";
 import { counted, listed, oneLine } from "../../run/text.ts";
 import { sha256 } from "../../system/hashes.ts";
 import { type Doubt, noteOf } from "./controls.ts";
 import type { Explained } from "./request.ts";
-import { COMMAND, functionOf, grouped, isRed, type Keyed, nameOf, type TestResult } from "./results.ts";
+import { COMMAND, functionOf, isRed, type Keyed, nameOf, type TestResult } from "./results.ts";
 
 const MOST = { concerns: 30, functionsOfFile: 5, names: 5 };
 

@@ -1,8 +1,9 @@
 // Runs the tests as they stood before, with their old helpers and settings, on the new code.
 
+import { grouped } from "../../run/maps.ts";
 import { affected, importName, isLoadedUnasked, isSelected, mentioning, type Selection, unitOf } from "./affected.ts";
 import type { Crossing } from "./cross-check.ts";
-import { filesOf, grouped, isRed, type Keyed, messageIn, passesIn, type Suite, where } from "./results.ts";
+import { filesOf, isRed, type Keyed, messageIn, passesIn, type Suite, where } from "./results.ts";
 import { SOURCE } from "./sources.ts";
 
 const WHAT = "the old tests on the new code";

@@ -102,12 +102,3 @@ export function failsAlike(a: TestResult | undefined, b: TestResult | undefined,
       .slice(0, 300);
   return a !== undefined && b !== undefined && a.outcome === b.outcome && gist(a) === gist(b);
 }
-
-export function grouped<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
-}

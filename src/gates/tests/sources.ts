@@ -1,6 +1,7 @@
 // Which source a build's output, or a class, was made from.
+
 import { posix } from "node:path";
-import { grouped } from "./results.ts";
+import { grouped } from "../../run/maps.ts";
 
 export const SOURCE = /\.([cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|scala|groovy|rb|php|cs|swift|exs?|c|cc|cpp|h|sh)$/;
 const LAYOUT = /(?<=^|\/)(src|lib|dist|build|out|esm|cjs)\//g;

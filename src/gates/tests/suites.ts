@@ -1,14 +1,16 @@
 // Runs the tests: in the worktree as it is, or on any tree in a copy.
+
 import { dirname, join } from "node:path";
 import { readObjects } from "../../git/objects.ts";
 import { editTree, listTree } from "../../git/trees.ts";
+import { grouped } from "../../run/maps.ts";
 import { Scratch } from "../../worktree/scratch.ts";
 import { CommandLog } from "../command-log.ts";
 import { importName, type Selection, unitOf } from "./affected.ts";
 import { scriptsIn } from "./mixed-files.ts";
 import { manifestAt, withoutNpm } from "./npm-script.ts";
 import type { Request } from "./request.ts";
-import { grouped, hasResults, keyed, type Suite } from "./results.ts";
+import { hasResults, keyed, type Suite } from "./results.ts";
 import { runScript, runSuite, type SuiteRun } from "./run-suite.ts";
 import { changesPackages } from "./sides.ts";
 import { sourceFinder, stemOf } from "./sources.ts";

@@ -1,8 +1,10 @@
 // The old tests that no longer run. Names are a poor identity, so each that vanished is first looked for under another.
+
 import { readObjects } from "../../git/objects.ts";
+import { grouped, remembered } from "../../run/maps.ts";
 import type { Crossing } from "./cross-check.ts";
 import type { Failure } from "./old-code.ts";
-import { functionOf, grouped, isRed, type Keyed, passesIn, type TestResult, where } from "./results.ts";
+import { functionOf, isRed, type Keyed, passesIn, type TestResult, where } from "./results.ts";
 
 interface Versions {
   before: string;
@@ -47,7 +49,11 @@ export function vanishedTests(
   const titles = new Map(
     [...running].map(([file, tests]) => [file, tests.map(([, test]) => test.titles.join("\n")).join("\n")]),
   );
-  const isHiddenIn = memoized((test: TestResult) => isHidden(test, texts.get(test.file), titles.get(test.file) ?? ""));
+  const hidden = new Map<string, boolean>();
+  const isHiddenIn = (test: TestResult): boolean =>
+    remembered(hidden, `${test.file}\0${leafOf(test)}`, () =>
+      isHidden(test, texts.get(test.file), titles.get(test.file) ?? ""),
+    );
   // A test of new behaviour does not stand in for an old one, unless it is that one, extended.
   const proving = new Set(proved.filter(({ loaded }) => loaded).map(({ key }) => key));
   const standsIn = (old: TestResult, [key, test]: Keyed): boolean =>
@@ -110,15 +116,6 @@ export function linesOnlyIn(text: string, other: string): Set<string> {
 /** How much of `part` is in `whole`. */
 export function share(part: Set<string>, whole: Set<string>): number {
   return [...part].filter((item) => whole.has(item)).length / (part.size || 1);
-}
-
-function memoized(ask: (test: TestResult) => boolean): (test: TestResult) => boolean {
-  const answers = new Map<string, boolean>();
-  return (test) => {
-    const key = `${test.file}\0${leafOf(test)}`;
-    if (!answers.has(key)) answers.set(key, ask(test));
-    return answers.get(key) === true;
-  };
 }
 
 function versionsOf({ suites, oldTree }: Crossing, tests: Keyed[]): Map<string, Versions> {

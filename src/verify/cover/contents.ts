@@ -1,4 +1,5 @@
 // Compares what a run recorded with what a commit holds. A run's own blobs are often in no clone but its author's.
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { carryEntry } from "../../git/merge.ts";
@@ -7,8 +8,8 @@ import type { Repository } from "../../git/repository.ts";
 import { sameEntry } from "../../run/change.ts";
 import type { Entry } from "../../run/events.ts";
 import { LIMITS } from "../../run/limits.ts";
+import { remembered } from "../../run/maps.ts";
 import { tempFolder } from "../../system/environment.ts";
-import { remembered } from "./history.ts";
 import { partialVersions } from "./hunks.ts";
 
 /** An entry, with what the base held beneath it. */

@@ -1,9 +1,11 @@
 // What the commits on either side of the merge base held at a path. Asked only where one run's edit does not explain it.
+
 import { parseRawDiff } from "../../git/diff.ts";
 import { entriesAt } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
 import { isAncestor } from "../../git/trunk.ts";
 import type { Entry } from "../../run/events.ts";
+import { remembered } from "../../run/maps.ts";
 import type { Range } from "../range.ts";
 import type { Version } from "./contents.ts";
 
@@ -60,10 +62,4 @@ export class History {
   private entryAt(commit: string | null, path: string): Entry {
     return entriesAt(this.repo, commit, [path]).get(path) ?? null;
   }
-}
-
-export function remembered<Value>(known: Map<string, Value>, key: string, find: () => Value): Value {
-  const value = known.get(key) ?? find();
-  known.set(key, value);
-  return value;
 }
