@@ -53,7 +53,7 @@ export function changesIn(
     throw notReady(message, "Commit or discard them inside it");
   }
 
-  const flagged = flaggedIn(repo, index, found);
+  const flagged = flaggedIn(index, found, stat);
   const strays = withoutIgnoredRules(repo, found.untracked, excludeFile);
   const candidates = [...strays, ...flagged.map(entryPath)];
   const admitted = new Set(candidates.filter((path) => admit(decodePath(path))));
@@ -77,15 +77,15 @@ export function changesIn(
 export function flaggedEdits(repo: Repository, scratch: string): string[] {
   const index = new PrivateIndex(repo, scratch);
   try {
-    return flaggedIn(repo, index, survey(repo.bytes(["ls-files", "-z", "-v", "--stage"]))).map(pathOf);
+    const found = survey(repo.bytes(["ls-files", "-z", "-v", "--stage"]));
+    return flaggedIn(index, found, statsIn(repo)).map(pathOf);
   } finally {
     index.remove();
   }
 }
 
 /** A path that a sparse checkout left out is not a deletion. */
-function flaggedIn(repo: Repository, index: PrivateIndex, { assumed, skipped }: Survey): string[] {
-  const stat = statsIn(repo);
+function flaggedIn(index: PrivateIndex, { assumed, skipped }: Survey, stat: Stat): string[] {
   return index.differing([...assumed, ...skipped.filter((entry) => isThere(entry, stat))]);
 }
 

@@ -1,6 +1,6 @@
 // The one door to git.
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { TgpError } from "../run/errors.ts";
 import { type Env, without } from "../system/environment.ts";
@@ -105,8 +105,9 @@ export class Repository implements Location {
     return status === 0 ? stdout.toString().replace(/\n$/, "") : undefined;
   }
 
-  /** The same repository, reading its objects but writing new ones to `folder`. */
+  /** The same repository, reading its objects but writing new ones to `folder`, which is made if need be. */
   withObjectFolder(folder: string): Repository {
+    mkdirSync(folder, { recursive: true });
     const quoted = `"${this.objectsDir.replace(/["\\]/g, "\\$&")}"`;
     const inherited = this.env.GIT_ALTERNATE_OBJECT_DIRECTORIES;
     const alternates = inherited ? `${quoted}${process.platform === "win32" ? ";" : ":"}${inherited}` : quoted;

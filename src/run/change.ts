@@ -67,6 +67,10 @@ export function runChange(marks: readonly Mark[]): PathState[] {
   return editsSince(marks, 0).map(({ path, to, base }) => ({ path, to, base }));
 }
 
+export function isInScope(scope: string | null, path: string): boolean {
+  return !scope || path.startsWith(`${scope}/`);
+}
+
 /** A repository path as the workdir sees it. */
 export function fromWorkdir(scope: string | null, path: string): string {
   return scope ? path.slice(scope.length + 1) : path;

@@ -1,10 +1,10 @@
 // What `--rerun` gives a `tests` gate, and makes of its concerns. The old code comes from git, never from a run's word.
-import { mkdirSync } from "node:fs";
+
 import type { ChangeEvidence, Evidence } from "../gates/gate.ts";
 import { diffTrees } from "../git/diff.ts";
 import { emptyTree } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
-import { fromWorkdir } from "../run/change.ts";
+import { fromWorkdir, isInScope } from "../run/change.ts";
 import { concernKey, concernsOf } from "../run/concerns.ts";
 import type { Concern } from "../run/events.ts";
 import { listed } from "../run/text.ts";
@@ -39,9 +39,8 @@ export function changeOfCheckout(
       .flatMap(({ edits }) => [...(edits ?? [])].flatMap(([path, edit]) => (edit.own ? path : []))),
   );
   const run = diffTrees(repo, base ?? emptyTree(tree), tree)
-    .filter(({ path }) => own.has(path) && (scope === "" || path.startsWith(`${scope}/`)))
+    .filter(({ path }) => own.has(path) && isInScope(scope, path))
     .map(({ path, from, to }) => ({ path: fromWorkdir(scope, path), from, to, base: from }));
-  mkdirSync(folder, { recursive: true });
   const seen = { own: run, stage: run, run, pooled: [], changedBy: () => undefined };
   return { repo: repo.withObjectFolder(folder), scope, tree, head, base, openingHead: base, ...seen };
 }

@@ -4,11 +4,12 @@ import { diffTrees, renamesBetween } from "../git/diff.ts";
 import { KeptIndex } from "../git/kept-index.ts";
 import { carryEntry } from "../git/merge.ts";
 import { belongsInSnapshot } from "../git/nested.ts";
-import { decodePath, emptyTree, entriesAt, GITLINK, records } from "../git/objects.ts";
+import { emptyTree, entriesAt, GITLINK } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { type Snapshot, type SnapshotRequest, snapshot } from "../git/snapshot.ts";
+import { listTree } from "../git/trees.ts";
 import { currentBranch, headAndMergeBase, resolveCommit } from "../git/trunk.ts";
-import { byPath, fromWorkdir, latestEntries, sameEntry } from "../run/change.ts";
+import { byPath, fromWorkdir, isInScope, latestEntries, sameEntry } from "../run/change.ts";
 import { orError, TgpError } from "../run/errors.ts";
 import type { Mark, PathState } from "../run/events.ts";
 import { assertWithin } from "../run/limits.ts";
@@ -36,16 +37,12 @@ export function takeSnapshot(
 }
 
 /** Each stage, and a recheck, starts by reading every uncommitted edit afresh. */
-export function keptIndexOf(repo: Repository, { id, status, stage }: RunState): KeptIndex {
+function keptIndexOf(repo: Repository, { id, status, stage }: RunState): KeptIndex {
   return new KeptIndex(repo, runFolder(repo, id), `${status} ${stage}`);
 }
 
 /** Which untracked files are the run's: new ones, and set-aside ones once they have been claimed. */
-export function belongsToRun(
-  repo: Repository,
-  state: RunState,
-  claims: ReadonlySet<string>,
-): (path: string) => boolean {
+function belongsToRun(repo: Repository, state: RunState, claims: ReadonlySet<string>): (path: string) => boolean {
   const isSetAside = setAsideTest(repo, state);
   let known: Map<string, PathState> | undefined;
   const isKnown = (path: string): boolean => {
@@ -54,6 +51,18 @@ export function belongsToRun(
   };
   const isOwn = (path: string): boolean => claims.has(path) || !isSetAside(path) || isKnown(path);
   return (path) => isOwn(path) && belongsInSnapshot(repo, path);
+}
+
+/** The tree now, with none of the files that have appeared since `began`: they may be a running command's own. */
+export function snapshotSince(
+  repo: Repository,
+  state: RunState,
+  claims: ReadonlySet<string>,
+  began: Snapshot,
+): Snapshot {
+  const [before, belongs] = [new Set(began.untracked), belongsToRun(repo, state, claims)];
+  const shortcuts = { earlier: began, store: keptIndexOf(repo, state) };
+  return takeSnapshot(repo, state.id, (path) => before.has(path) && belongs(path), shortcuts);
 }
 
 /** The untracked files of a worktree that takes the run over. */
@@ -100,16 +109,8 @@ export function capture(
 
 /** The files in a run's workdir, as the workdir sees them. */
 export function filesOf(repo: Repository, state: RunState): string[] {
-  const listing = snapshotStore(repo, state.id).bytes([
-    "ls-tree",
-    "-r",
-    "-z",
-    "--full-tree",
-    capture(repo, state).tree,
-  ]);
-  const paths = records(listing).flatMap((line) =>
-    line.startsWith(GITLINK) ? [] : decodePath(line.slice(line.indexOf("\t") + 1)),
-  );
+  const entries = listTree(snapshotStore(repo, state.id), capture(repo, state).tree);
+  const paths = [...entries].flatMap(([path, { mode }]) => (mode === GITLINK ? [] : path));
   return paths.filter((path) => isInScope(state.scope, path)).map((path) => fromWorkdir(state.scope, path));
 }
 
@@ -130,10 +131,6 @@ export function differenceFrom(
     "Split the change, or set the right trunk in .tgp/config.yaml.",
   );
   return delta;
-}
-
-function isInScope(scope: string | null, path: string): boolean {
-  return !scope || path.startsWith(`${scope}/`);
 }
 
 function baseNow(repo: Repository, state: RunState): { head: string | null; base: string | null } {

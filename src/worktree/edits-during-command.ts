@@ -6,7 +6,7 @@ import type { Repository } from "../git/repository.ts";
 import { isHeldBy, type Worker } from "../run/leases.ts";
 import type { RunState } from "../run/state.ts";
 import { readCache } from "../store/cache.ts";
-import { belongsToRun, type Capture, keptIndexOf, takeSnapshot } from "./capture.ts";
+import { type Capture, snapshotSince } from "./capture.ts";
 import { setAside } from "./set-aside.ts";
 import { snapshotStore } from "./snapshot-store.ts";
 
@@ -33,9 +33,7 @@ export function watchEdits(
     new Map(captured.delta.map(({ path }) => [path, changeTime(repo.root, path)]));
   let last = { tree: captured.tree, times: times() };
   return () => {
-    const belongs = belongsToRun(repo, state, claims);
-    const shortcuts = { earlier: captured, store: keptIndexOf(repo, state) };
-    const after = takeSnapshot(repo, state.id, (path) => before.has(path) && belongs(path), shortcuts);
+    const after = snapshotSince(repo, state, claims, captured);
     const fresh = after.untracked.filter((path) => !before.has(path));
     const appeared = fresh.length > 0 && !othersAtWork(repo, state, worker) ? fresh : [];
     setAside(repo, state, appeared);

@@ -1,5 +1,5 @@
 // The private objects of a run's snapshots.
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { blobOf, objectSizes } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
@@ -9,9 +9,7 @@ import { runFolder } from "../store/local.ts";
 
 /** The repository, reading this run's private snapshots as well, and writing only to them. */
 export function snapshotStore(repo: Repository, runId: string): Repository {
-  const folder = runFolder(repo, runId, "objects");
-  mkdirSync(folder, { recursive: true });
-  return repo.withObjectFolder(folder);
+  return repo.withObjectFolder(runFolder(repo, runId, "objects"));
 }
 
 /**

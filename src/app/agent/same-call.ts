@@ -1,11 +1,12 @@
 // A client that timed out sends its report again, and must not pay for a second evaluation.
+
 import { type Job, jobsOf } from "../../evaluation/jobs.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import type { Report } from "../../run/events.ts";
 import { claimedPaths } from "../../run/reports.ts";
 import { findTask, type RunState, type TaskState } from "../../run/state.ts";
 import { sleep } from "../../system/clock.ts";
-import { belongsToRun, capture, takeSnapshot } from "../../worktree/capture.ts";
+import { capture, snapshotSince } from "../../worktree/capture.ts";
 import type { Context } from "../call/context.ts";
 
 /**
@@ -49,9 +50,7 @@ function hasSameFiles({ repo }: Context, state: RunState, job: Job, sent: Report
   if (!began) return true;
   const claims = claimedPaths(state, sent);
   if (!job.isLive()) return capture(repo, state, claims).tree === began.tree;
-  // A file that has appeared since may be the running command's own.
-  const [before, belongs] = [new Set(began.untracked), belongsToRun(repo, state, claims)];
-  return takeSnapshot(repo, state.id, (path) => before.has(path) && belongs(path)).tree === began.tree;
+  return snapshotSince(repo, state, claims, began).tree === began.tree;
 }
 
 async function end(job: Job): Promise<void> {

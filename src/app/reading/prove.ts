@@ -1,5 +1,5 @@
 // The cross-check of the tests for whatever the worktree holds, with no run.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { masked } from "../../evaluation/redact.ts";
 import { TESTS_TIMEOUT_S } from "../../gates/kinds/tests.ts";
@@ -64,7 +64,6 @@ export async function prove(
   try {
     return await withTempFolder("prove", async (folder) => {
       const [excludeFile, logFile] = [join(folder, "excludes"), join(folder, "log")];
-      mkdirSync(join(folder, "objects"));
       writeFileSync(excludeFile, outsideExcludes(repo));
       const objects = repo.withObjectFolder(join(folder, "objects"));
       const { tree } = snapshot(objects, {
@@ -78,7 +77,7 @@ export async function prove(
       const settingsChanged = changes.some(({ path }) => path === CONFIG_PATH)
         ? configConcerns(context, base, config, ci)
         : [];
-      progress.follow?.("prove", run, logFile);
+      progress.follow("prove", run, logFile);
       const findings = await crossCheck({
         ...{ repo: objects, scope, tree, head, changes, proven: changes, settings: config, logFile, signal },
         proof: input.require_proof ? "feature" : "none",

@@ -1,6 +1,5 @@
 // An agent commits paths that no run of this worktree accounts for. Is that in order?
 
-import { mkdirSync } from "node:fs";
 import { coverOf } from "../../app/agent/starting-point.ts";
 import type { Difference } from "../../git/diff.ts";
 import { entriesAt } from "../../git/objects.ts";
@@ -42,7 +41,6 @@ export async function withoutRun(hook: GitHook, staged: Difference[], runs: Hook
   const changed = required
     .map(({ path, to }) => ({ path, to, base: atBase.get(path) ?? null }))
     .filter(({ to, base }) => !sameEntry(to, base));
-  mkdirSync(localFolder(repo, "scratch"), { recursive: true });
   const covers = await coverOf(repo, repo.withObjectFolder(localFolder(repo, "scratch")), changed);
   const unknown = covers.filter(({ run_id }) => run_id === null).map(({ path }) => path);
   const merged = unknown.length > 0 && trunk && now.head ? await coveredOnceCommitted(hook, trunk.ref, now.head) : [];

@@ -1,5 +1,5 @@
 // Runs a project's commands in a copy of its worktree, so that not even a linter that fixes can change the user's files.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../app/call/context.ts";
 import { runScript, runSuite } from "../../gates/tests/run-suite.ts";
@@ -50,7 +50,6 @@ class Trial {
     private readonly folder: string,
     private readonly junit: string[] | undefined,
   ) {
-    mkdirSync(join(folder, "objects"));
     this.repo = context.repo.withObjectFolder(join(folder, "objects"));
     const chosen = Number(context.env.TGP_INIT_TIMEOUT || Number.NaN);
     const seconds = chosen >= 0 ? chosen : PATIENCE_S;
