@@ -132,7 +132,7 @@ export function mayCancelRecheck(state: RunState, by: Actor): boolean {
   return state.reopened_from !== undefined && (by.kind === "person" || !(state.paused || isBlocked(state)));
 }
 
-export function isSettled(task: TaskState): boolean {
+export function isSettled(task: Pick<TaskState, "status">): boolean {
   return task.status === "completed" || task.status === "skipped";
 }
 

@@ -1,9 +1,10 @@
-// What the page is sent of a run: the tasks around the open stage, and totals for the rest. Its size does not grow with the run.
+// What the page is sent of a run: the tasks around the open stage, and totals for the rest. Only a recheck's gates grow with the run.
+
 import type { TestFindings } from "../app/people/evidence.ts";
 import type { HumanGate, HumanTask } from "../run/human-task.ts";
 import type { HumanStage, HumanView } from "../run/human-view.ts";
 import { addUsage, NO_USAGE, type Usage } from "../run/spend.ts";
-import { RECHECK, type TaskStatus } from "../run/state.ts";
+import { isSettled, RECHECK, type TaskStatus } from "../run/state.ts";
 import type { TaskSpend } from "./histories.ts";
 import type { LocalActivity } from "./snapshot.ts";
 
@@ -75,7 +76,7 @@ export function pageView(
   const stages = view.stages.map((stage): PageStage => {
     const shown = stage.tasks.filter((task) => kept.has(task));
     const more = stage.tasks.length - shown.length;
-    const settled = stage.tasks.filter(isOver).length;
+    const settled = stage.tasks.filter(isSettled).length;
     return { ...stage, tasks: shown.map((task) => withSpend(task, spends)), more, settled };
   });
   const leftOut = (isMeant: (stage: number) => boolean): number =>
@@ -92,7 +93,7 @@ export function pageView(
 
 /** The chosen task, those that need a person, those in progress, and then the neighbours of the first that is open. */
 function nearest(tasks: HumanTask[], open: number, window: Window): Set<HumanTask> {
-  const first = tasks.findIndex((task) => task.stage === open && !isOver(task));
+  const first = tasks.findIndex((task) => task.stage === open && !isSettled(task));
   const middle = first === -1 ? tasks.findLastIndex(({ stage }) => stage <= open) : first;
   const ranked = tasks.map((task, index) => ({
     task,
@@ -101,10 +102,6 @@ function nearest(tasks: HumanTask[], open: number, window: Window): Set<HumanTas
   }));
   ranked.sort((a, b) => b.urgency - a.urgency || a.distance - b.distance);
   return new Set(ranked.slice(0, window.tasks).map(({ task }) => task));
-}
-
-function isOver({ status }: HumanTask): boolean {
-  return status === "completed" || status === "skipped";
 }
 
 function withSpend(task: HumanTask, spends: TaskSpend[]): PageTask {

@@ -149,3 +149,8 @@ export async function offerRuns(
     return { run_id: offer.id, outcome: "refused", error: { code: "REMOTE_FAILED", message, hint } };
   });
 }
+
+/** A warning for each run that could not be synced. */
+export function warningsOf(outcomes: readonly SyncOutcome[]): string[] {
+  return outcomes.flatMap((outcome) => troubleOf(outcome) ?? []).map(({ message, hint }) => `${message} ${hint}`);
+}

@@ -1,10 +1,11 @@
 // Retention: moves old runs out of the way, in this clone and on a remote. It loses nothing.
+
 import { shownRemote } from "../../git/remote.ts";
 import type { Repository } from "../../git/repository.ts";
 import { type CatalogEntry, hasEnded, readWholeCatalog } from "../../store/catalog.ts";
 import { dropArchivedRemoteRefs, pushToArchive } from "../../store/remote-archive.ts";
 import { addToArchive, dropArchivedRefs } from "../../store/retire.ts";
-import { syncRuns, troubleOf } from "../../store/sync.ts";
+import { syncRuns, warningsOf } from "../../store/sync.ts";
 import { readConfig } from "../../workflow/project.ts";
 import type { Context } from "../call/context.ts";
 
@@ -35,9 +36,7 @@ export async function archiveEverywhere(context: Context, remote: string, before
   await pushToArchive(repo, remote, new Map(old.map(({ id, tip }) => [id, tip])), options);
   const { archived } = await archiveHere(repo, before);
   const remote_refs = await dropArchivedRemoteRefs(repo, remote, options);
-  const warnings = outcomes
-    .flatMap((outcome) => troubleOf(outcome) ?? [])
-    .map(({ message, hint }) => `${message} ${hint}`);
+  const warnings = warningsOf(outcomes);
   return {
     archived,
     remote: shownRemote(repo, remote),

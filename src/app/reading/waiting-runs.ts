@@ -1,11 +1,12 @@
 // Brings the remote's runs that wait for a person into this clone, so that a reviewer need not be sent an id.
+
 import type { RemoteOptions } from "../../git/remote.ts";
 import type { Repository } from "../../git/repository.ts";
 import { awaitOrError, TgpError } from "../../run/errors.ts";
 import { everyTip } from "../../store/archive.ts";
 import { defaultRemote, fetchRuns, listPlaces } from "../../store/remote-runs.ts";
 import { loadRun } from "../../store/runs.ts";
-import { syncRuns, troubleOf } from "../../store/sync.ts";
+import { syncRuns, warningsOf } from "../../store/sync.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
 import { SILENCE_S, transportOf } from "../call/sharing.ts";
 
@@ -39,7 +40,7 @@ async function take(context: Context, remote: string): Promise<string[]> {
   }
   const transport = await transportOf(context);
   const outcomes = await syncRuns(repo, remote, wanted, { ...options, transport });
-  return outcomes.flatMap((outcome) => troubleOf(outcome) ?? []).map(({ message, hint }) => `${message} ${hint}`);
+  return warningsOf(outcomes);
 }
 
 /** The tips that end a run. Nearly all do, and one git call spares replaying them. */

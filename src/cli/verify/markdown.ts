@@ -60,8 +60,13 @@ function reviewLines({ review }: VerifyReport): string[] {
 
 function rerunLines({ rerun }: VerifyReport): string[] {
   if (!rerun) return [];
-  const ordered = rerun.length > MOST.tasks ? rerun.toSorted((a, b) => Number(a.passed) - Number(b.passed)) : rerun;
-  const lines = capped(ordered, MOST.tasks, ({ label, passed }) => `- ${markOf(passed)} ${text(label)}`, "- ");
+  const lines = capped(
+    rerun,
+    MOST.tasks,
+    ({ label, passed }) => `- ${markOf(passed)} ${text(label)}`,
+    "- ",
+    ({ passed }) => Number(!passed),
+  );
   return ["### Run again on the checkout", "", ...(lines.length > 0 ? lines : ["There was no held command to run."])];
 }
 
@@ -70,7 +75,6 @@ function runSection(run: RunReport): string {
   const params = paramsOf(run).map((param) => code(shortened(param, 200)));
   // Skips and overrides are what a reviewer must not miss, so they are the last to be cut, and a list's items the first.
   const odd = (task: TaskReport): number => (task.status === "completed" ? Number(task.id === writtenId(task.id)) : 2);
-  const tasks = run.tasks.length > MOST.tasks ? run.tasks.toSorted((a, b) => odd(b) - odd(a)) : run.tasks;
   return [
     `### ${text(shortened(run.title, 200))}`,
     "",
@@ -78,7 +82,7 @@ function runSection(run: RunReport): string {
     "",
     "| Task | Outcome | Evidence |",
     "|---|---|---|",
-    ...capped(tasks, MOST.tasks, taskRow, "| "),
+    ...capped(run.tasks, MOST.tasks, taskRow, "| ", odd),
     ...(run.approvals.length > 0 ? ["", ...run.approvals.map((approval) => `- ${text(rulingOf(approval))}`)] : []),
   ].join("\n");
 }

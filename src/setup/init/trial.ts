@@ -1,7 +1,9 @@
 // Runs a project's commands in a copy of its worktree, so that not even a linter that fixes can change the user's files.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../app/call/context.ts";
+import { progressOf } from "../../app/call/progress.ts";
 import { runScript, runSuite } from "../../gates/tests/run-suite.ts";
 import { decodePath, records } from "../../git/objects.ts";
 import { REPOSITORY_VARIABLES, type Repository } from "../../git/repository.ts";
@@ -104,13 +106,13 @@ class Trial {
       : undefined;
 
     const began = elapsed();
-    const progress = { task: "trying", gate: command, logFile: "" };
-    const ticker = setInterval(() => context.onProgress?.({ ...progress, elapsedMs: elapsed() - began }), 100);
+    const progress = progressOf({ onProgress: context.onProgress });
+    progress.follow("trying", command, "");
     try {
       if (kind === "test") return judgeTests(await runSuite(site), install);
       return judgeLint(await runScript(site, this.folder), this.editedIn(root), install);
     } finally {
-      clearInterval(ticker);
+      progress.stop();
       this.secondsLeft[kind] -= (elapsed() - began) / 1000;
     }
   }

@@ -101,7 +101,10 @@ export function capped<Item>(
   most: number,
   line: (item: Item) => string,
   lead: string,
+  rank: (item: Item) => number = () => 0,
 ): string[] {
   const rest = items.length - most;
-  return [...items.slice(0, most).map(line), ...(rest > 0 ? [`${lead}and ${rest} more`] : [])];
+  // Only where some are cut do those of a higher rank go first.
+  const ordered = rest > 0 ? items.toSorted((a, b) => rank(b) - rank(a)) : items;
+  return [...ordered.slice(0, most).map(line), ...(rest > 0 ? [`${lead}and ${rest} more`] : [])];
 }
