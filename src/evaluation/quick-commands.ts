@@ -1,8 +1,10 @@
 // Starting a job takes as long as a quick command does. Those that were quick last time are run by the caller.
+
 import { runsCommand } from "../gates/registry.ts";
 import { type Location, localFolder } from "../git/repository.ts";
 import type { GateResult } from "../run/events.ts";
-import { findTask, gatesOf, passed, RECHECK, type RunState } from "../run/state.ts";
+import { findTask, passed, RECHECK, type RunState } from "../run/state.ts";
+import { gatesOf } from "../run/task-gates.ts";
 import { quickHash } from "../system/fast/quick-hash.ts";
 import { readDisposable, writeDisposable } from "../system/files.ts";
 

@@ -8,7 +8,8 @@ import { reworksOf } from "./evolve.ts";
 import { assertListFits, hasNextItem, itemsOf, unlisted } from "./fan-out.ts";
 import { closesPart, pointAtStake } from "./merge-points.ts";
 import { unmetAtEnd, unmetOnRecord } from "./staleness.ts";
-import { definitionOf, isSettled, lastMark, RECHECK, type RunState, type TaskState } from "./state.ts";
+import { isSettled, lastMark, RECHECK, type RunState, type TaskState } from "./state.ts";
+import { definitionOf } from "./task-gates.ts";
 
 /**
  * Opens items and stages until one has work. At a merge point or the end, it vouches for the change or opens the recheck.

@@ -16,17 +16,9 @@ import type {
 import type { GateResult } from "./events.ts";
 import { type CallSyntax, instruction, reportNeeds } from "./instructions.ts";
 import { isHeldBy, type Worker } from "./leases.ts";
-import {
-  definitionOf,
-  failedFirst,
-  gatesOf,
-  isSettled,
-  passed,
-  type RunState,
-  type TaskState,
-  unlockedTasks,
-} from "./state.ts";
+import { failedFirst, isSettled, passed, type RunState, type TaskState, unlockedTasks } from "./state.ts";
 import { progressOf, type Standing, standing } from "./summary.ts";
+import { definitionOf, gatesOf } from "./task-gates.ts";
 import { listed, shortened } from "./text.ts";
 import type { OfItem, Task } from "./workflow.ts";
 

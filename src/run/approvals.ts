@@ -1,10 +1,12 @@
 // An approval that takes certain people, or several: what a task asks for, and how far it has come.
+
 import { type Quorum, quorumsOfGates, quorumsOfOwners, type Tally, tally, tallyText, unmet } from "./approvers.ts";
 import type { Matcher } from "./change.ts";
 import { TgpError } from "./errors.ts";
 import type { Actor, Signature } from "./events.ts";
 import { unapprovedPaths } from "./staleness.ts";
-import { gatesOf, type RunState, type TaskState } from "./state.ts";
+import type { RunState, TaskState } from "./state.ts";
+import { gatesOf } from "./task-gates.ts";
 
 /** For a task whose report has just passed. */
 export function quorumsOf(state: RunState, task: TaskState, match: Matcher): Quorum[] {

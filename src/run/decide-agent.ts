@@ -21,7 +21,8 @@ import {
 import { waitsForMerge } from "./merge-points.ts";
 import { decideInvalidReport, decideReport, type EvaluatedReport } from "./reports.ts";
 import { staleGates } from "./staleness.ts";
-import { definitionOf, lastMark, type RunState } from "./state.ts";
+import { lastMark, type RunState } from "./state.ts";
+import { definitionOf } from "./task-gates.ts";
 
 export type AgentCommand = { worker: Worker } & (
   | { type: "next"; untracked: () => string[] }

@@ -7,7 +7,8 @@ import { TgpError } from "./errors.ts";
 import type { Mark, Signature } from "./events.ts";
 import { excusedGates } from "./overrides.ts";
 import { objections } from "./reports.ts";
-import { definitionOf, findTask, markAt, type TaskState } from "./state.ts";
+import { findTask, markAt, type TaskState } from "./state.ts";
+import { definitionOf } from "./task-gates.ts";
 
 export type PersonCommand =
   | { type: "approve" | "reject"; task: string; note: string; asked?: string; signature?: Signature }

@@ -1,9 +1,11 @@
 // What an event about one task changes, in that task and in the run.
+
 import { approverName } from "./approvals.ts";
 import { bareConcern, concernsOf } from "./concerns.ts";
 import type { Actor, Concern, EventOf, GateResult, RunEvent } from "./events.ts";
 import { countKey, keyAt } from "./staleness.ts";
-import { gatesOf, passed, RECHECK, type RunState, type TaskState } from "./state.ts";
+import { passed, RECHECK, type RunState, type TaskState } from "./state.ts";
+import { gatesOf } from "./task-gates.ts";
 
 type TaskEvent = Exclude<Extract<RunEvent, { task: string }>, { type: "rework" }>;
 

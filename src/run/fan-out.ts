@@ -1,9 +1,11 @@
 // A task with `for_each` opens once for each item of its list, one after the other.
+
 import type { Matcher } from "./change.ts";
 import { outputOf } from "./conditions.ts";
 import { assertWithin } from "./limits.ts";
 import { listOf } from "./lists.ts";
-import { definitionOf, isSettled, type RunState, type TaskState } from "./state.ts";
+import { isSettled, type RunState, type TaskState } from "./state.ts";
+import { definitionOf } from "./task-gates.ts";
 import type { ForEach } from "./workflow.ts";
 
 /** The `for_each` of the open task, as long as its list has not been drawn up. */

@@ -9,16 +9,8 @@ import type { ApprovalReason, Check, GateRef, GateResult, Report } from "./event
 import { freshTask, reworksOf } from "./evolve.ts";
 import { asItem } from "./fan-out.ts";
 import { gateKey, keyAt, staleGates } from "./staleness.ts";
-import {
-  definitionOf,
-  gateAt,
-  gatesOf,
-  passed,
-  RECHECK,
-  type RunState,
-  type TaskState,
-  unlockedTasks,
-} from "./state.ts";
+import { passed, RECHECK, type RunState, type TaskState, unlockedTasks } from "./state.ts";
+import { definitionOf, gateAt, gatesOf } from "./task-gates.ts";
 import type { Gate, Task } from "./workflow.ts";
 
 export type Wording = Pick<Viewer, "fill" | "outputOf">;

@@ -1,9 +1,11 @@
 // Which of a task's gates an override excuses. The others still run, in the recheck.
+
 import { hasQuorum } from "./approvers.ts";
 import { TgpError } from "./errors.ts";
 import type { GateRef } from "./events.ts";
 import { isApprovalOrVerdict, readsOwnReport } from "./staleness.ts";
-import { gatesOf, passed, type RunState, type TaskState } from "./state.ts";
+import { passed, type RunState, type TaskState } from "./state.ts";
+import { gatesOf } from "./task-gates.ts";
 import type { Gate } from "./workflow.ts";
 
 /**

@@ -12,17 +12,8 @@ import { mayDrop } from "./leases.ts";
 import { closesPart, pointAtStake, waitsForMerge } from "./merge-points.ts";
 import { disapproves } from "./reports.ts";
 import { approvalReasons, letsTaskPass, unmetOnRecord } from "./staleness.ts";
-import {
-  corrupt,
-  definitionOf,
-  gatesOf,
-  isSettled,
-  lastMark,
-  mayCancelRecheck,
-  RECHECK,
-  type RunState,
-  type TaskState,
-} from "./state.ts";
+import { corrupt, isSettled, lastMark, mayCancelRecheck, RECHECK, type RunState, type TaskState } from "./state.ts";
+import { definitionOf, gatesOf } from "./task-gates.ts";
 
 /** `visit` sees each event with the state before it. */
 export function replay(

@@ -8,7 +8,8 @@ import { TgpError } from "./errors.ts";
 import type { ApprovalReason, GateRef, GateResult, Mark, Report, Rewrite } from "./events.ts";
 import { claimWork, heldTask, isExpired, renew, type Worker } from "./leases.ts";
 import { approvalReasons, letsTaskPass } from "./staleness.ts";
-import { closesStage, neededGatesOf, openingOf, RECHECK, type RunState, type TaskState } from "./state.ts";
+import { closesStage, openingOf, RECHECK, type RunState, type TaskState } from "./state.ts";
+import { neededGatesOf } from "./task-gates.ts";
 
 /** A report, with what the gates made of it. */
 export interface EvaluatedReport {

@@ -9,19 +9,15 @@ import { closesPart } from "./merge-points.ts";
 import { ARTIFACT_GATES, namesItsTask } from "./report-readers.ts";
 import {
   closesStage,
-  definitionOf,
-  gateAt,
-  gatesOf,
   lastMark,
   markAt,
-  neededGatesOf,
-  ownerOf,
   passed,
   RECHECK,
   type RunState,
   type TaskState,
   unlockedTasks,
 } from "./state.ts";
+import { definitionOf, gateAt, gatesOf, neededGatesOf, ownerOf } from "./task-gates.ts";
 import { counted, listed } from "./text.ts";
 import type { Gate } from "./workflow.ts";
 

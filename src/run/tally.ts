@@ -1,11 +1,13 @@
 // What one run adds to the statistics. docs/record.md defines each figure.
+
 import { concernsOf, type StandingConcern } from "./concerns.ts";
 import type { EventOf, RunEvent } from "./events.ts";
 import { evolve } from "./evolve.ts";
 import { writtenId } from "./fan-out.ts";
-import { findTask, gateAt, gatesOf, passed, type RunState } from "./state.ts";
+import { findTask, passed, type RunState } from "./state.ts";
 import { type Standing, standing } from "./summary.ts";
 import { summed } from "./sums.ts";
+import { gateAt, gatesOf } from "./task-gates.ts";
 import { shortened } from "./text.ts";
 
 export type GateCount = { label: string; type: string; evaluated: number; failed: number };

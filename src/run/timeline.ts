@@ -2,7 +2,8 @@
 
 import type { Viewer } from "./agent-view.ts";
 import type { EventOf, GateResult, Report, RunEvent } from "./events.ts";
-import { definitionOf, failedFirst, findTask, gateAt, passed, type RunState } from "./state.ts";
+import { failedFirst, findTask, passed, type RunState } from "./state.ts";
+import { definitionOf, gateAt } from "./task-gates.ts";
 import { counted, indented, listed, oneLine, shortened, shortName } from "./text.ts";
 
 export interface EventText {

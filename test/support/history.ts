@@ -1,4 +1,5 @@
 // Rules of the engine as histories: given what happened, when a command comes, then these events or this refusal.
+
 import { expect } from "vitest";
 import { stringify } from "yaml";
 import { agentView } from "../../src/run/agent-view.ts";
@@ -6,7 +7,8 @@ import { decide, decideStart } from "../../src/run/decide.ts";
 import { evolve } from "../../src/run/evolve.ts";
 import { shellSyntax } from "../../src/run/instructions.ts";
 import { replay } from "../../src/run/replay.ts";
-import { findTask, gatesOf } from "../../src/run/state.ts";
+import { findTask } from "../../src/run/state.ts";
+import { gatesOf } from "../../src/run/task-gates.ts";
 import { matchGlobs } from "../../src/system/globs.ts";
 import { parseWorkflow } from "../../src/workflow/parse.ts";
 

@@ -5,16 +5,8 @@ import { fromWorkdir, runChange } from "../../run/change.ts";
 import type { Envelope, TaskView } from "../../run/envelope.ts";
 import type { Report } from "../../run/events.ts";
 import { type ReportNeeds, reportNeeds } from "../../run/instructions.ts";
-import {
-  definitionOf,
-  findTask,
-  gatesOf,
-  ownerOf,
-  passed,
-  RECHECK,
-  type RunState,
-  type TaskState,
-} from "../../run/state.ts";
+import { findTask, passed, RECHECK, type RunState, type TaskState } from "../../run/state.ts";
+import { definitionOf, gatesOf, ownerOf } from "../../run/task-gates.ts";
 import type { Gate, Task } from "../../run/workflow.ts";
 import type { Context } from "../call/context.ts";
 import { envelope } from "../call/open-run.ts";

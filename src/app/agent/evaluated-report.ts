@@ -1,4 +1,5 @@
 // From an evaluation to what the run stores of it, and to what only the caller is told.
+
 import type { Evaluation, EvaluationRequest } from "../../evaluation/evaluate.ts";
 import type { Submission } from "../../evaluation/jobs.ts";
 import { masked, redacted } from "../../evaluation/redact.ts";
@@ -7,7 +8,8 @@ import { TgpError } from "../../run/errors.ts";
 import type { GateResult, Report } from "../../run/events.ts";
 import { claimedPaths, type EvaluatedReport } from "../../run/reports.ts";
 import { letsTaskPass } from "../../run/staleness.ts";
-import { gateAt, gatesOf, passed, RECHECK, type RunState } from "../../run/state.ts";
+import { passed, RECHECK, type RunState } from "../../run/state.ts";
+import { gateAt, gatesOf } from "../../run/task-gates.ts";
 import { listed } from "../../run/text.ts";
 import { unrecordedRewrites } from "../../worktree/rewrites.ts";
 import { newlyAside, setAside, unrecordedAside } from "../../worktree/set-aside.ts";

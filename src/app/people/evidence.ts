@@ -1,11 +1,13 @@
 // What a run's record says to someone who must rule on a task. It reads no file of the change.
+
 import { resultView } from "../../run/agent-view.ts";
 import { tallyLines } from "../../run/approvals.ts";
 import { concernLogs, concernsOf, provingTests, type StandingConcern } from "../../run/concerns.ts";
 import type { GateResultView } from "../../run/envelope.ts";
 import type { Report, TestSummary } from "../../run/events.ts";
 import type { Wording } from "../../run/human-task.ts";
-import { definitionOf, gateAt, type RunState, type TaskState, unlockedTasks } from "../../run/state.ts";
+import { type RunState, type TaskState, unlockedTasks } from "../../run/state.ts";
+import { definitionOf, gateAt } from "../../run/task-gates.ts";
 
 export interface TaskEvidence {
   id: string;

@@ -7,16 +7,9 @@ import { concernKey, concernsOf } from "../../run/concerns.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import type { Mark } from "../../run/events.ts";
 import { cannotRunLater, excusedGates } from "../../run/overrides.ts";
-import {
-  closesStage,
-  findTask,
-  gatesOf,
-  type PastRuling,
-  passed,
-  type RunState,
-  type TaskState,
-} from "../../run/state.ts";
+import { closesStage, findTask, type PastRuling, passed, type RunState, type TaskState } from "../../run/state.ts";
 import { marksRuledOn, statement } from "../../run/statement.ts";
+import { gatesOf } from "../../run/task-gates.ts";
 import { listed } from "../../run/text.ts";
 import { NAMESPACES, remoteHolding } from "../../store/remote-runs.ts";
 import type { StoredRun } from "../../store/runs.ts";

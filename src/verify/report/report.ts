@@ -1,19 +1,12 @@
 // The answer of `tgp verify`. All its formats are made from this alone.
+
 import { portableFill } from "../../evaluation/placeholder-values.ts";
 import { talliesOf } from "../../run/approvals.ts";
 import { tallyText } from "../../run/approvers.ts";
 import type { GateResult } from "../../run/events.ts";
-import {
-  definitionOf,
-  failedFirst,
-  isLeftOut,
-  passed,
-  type RunState,
-  type TaskState,
-  type TaskStatus,
-  unlockedTasks,
-} from "../../run/state.ts";
+import { failedFirst, passed, type RunState, type TaskState, type TaskStatus, unlockedTasks } from "../../run/state.ts";
 import { type Standing, standing } from "../../run/summary.ts";
+import { definitionOf, isLeftOut } from "../../run/task-gates.ts";
 import { shortened } from "../../run/text.ts";
 import type { How } from "../cover/contents.ts";
 import type { RunRecord } from "../runs/records.ts";

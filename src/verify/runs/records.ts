@@ -1,12 +1,14 @@
 // Runs as verify reads them: replayed from their commits every time, and never from the cache.
+
 import { runsCommand } from "../../gates/registry.ts";
 import { readObjects } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import type { Actor, GateResult, Mark, RunEvent, Signature } from "../../run/events.ts";
 import { keyAt } from "../../run/staleness.ts";
-import { covers, findTask, gateAt, gatesOf, passed, type RunState } from "../../run/state.ts";
+import { covers, findTask, passed, type RunState } from "../../run/state.ts";
 import { marksRuledOn, statement } from "../../run/statement.ts";
+import { gateAt, gatesOf } from "../../run/task-gates.ts";
 import type { Gate } from "../../run/workflow.ts";
 import { type RunCommit, readHistories, replayHistory } from "../../store/history.ts";
 import { WORKFLOW_PATH } from "../../store/refs.ts";
