@@ -78,7 +78,9 @@ describe.skipIf(lacks(BROWSER))("a person never accepts what the page did not sh
     ]) {
       await shows(".file summary", heading);
     }
-    expect((await page.locator(".line .spelled").allTextContents()).join("")).toBe("\\r\\xe9\\xe8");
+    // The highlighter may cut these spans up while they are read.
+    const spelled = async () => (await page.locator(".line .spelled").allTextContents()).join("");
+    await expect.poll(spelled).toBe("\\r\\xe9\\xe8");
     await expectAccessible(page);
   });
 
