@@ -28,8 +28,8 @@ export function unacceptedConcerns(state: RunState, marks: readonly Mark[] = sta
     .map(bareConcern);
 }
 
-export function bareConcern({ kind, item, note }: Concern): Concern {
-  return { kind, item, note };
+export function bareConcern({ kind, item, note, file, line }: Concern): Concern {
+  return { kind, item, note, ...(file === undefined ? {} : { file, line }) };
 }
 
 export function concernKey({ kind, item, note }: Concern): string {

@@ -2,7 +2,7 @@ import type { Matcher } from "./change.ts";
 import { TgpError } from "./errors.ts";
 import type { Actor, EventBody, Mark, RunEvent, Spend } from "./events.ts";
 import { evolve } from "./evolve.ts";
-import { formatNeeded } from "./format.ts";
+import { formatOf } from "./format.ts";
 import { findTask, isSettled, type RunState, type TaskState } from "./state.ts";
 
 /** Everything from the outside world that a decision may depend on. */
@@ -78,7 +78,5 @@ export class Decision {
 }
 
 export function stamp(body: EventBody, seq: number, at: string, inputs: Inputs): RunEvent {
-  const needed = formatNeeded(body);
-  const format = needed > 1 || body.type === "run_started" ? { format: needed } : {};
-  return Object.assign({ seq, type: body.type, id: inputs.newId(), at, by: inputs.actor }, format, body);
+  return Object.assign({ seq, type: body.type, id: inputs.newId(), at, by: inputs.actor }, formatOf(body), body);
 }

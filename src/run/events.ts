@@ -1,4 +1,4 @@
-// The stored format. docs/run-format.md describes it; what an older reader would misjudge is listed in format.ts.
+// The stored format. docs/run-format.md describes it; format.ts has its version.
 import * as z from "zod/mini";
 import { frozenConfigSchema, workflowSchema } from "./workflow.ts";
 
@@ -35,7 +35,10 @@ const rewrite = z.object({ digest: text, from: entry, to: entry });
 const check = z.object({ item: text, ok: z.boolean(), note: text });
 
 /** What is no failure, but must not reach the trunk without a person having seen it. */
-const concern = z.object({ kind: text, item: text, note: text });
+const concern = z.object({ kind: text, item: text, note: text, file: z.optional(text), line: z.optional(z.int()) });
+
+/** A changed line that was broken on purpose, and that no test noticed. */
+const untestedLine = z.object({ file: text, line: z.int(), note: text });
 
 /** What a cross-check of the tests showed. Each list holds the first names, and `counts` how many there are. */
 const testSummary = z.object({
@@ -46,6 +49,10 @@ const testSummary = z.object({
   already_failing: strings,
   flaky: strings,
   counts: z.object({ passed: z.int(), proved: z.int(), broken: z.int(), already_failing: z.int(), flaky: z.int() }),
+  /** The first of them. `statements` says how many there are. */
+  untested: z.optional(z.array(untestedLine)),
+  /** The changed statements, by what the tests did when each was broken. Absent where none was looked for. */
+  statements: z.optional(z.object({ noticed: z.int(), untested: z.int(), not_tried: z.int() })),
 });
 
 const gateResult = z.object({
@@ -97,7 +104,7 @@ const signature = z.optional(z.object({ signer: text, armored: text }));
 const quorum = z.object({ by: z.optional(strings), count: z.int(), paths: z.optional(strings) });
 const approvalReason = z.object({ kind: z.enum(["manual", "protected", "unjudged", "changed", "concern"]), text });
 
-/** The format that a reader must know. The first event always has it, and a later one where it is over 1. */
+/** The format that a reader must know. The first event always has it. */
 const format = z.optional(z.int());
 
 function event<Type extends string, Shape extends z.core.$ZodLooseShape>(type: Type, shape: Shape) {
@@ -193,6 +200,7 @@ export type Mark = z.infer<typeof mark>;
 export type Rewrite = z.infer<typeof rewrite>;
 export type Check = z.infer<typeof check>;
 export type Concern = z.infer<typeof concern>;
+export type UntestedLine = z.infer<typeof untestedLine>;
 export type TestSummary = z.infer<typeof testSummary>;
 export type GateResult = z.infer<typeof gateResult>;
 export type GateRef = z.infer<typeof gateRef>;

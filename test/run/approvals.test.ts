@@ -27,7 +27,7 @@ const replayed = (events) => () =>
 
 test("a count takes that many different people from the list", () => {
   const run = approve(waiting(), A);
-  expect(run.events[0].format).toBe(2);
+  expect(run.events[0].format).toBe(3);
   expect(run.view().tasks[0].awaiting.at(-1)).toBe(
     "1 of 2 approvals from A@example.com, b@example.com: a@example.com (on record only)",
   );

@@ -63,10 +63,10 @@ describe("a concern", () => {
   });
 });
 
-test("only an event that an older reader would misjudge asks for format 2", () => {
-  const formats = (run) => run.events.flatMap(({ type, format }) => (format ? `${type} ${format}` : []));
-  expect(formats(started(flow({ fix: [TESTS] })).report("fix"))).toEqual(["run_started 1"]);
-  const raised = started(flow({ fix: [TESTS] })).report("fix", { concerns: [GONE] });
-  expect(formats(raised)).toEqual(["run_started 1", "gate_passed 2"]);
-  expect(formats(started(flow({ fix: { gates: [TESTS], for_each: { files: "*.js" } } })))).toEqual(["run_started 2"]);
+test("a run names the newest format at its start, and where an older reader would misjudge an event", () => {
+  const { events } = started(flow({ fix: [TESTS] })).report("fix", { concerns: [GONE] });
+  expect(events.flatMap(({ type, format }) => (format ? `${type} ${format}` : []))).toEqual([
+    "run_started 3",
+    "gate_passed 3",
+  ]);
 });

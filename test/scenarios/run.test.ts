@@ -71,7 +71,7 @@ test("isomorphic-git finds the same events", async () => {
   );
   const events = blobs.map(({ blob }) => JSON.parse(Buffer.from(blob).toString()));
   expect(events).toEqual(repo.events(run));
-  expect(events[0].format).toBe(1);
+  expect(events[0].format).toBe(3);
 });
 
 test("calls that change nothing write no commit", () => {
