@@ -102,7 +102,7 @@ const results = await Promise.all([
     alias: { "@modelcontextprotocol/server/_shims": "./src/mcp/sdk-shims.ts" },
     plugins: [withoutUnusedSchemas()],
   }),
-  build({ ...forNode, entryPoints: { hono: "src/server/hono.ts" } }),
+  build({ ...forNode, entryPoints: { hono: "src/server/http/hono.ts" } }),
   build({
     entryPoints: { canvas: "src/canvas/main.tsx", highlighter: "src/canvas/diff/highlighter.ts" },
     target: ["chrome120", "firefox120", "safari17"],
@@ -138,7 +138,7 @@ function librariesApart() {
     setup(bundler) {
       bundler.onResolve({ filter }, ({ path }) => ({ path: `./${path}.cjs`, external: true }));
       bundler.onResolve({ filter: /^\.\/sdk\.ts$/ }, () => ({ path: "./mcp-sdk.cjs", external: true }));
-      bundler.onResolve({ filter: /^\.\/hono\.ts$/ }, () => ({ path: "./hono.cjs", external: true }));
+      bundler.onResolve({ filter: /\/hono\.ts$/ }, () => ({ path: "./hono.cjs", external: true }));
     },
   };
 }

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { expect, test } from "vitest";
-import { assertOwnSite } from "../../src/server/guard.ts";
+import { assertOwnSite } from "../../src/server/http/guard.ts";
 
 test.each([
   ["127.0.0.1", "LOCALHOST:8787", true],

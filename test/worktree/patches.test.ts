@@ -1,7 +1,7 @@
 import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
 import { discover } from "../../src/git/repository.ts";
-import { diffOf as servedDiff } from "../../src/server/diff.ts";
+import { diffOf as servedDiff } from "../../src/server/views/diff.ts";
 import { loadRun } from "../../src/store/runs.ts";
 import { sandbox, WINDOWS } from "../support/sandbox.ts";
 

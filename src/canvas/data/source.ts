@@ -1,10 +1,10 @@
 // Where a run's page gets what it shows: the server, or the data inside an exported file.
 import type { Review } from "../../app/people/review.ts";
 import type { TimelineEntry } from "../../run/timeline.ts";
-import type { Diff } from "../../server/diff.ts";
-import type { Exported } from "../../server/export.ts";
-import type { Log } from "../../server/logs.ts";
-import type { PageView, Window } from "../../server/page-view.ts";
+import type { Diff } from "../../server/views/diff.ts";
+import type { Exported } from "../../server/views/export.ts";
+import type { Log } from "../../server/views/logs.ts";
+import type { PageView, Window } from "../../server/views/page-view.ts";
 import type { FileDiff } from "../../worktree/patches.ts";
 import { ApiError, call, follow, get, type Listener, post } from "./api.ts";
 

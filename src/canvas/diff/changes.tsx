@@ -1,12 +1,12 @@
 // A change: the list of its files, and then each of them.
 import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { Diff } from "../../server/diff.ts";
+import type { Diff } from "../../server/views/diff.ts";
 import type { FileDiff } from "../../worktree/patches.ts";
 import type { Loaded } from "../data/loading.ts";
 import type { Source } from "../data/source.ts";
 import { counted } from "../parts/appearance.ts";
-import { Refused } from "../run/controls.tsx";
+import { Refused } from "../parts/controls.tsx";
 import type { Commenting } from "./comments.tsx";
 import { Counts, File, FileName, lineCount } from "./file.tsx";
 

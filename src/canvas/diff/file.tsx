@@ -5,8 +5,8 @@ import type { FileDiff } from "../../worktree/patches.ts";
 import { useAction } from "../data/loading.ts";
 import type { Source } from "../data/source.ts";
 import { counted } from "../parts/appearance.ts";
+import { Refused } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { Refused } from "../run/controls.tsx";
 import type { Commenting } from "./comments.tsx";
 import { Lines } from "./lines.tsx";
 

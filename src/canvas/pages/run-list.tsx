@@ -1,14 +1,14 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { RunSummary } from "../../run/summary.ts";
-import type { Group, RunListing } from "../../server/run-index.ts";
+import type { Group, RunListing } from "../../server/live/run-index.ts";
 import { follow, ROUTE } from "../data/api.ts";
 import { useFollowed } from "../data/loading.ts";
 import { counted, runAppearance } from "../parts/appearance.ts";
+import { Refused, Switch, useKeys } from "../parts/controls.tsx";
 import { Frame } from "../parts/frame.tsx";
 import { Chip, Icon } from "../parts/icon.tsx";
 import { Ago } from "../parts/time.tsx";
-import { Refused, Switch, useKeys } from "../run/controls.tsx";
 import { Workflows } from "./workflows.tsx";
 
 const PAGE = 50;

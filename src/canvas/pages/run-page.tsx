@@ -1,14 +1,14 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { PageTask, PageView, Window } from "../../server/page-view.ts";
+import type { PageTask, PageView, Window } from "../../server/views/page-view.ts";
 import { useFollowed, useLoaded } from "../data/loading.ts";
 import type { Source } from "../data/source.ts";
 import { currentTask, currentTasks, hasEnded, runAppearance, runningFor, tasksOf } from "../parts/appearance.ts";
+import { Refused } from "../parts/controls.tsx";
 import { Frame } from "../parts/frame.tsx";
 import { useDrafts } from "../review/draft.ts";
 import { Banners } from "../run/banners.tsx";
 import { Board } from "../run/board.tsx";
-import { Refused } from "../run/controls.tsx";
 import { History } from "../run/history.tsx";
 import { Panel, type Tab } from "../run/panel.tsx";
 import { RunHeader } from "../run/run-header.tsx";

@@ -7,8 +7,8 @@ import type { Param } from "../../run/workflow.ts";
 import { get, post, ROUTE } from "../data/api.ts";
 import { useLoaded } from "../data/loading.ts";
 import { counted } from "../parts/appearance.ts";
+import { Dialog, Refused } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { Dialog, Refused } from "../run/controls.tsx";
 
 type Template = TemplateList["templates"][number];
 

@@ -3,7 +3,7 @@ import type { Tally } from "../../run/approvers.ts";
 import type { GateStanding, HumanGate, HumanTask } from "../../run/human-task.ts";
 import type { Activity } from "../../run/human-view.ts";
 import type { RunSummary, Standing } from "../../run/summary.ts";
-import type { PageTask, PageView } from "../../server/page-view.ts";
+import type { PageTask, PageView } from "../../server/views/page-view.ts";
 import type { IconName } from "./icon.tsx";
 
 export type Tone = "done" | "running" | "awaiting" | "failed" | "override" | "plain";

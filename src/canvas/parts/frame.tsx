@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { type Problem, ROUTE } from "../data/api.ts";
 import { recall, remember } from "../data/storage.ts";
-import { Snippet } from "../run/controls.tsx";
+import { Snippet } from "./controls.tsx";
 import { Icon } from "./icon.tsx";
 
 const THEME_KEY = "tgp.theme";

@@ -7,7 +7,7 @@ import { type Loaded, useLoaded } from "../data/loading.ts";
 import { Changes } from "../diff/changes.tsx";
 import { type Commenting, isAt } from "../diff/comments.tsx";
 import { counted, listed } from "../parts/appearance.ts";
-import { Refused, Switch } from "../run/controls.tsx";
+import { Refused, Switch } from "../parts/controls.tsx";
 import { Gates } from "../run/gates.tsx";
 import { Brief, PanelBody, TaskHead, type TaskProps, TaskReport, TaskTimeline } from "../run/task-parts.tsx";
 import { Decision } from "./decision.tsx";

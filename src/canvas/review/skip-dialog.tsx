@@ -5,7 +5,7 @@ import { problemOf } from "../data/api.ts";
 import { useLoaded } from "../data/loading.ts";
 import { Changes } from "../diff/changes.tsx";
 import { counted, listed } from "../parts/appearance.ts";
-import { Dialog } from "../run/controls.tsx";
+import { Dialog } from "../parts/controls.tsx";
 import type { TaskProps } from "../run/task-parts.tsx";
 import { Findings, Skips } from "./findings.tsx";
 

@@ -1,7 +1,7 @@
 // What a person must know before anything else.
 import type { ComponentChildren } from "preact";
 import type { HumanTask } from "../../run/human-task.ts";
-import type { PageView } from "../../server/page-view.ts";
+import type { PageView } from "../../server/views/page-view.ts";
 import { type Appearance, currentTasks, hasEnded, TASK_APPEARANCES } from "../parts/appearance.ts";
 import { Dot } from "../parts/icon.tsx";
 import { Moment, Since } from "../parts/time.tsx";

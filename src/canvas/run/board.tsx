@@ -1,11 +1,11 @@
 // The stages from top to bottom, with their lanes side by side.
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { PageStage, PageView } from "../../server/page-view.ts";
+import type { PageStage, PageView } from "../../server/views/page-view.ts";
 import { counted, currentTask, TASK_APPEARANCES, tasksOf } from "../parts/appearance.ts";
+import { useKeys } from "../parts/controls.tsx";
 import { Dot, Icon } from "../parts/icon.tsx";
 import { Card } from "./card.tsx";
-import { useKeys } from "./controls.tsx";
 
 interface BoardProps {
   view: PageView;

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { HumanGate, HumanTask } from "../../run/human-task.ts";
-import type { PageView } from "../../server/page-view.ts";
+import type { PageView } from "../../server/views/page-view.ts";
 import {
   counted,
   gateAppearance,

@@ -1,6 +1,6 @@
 // What `tgp run` is doing.
 import type { ComponentChildren } from "preact";
-import type { LocalActivity } from "../../server/snapshot.ts";
+import type { LocalActivity } from "../../server/views/snapshot.ts";
 import { TASK_APPEARANCES } from "../parts/appearance.ts";
 import { Dot } from "../parts/icon.tsx";
 import { Since, spent } from "../parts/time.tsx";

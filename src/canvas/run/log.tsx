@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { useAction, useLoaded, useNow } from "../data/loading.ts";
 import type { Source } from "../data/source.ts";
-import { Refused } from "./controls.tsx";
+import { Refused } from "../parts/controls.tsx";
 
 const KIB = 1024;
 const TAIL_BYTES = 256 * KIB;

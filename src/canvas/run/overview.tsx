@@ -1,11 +1,11 @@
 // The run at a glance: what was proved, what the agent is told, and what happened last.
 import type { ComponentChildren } from "preact";
-import type { Caveat, PageView } from "../../server/page-view.ts";
+import type { Caveat, PageView } from "../../server/views/page-view.ts";
 import { type Appearance, GATE_APPEARANCES, hasEnded, nameOf, TASK_APPEARANCES } from "../parts/appearance.ts";
+import { Snippet } from "../parts/controls.tsx";
 import { Dot, Icon } from "../parts/icon.tsx";
 import { Pairs } from "../parts/pairs.tsx";
 import { Findings } from "../review/findings.tsx";
-import { Snippet } from "./controls.tsx";
 import { LatestEvents } from "./timeline.tsx";
 
 interface OverviewProps {

@@ -1,13 +1,13 @@
 // The side panel: the run at a glance, one task, the change, or the timeline.
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { PageTask, PageView } from "../../server/page-view.ts";
+import type { PageTask, PageView } from "../../server/views/page-view.ts";
 import { useLoaded } from "../data/loading.ts";
 import type { Source } from "../data/source.ts";
 import { Changes } from "../diff/changes.tsx";
+import { Switch, useKeys } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { ReviewPanel } from "../review/review.tsx";
-import { Switch, useKeys } from "./controls.tsx";
 import { Overview } from "./overview.tsx";
 import { TaskDetail } from "./task-detail.tsx";
 import { PanelBody } from "./task-parts.tsx";

@@ -1,12 +1,12 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { PageView } from "../../server/page-view.ts";
+import type { PageView } from "../../server/views/page-view.ts";
 import { useAction } from "../data/loading.ts";
 import type { Source } from "../data/source.ts";
 import { counted, hasEnded, runAppearance, taskAppearance, tasksOf } from "../parts/appearance.ts";
+import { CopyButton, Dialog, onSingleClick, Refused } from "../parts/controls.tsx";
 import { Chip, Icon } from "../parts/icon.tsx";
 import { Ago, duration, spent } from "../parts/time.tsx";
-import { CopyButton, Dialog, onSingleClick, Refused } from "./controls.tsx";
 
 interface HeaderProps {
   view: PageView;

@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import type { Tally } from "../../run/approvers.ts";
 import type { HumanTask } from "../../run/human-task.ts";
-import type { PageTask, PageView } from "../../server/page-view.ts";
+import type { PageTask, PageView } from "../../server/views/page-view.ts";
 import type { Source } from "../data/source.ts";
 import { automaticGates, counted, isMet, nameOf, tallyWords, taskAppearance } from "../parts/appearance.ts";
 import { Chip } from "../parts/icon.tsx";

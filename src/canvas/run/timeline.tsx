@@ -2,13 +2,13 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { TimelineEntry } from "../../run/timeline.ts";
-import type { PageView } from "../../server/page-view.ts";
+import type { PageView } from "../../server/views/page-view.ts";
 import { useLoaded } from "../data/loading.ts";
 import type { Source } from "../data/source.ts";
 import { type Appearance, counted, TASK_APPEARANCES } from "../parts/appearance.ts";
+import { Refused } from "../parts/controls.tsx";
 import { Dot } from "../parts/icon.tsx";
 import { Moment } from "../parts/time.tsx";
-import { Refused } from "./controls.tsx";
 
 const AT_ONCE = 100;
 const { completed, failed, awaiting_approval, skipped, overridden, paused, stopped, pending } = TASK_APPEARANCES;

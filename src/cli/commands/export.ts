@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { openRun } from "../../app/call/open-run.ts";
 import { TgpError } from "../../run/errors.ts";
 import { printable } from "../../run/text.ts";
-import { exportRun, isExportOf } from "../../server/export.ts";
+import { exportRun, isExportOf } from "../../server/views/export.ts";
 import { write } from "../../system/fast/output.ts";
 import { errorCode, writeWhole } from "../../system/files.ts";
 import type { Handler } from "../reply.ts";

@@ -1,7 +1,7 @@
 import { baseUrl } from "../../app/call/canvas-url.ts";
 import { openContext } from "../../app/call/context.ts";
-import { linkWithToken, openBrowser } from "../../server/browser.ts";
-import { detach, findServer, tokenFor } from "../../server/control.ts";
+import { linkWithToken, openBrowser } from "../../server/process/browser.ts";
+import { detach, findServer, tokenFor } from "../../server/process/control.ts";
 import { findRun } from "../../store/runs.ts";
 import { readSettings } from "../../system/settings.ts";
 import { currentRun } from "../../worktree/current-run.ts";

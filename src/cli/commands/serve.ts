@@ -2,8 +2,8 @@ import { baseUrl, type ServerRecord } from "../../app/call/canvas-url.ts";
 import { type Context, openContext } from "../../app/call/context.ts";
 import type { Input } from "../../app/call/input.ts";
 import { TgpError } from "../../run/errors.ts";
-import { detach, findServer, stopServer } from "../../server/control.ts";
-import { isLoopback } from "../../server/guard.ts";
+import { isLoopback } from "../../server/http/guard.ts";
+import { detach, findServer, stopServer } from "../../server/process/control.ts";
 import { readSettings } from "../../system/settings.ts";
 import { warningLines } from "../pretty.ts";
 import type { Handler, Reply } from "../reply.ts";
@@ -16,7 +16,9 @@ export const handle: Handler = async (caller, input) => {
 
   const server =
     running ??
-    (input.detach ? await detach(context, input) : await (await import("../../server/serve.ts")).serve(caller, input));
+    (input.detach
+      ? await detach(context, input)
+      : await (await import("../../server/process/serve.ts")).serve(caller, input));
   const { host, port, pid } = server;
   const url = baseUrl(server, readSettings(context.env));
   if ((input.host && input.host !== host) || (input.port && input.port !== port)) {

@@ -1,7 +1,7 @@
 // One request and its answer, as the routes see them.
 import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
-import { TgpError } from "../run/errors.ts";
+import { TgpError } from "../../run/errors.ts";
 import { RESPONSE_ALREADY_SENT } from "./hono.ts";
 
 export type OnNode = { Bindings: HttpBindings };

@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
-import { type Address, addressOf, LOOPBACK, type ServerRecord, sparePort } from "../app/call/canvas-url.ts";
-import type { Context } from "../app/call/context.ts";
-import { TgpError } from "../run/errors.ts";
-import { sleep } from "../system/clock.ts";
-import { errorCode } from "../system/files.ts";
-import { readSettings } from "../system/settings.ts";
+import { type Address, addressOf, LOOPBACK, type ServerRecord, sparePort } from "../../app/call/canvas-url.ts";
+import type { Context } from "../../app/call/context.ts";
+import { TgpError } from "../../run/errors.ts";
+import { sleep } from "../../system/clock.ts";
+import { errorCode } from "../../system/files.ts";
+import { readSettings } from "../../system/settings.ts";
 import { findServer } from "./control.ts";
 
 /** The second is for IPv6 loopback. */

@@ -2,7 +2,7 @@
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
 import { hostname } from "node:os";
-import { bracketed } from "../app/call/canvas-url.ts";
+import { bracketed } from "../../app/call/canvas-url.ts";
 import { HttpError } from "./refusals.ts";
 import { bearsToken } from "./token.ts";
 

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type Env, tgpHome, without } from "../system/environment.ts";
-import { writeWhole } from "../system/files.ts";
-import { systemProgram } from "../system/programs.ts";
+import { type Env, tgpHome, without } from "../../system/environment.ts";
+import { writeWhole } from "../../system/files.ts";
+import { systemProgram } from "../../system/programs.ts";
 
 // An opener that fails does so at once. One that goes on is the browser itself.
 const LAUNCH_MS = 1000;

@@ -1,13 +1,13 @@
 // Starting a run over HTTP.
 import * as z from "zod/mini";
-import { startRun } from "../app/agent/start.ts";
-import { type Caller, openContext } from "../app/call/context.ts";
-import { envelope } from "../app/call/open-run.ts";
-import { personCalling } from "../app/call/person.ts";
-import { driveInBackground } from "../driver/background.ts";
-import type { Envelope } from "../run/envelope.ts";
-import { TgpError } from "../run/errors.ts";
-import { runsHere } from "../worktree/current-run.ts";
+import { startRun } from "../../app/agent/start.ts";
+import { type Caller, openContext } from "../../app/call/context.ts";
+import { envelope } from "../../app/call/open-run.ts";
+import { personCalling } from "../../app/call/person.ts";
+import { driveInBackground } from "../../driver/background.ts";
+import type { Envelope } from "../../run/envelope.ts";
+import { TgpError } from "../../run/errors.ts";
+import { runsHere } from "../../worktree/current-run.ts";
 
 const params = z.record(z.string(), z.pipe(z.union([z.string(), z.number(), z.boolean()]), z.transform(String)));
 export const startBody = z.object({

@@ -1,9 +1,9 @@
 // The run list, kept current without reading thousands of refs for each change.
-import type { Repository } from "../git/repository.ts";
-import { type RunSummary, type Standing, summarize } from "../run/summary.ts";
-import { type Catalog, readCatalog } from "../store/catalog.ts";
-import { readTip } from "../store/refs.ts";
-import { loadRun } from "../store/runs.ts";
+import type { Repository } from "../../git/repository.ts";
+import { type RunSummary, type Standing, summarize } from "../../run/summary.ts";
+import { type Catalog, readCatalog } from "../../store/catalog.ts";
+import { readTip } from "../../store/refs.ts";
+import { loadRun } from "../../store/runs.ts";
 import { refsStamp } from "./watch.ts";
 
 export const GROUPS = ["needs_person", "open", "ended"] as const;

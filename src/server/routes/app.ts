@@ -1,26 +1,26 @@
 // The HTTP API. A route translates, calls a use case, and renders.
 import { basename, dirname } from "node:path";
-import { refusalOf } from "../app/call/failures.ts";
-import { listTemplates } from "../app/project/templates.ts";
-import { stats } from "../app/reading/stats.ts";
-import { agentsOffered } from "../driver/background.ts";
-import { TgpError } from "../run/errors.ts";
-import { listTips } from "../store/refs.ts";
-import { tgpHome } from "../system/environment.ts";
-import { readBody } from "./body.ts";
-import { count, type Exchange, type OnNode, stream } from "./exchange.ts";
-import { assertOwnSite, assertToken, type Door } from "./guard.ts";
-import { Histories } from "./histories.ts";
-import { Hono } from "./hono.ts";
+import { refusalOf } from "../../app/call/failures.ts";
+import { listTemplates } from "../../app/project/templates.ts";
+import { stats } from "../../app/reading/stats.ts";
+import { agentsOffered } from "../../driver/background.ts";
+import { TgpError } from "../../run/errors.ts";
+import { listTips } from "../../store/refs.ts";
+import { tgpHome } from "../../system/environment.ts";
+import { readBody } from "../http/body.ts";
+import { count, type Exchange, type OnNode, stream } from "../http/exchange.ts";
+import { assertOwnSite, assertToken, type Door } from "../http/guard.ts";
+import { Hono } from "../http/hono.ts";
+import { statusOf } from "../http/refusals.ts";
+import { bearsToken } from "../http/token.ts";
+import { Histories } from "../live/histories.ts";
+import { GROUPS, type ListQuery, RunIndex } from "../live/run-index.ts";
+import { Live } from "../live/streams.ts";
+import type { Worktrees } from "../live/worktrees.ts";
+import { highlighterScript, renderPage } from "../views/page.ts";
 import { LastShown } from "./last-shown.ts";
-import { Live } from "./live.ts";
-import { highlighterScript, renderPage } from "./page.ts";
-import { statusOf } from "./refusals.ts";
-import { GROUPS, type ListQuery, RunIndex } from "./run-index.ts";
-import { addRunRoutes } from "./run-routes.ts";
+import { addRunRoutes } from "./run.ts";
 import { startBody, startOverHttp } from "./start.ts";
-import { bearsToken } from "./token.ts";
-import type { Worktrees } from "./worktrees.ts";
 
 export interface Site {
   worktrees: Worktrees;

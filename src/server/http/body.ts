@@ -1,8 +1,8 @@
 // A request's body: bounded, JSON, and of the route's shape.
 import type { IncomingMessage } from "node:http";
 import type * as z from "zod/mini";
-import { assertWithin } from "../run/limits.ts";
-import { decodeText } from "../system/files.ts";
+import { assertWithin } from "../../run/limits.ts";
+import { decodeText } from "../../system/files.ts";
 import { HttpError } from "./refusals.ts";
 
 /** No body counts as an empty object. */

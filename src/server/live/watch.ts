@@ -2,9 +2,9 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { watch } from "chokidar";
-import type { Location } from "../git/repository.ts";
-import { isRunId, RUNS } from "../store/refs.ts";
-import { elapsed } from "../system/clock.ts";
+import type { Location } from "../../git/repository.ts";
+import { isRunId, RUNS } from "../../store/refs.ts";
+import { elapsed } from "../../system/clock.ts";
 
 const POLL_MS = 500;
 const QUIET_MS = 3000;

@@ -1,10 +1,10 @@
 // One server serves all the worktrees of a repository, and acts on each run where its files are.
 
 import { existsSync } from "node:fs";
-import { type Caller, type Context, openContext } from "../app/call/context.ts";
-import type { RunState } from "../run/state.ts";
-import { worktreeId } from "../store/local.ts";
-import { worktreeOf } from "../worktree/current-run.ts";
+import { type Caller, type Context, openContext } from "../../app/call/context.ts";
+import type { RunState } from "../../run/state.ts";
+import { worktreeId } from "../../store/local.ts";
+import { worktreeOf } from "../../worktree/current-run.ts";
 
 export class Worktrees {
   readonly own: Context;

@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Problem } from "../data/api.ts";
 import { useAction } from "../data/loading.ts";
-import { Icon, type IconName } from "../parts/icon.tsx";
+import { Icon, type IconName } from "./icon.tsx";
 
 export function CopyButton({ text, label, icon }: { text: string; label: string; icon: IconName }): ComponentChildren {
   const [copied, setCopied] = useState(false);

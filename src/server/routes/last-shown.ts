@@ -1,5 +1,5 @@
 // A script need not say which report it rules on. It is then held to the one that the API last gave out.
-import type { RunState } from "../run/state.ts";
+import type { RunState } from "../../run/state.ts";
 
 const KEPT_RUNS = 1000;
 

@@ -2,10 +2,10 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { TgpError } from "../run/errors.ts";
-import { block } from "../system/clock.ts";
-import { type Env, tgpHome } from "../system/environment.ts";
-import { errorCode, readIfThere } from "../system/files.ts";
+import { TgpError } from "../../run/errors.ts";
+import { block } from "../../system/clock.ts";
+import { type Env, tgpHome } from "../../system/environment.ts";
+import { errorCode, readIfThere } from "../../system/files.ts";
 
 /** TGP_TOKEN, or the one in $TGP_HOME, which is made on first use. */
 export function readToken(env: Env): string {

@@ -1,16 +1,16 @@
 // The human view, with what only this clone knows: its folders, its logs and what is running.
-import type { Context } from "../app/call/context.ts";
-import { viewerOf } from "../app/call/open-run.ts";
-import { testFindings } from "../app/people/evidence.ts";
-import { runningGates } from "../evaluation/jobs.ts";
-import type { Location } from "../git/repository.ts";
-import { type Activity, type HumanView, humanView } from "../run/human-view.ts";
-import { hasWork, isExpired } from "../run/leases.ts";
-import type { RunState } from "../run/state.ts";
-import { type Activity as DriverActivity, readActivity } from "../store/activity.ts";
-import { lastAgentCall } from "../store/local.ts";
-import { matchGlobs } from "../system/globs.ts";
-import type { History } from "./histories.ts";
+import type { Context } from "../../app/call/context.ts";
+import { viewerOf } from "../../app/call/open-run.ts";
+import { testFindings } from "../../app/people/evidence.ts";
+import { runningGates } from "../../evaluation/jobs.ts";
+import type { Location } from "../../git/repository.ts";
+import { type Activity, type HumanView, humanView } from "../../run/human-view.ts";
+import { hasWork, isExpired } from "../../run/leases.ts";
+import type { RunState } from "../../run/state.ts";
+import { type Activity as DriverActivity, readActivity } from "../../store/activity.ts";
+import { lastAgentCall } from "../../store/local.ts";
+import { matchGlobs } from "../../system/globs.ts";
+import type { History } from "../live/histories.ts";
 import { pageView, type Window } from "./page-view.ts";
 
 export interface LocalActivity extends Activity {

@@ -1,12 +1,12 @@
 // Keeps the open streams current. With none open, a change costs nothing.
 import type { ServerResponse } from "node:http";
-import { elapsed } from "../system/clock.ts";
-import { Feed } from "./feed.ts";
+import { elapsed } from "../../system/clock.ts";
+import { Feed } from "../http/feed.ts";
+import type { LastShown } from "../routes/last-shown.ts";
+import type { Window } from "../views/page-view.ts";
+import { activityOf, snapshotOf } from "../views/snapshot.ts";
 import type { Histories, History } from "./histories.ts";
-import type { LastShown } from "./last-shown.ts";
-import type { Window } from "./page-view.ts";
 import type { ListQuery, RunIndex } from "./run-index.ts";
-import { activityOf, snapshotOf } from "./snapshot.ts";
 import type { Worktrees } from "./worktrees.ts";
 
 interface WatchedRun {

@@ -1,19 +1,19 @@
 // A run as one HTML file. It is made to be passed on, so it holds nothing that the run's ref does not.
 
-import type { Context } from "../app/call/context.ts";
-import { type Evidence, evidenceOf, testFindings } from "../app/people/evidence.ts";
-import { portableFill } from "../evaluation/placeholder-values.ts";
-import { readObjects } from "../git/objects.ts";
-import type { Wording } from "../run/human-task.ts";
-import { humanView } from "../run/human-view.ts";
-import { placesIn } from "../run/maps.ts";
-import { type RunState, unlockedTasks } from "../run/state.ts";
-import { progressOf } from "../run/summary.ts";
-import type { TimelineEntry } from "../run/timeline.ts";
-import type { StoredRun } from "../store/runs.ts";
-import { matchGlobs } from "../system/globs.ts";
+import type { Context } from "../../app/call/context.ts";
+import { type Evidence, evidenceOf, testFindings } from "../../app/people/evidence.ts";
+import { portableFill } from "../../evaluation/placeholder-values.ts";
+import { readObjects } from "../../git/objects.ts";
+import type { Wording } from "../../run/human-task.ts";
+import { humanView } from "../../run/human-view.ts";
+import { placesIn } from "../../run/maps.ts";
+import { type RunState, unlockedTasks } from "../../run/state.ts";
+import { progressOf } from "../../run/summary.ts";
+import type { TimelineEntry } from "../../run/timeline.ts";
+import type { StoredRun } from "../../store/runs.ts";
+import { matchGlobs } from "../../system/globs.ts";
+import { historyOf, readSteps } from "../live/histories.ts";
 import { type Diff, pathsOnly } from "./diff.ts";
-import { historyOf, readSteps } from "./histories.ts";
 import { plainLog } from "./logs.ts";
 import { renderPage } from "./page.ts";
 import { type PageStage, type PageTask, type PageView, pageView } from "./page-view.ts";

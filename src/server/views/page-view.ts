@@ -1,11 +1,11 @@
 // What the page is sent of a run: the tasks around the open stage, and totals for the rest. Only a recheck's gates grow with the run.
 
-import type { TestFindings } from "../app/people/evidence.ts";
-import type { HumanGate, HumanTask } from "../run/human-task.ts";
-import type { HumanStage, HumanView } from "../run/human-view.ts";
-import { addUsage, NO_USAGE, type Usage } from "../run/spend.ts";
-import { isSettled, RECHECK, type TaskStatus } from "../run/state.ts";
-import type { TaskSpend } from "./histories.ts";
+import type { TestFindings } from "../../app/people/evidence.ts";
+import type { HumanGate, HumanTask } from "../../run/human-task.ts";
+import type { HumanStage, HumanView } from "../../run/human-view.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../run/spend.ts";
+import { isSettled, RECHECK, type TaskStatus } from "../../run/state.ts";
+import type { TaskSpend } from "../live/histories.ts";
 import type { LocalActivity } from "./snapshot.ts";
 
 export interface Window {

@@ -10,19 +10,19 @@ import {
   readServerRecord,
   type ServerRecord,
   serverRecordFile,
-} from "../app/call/canvas-url.ts";
-import type { Caller, Context } from "../app/call/context.ts";
-import { TgpError } from "../run/errors.ts";
-import { withoutAgentMarkers } from "../system/environment.ts";
-import { writeWhole } from "../system/files.ts";
-import { readSettings } from "../system/settings.ts";
+} from "../../app/call/canvas-url.ts";
+import type { Caller, Context } from "../../app/call/context.ts";
+import { TgpError } from "../../run/errors.ts";
+import { withoutAgentMarkers } from "../../system/environment.ts";
+import { writeWhole } from "../../system/files.ts";
+import { readSettings } from "../../system/settings.ts";
+import { getRequestListener } from "../http/hono.ts";
+import { readToken } from "../http/token.ts";
+import { watchRuns } from "../live/watch.ts";
+import { Worktrees } from "../live/worktrees.ts";
+import { routes } from "../routes/app.ts";
 import { proofOf, type ServerOptions } from "./control.ts";
-import { getRequestListener } from "./hono.ts";
 import { listen } from "./listen.ts";
-import { routes } from "./routes.ts";
-import { readToken } from "./token.ts";
-import { watchRuns } from "./watch.ts";
-import { Worktrees } from "./worktrees.ts";
 
 const UPKEEP_MS = 1000;
 

@@ -1,16 +1,16 @@
 // The diffs that the API gives, other than those of a review.
 
-import type { Context } from "../app/call/context.ts";
-import { failedTree } from "../app/people/failed-tree.ts";
-import { type Difference, diffTrees } from "../git/diff.ts";
-import type { Repository } from "../git/repository.ts";
-import { editsSince } from "../run/change.ts";
-import { orError, TgpError } from "../run/errors.ts";
-import type { Entry } from "../run/events.ts";
-import { findTask, lastMark, type RunState, type TaskState } from "../run/state.ts";
-import type { StoredRun } from "../store/runs.ts";
-import { type FileDiff, fileDiffs, namedOnly, onLatestBase, taskEdits, wholeChange } from "../worktree/patches.ts";
-import { snapshotStore } from "../worktree/snapshot-store.ts";
+import type { Context } from "../../app/call/context.ts";
+import { failedTree } from "../../app/people/failed-tree.ts";
+import { type Difference, diffTrees } from "../../git/diff.ts";
+import type { Repository } from "../../git/repository.ts";
+import { editsSince } from "../../run/change.ts";
+import { orError, TgpError } from "../../run/errors.ts";
+import type { Entry } from "../../run/events.ts";
+import { findTask, lastMark, type RunState, type TaskState } from "../../run/state.ts";
+import type { StoredRun } from "../../store/runs.ts";
+import { type FileDiff, fileDiffs, namedOnly, onLatestBase, taskEdits, wholeChange } from "../../worktree/patches.ts";
+import { snapshotStore } from "../../worktree/snapshot-store.ts";
 
 export interface Diff {
   files: FileDiff[];

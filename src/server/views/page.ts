@@ -1,7 +1,7 @@
 // The canvas as one HTML document, with a policy that lets only its own script and style run.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { packagePath } from "../system/build.ts";
+import { packagePath } from "../../system/build.ts";
 
 export interface Page {
   html: string;

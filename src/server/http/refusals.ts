@@ -1,7 +1,7 @@
 // Refusals as HTTP gives them.
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { refusalOf } from "../app/call/failures.ts";
-import { type ErrorCode, TgpError } from "../run/errors.ts";
+import { refusalOf } from "../../app/call/failures.ts";
+import { type ErrorCode, TgpError } from "../../run/errors.ts";
 
 /** A refusal of the request itself, before any use case has seen it. */
 export class HttpError extends TgpError {

@@ -1,17 +1,17 @@
 // Runs with their whole past, kept in memory so that a change costs only its own commits.
 
-import { portableFill } from "../evaluation/placeholder-values.ts";
-import type { Repository } from "../git/repository.ts";
-import { orError, TgpError } from "../run/errors.ts";
-import type { RunEvent, Spend } from "../run/events.ts";
-import { evolve } from "../run/evolve.ts";
-import type { RunHistory } from "../run/human-view.ts";
-import { spendsOf } from "../run/spend.ts";
-import { corrupt, type RunState } from "../run/state.ts";
-import { timelineEntry } from "../run/timeline.ts";
-import { readHistory, replayHistory } from "../store/history.ts";
-import { isRunId, readTip } from "../store/refs.ts";
-import { findRun } from "../store/runs.ts";
+import { portableFill } from "../../evaluation/placeholder-values.ts";
+import type { Repository } from "../../git/repository.ts";
+import { orError, TgpError } from "../../run/errors.ts";
+import type { RunEvent, Spend } from "../../run/events.ts";
+import { evolve } from "../../run/evolve.ts";
+import type { RunHistory } from "../../run/human-view.ts";
+import { spendsOf } from "../../run/spend.ts";
+import { corrupt, type RunState } from "../../run/state.ts";
+import { timelineEntry } from "../../run/timeline.ts";
+import { readHistory, replayHistory } from "../../store/history.ts";
+import { isRunId, readTip } from "../../store/refs.ts";
+import { findRun } from "../../store/runs.ts";
 
 export type TaskSpend = Spend & { task: string };
 

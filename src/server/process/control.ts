@@ -4,14 +4,14 @@ import { createHmac, randomUUID } from "node:crypto";
 import { request } from "node:http";
 import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
-import { bracketed, isServing, LOOPBACK, readServerRecord, type ServerRecord } from "../app/call/canvas-url.ts";
-import type { Context } from "../app/call/context.ts";
-import type { Failure } from "../app/call/failures.ts";
-import type { Location } from "../git/repository.ts";
-import { TgpError } from "../run/errors.ts";
-import { packagePath } from "../system/build.ts";
-import { elapsed, sleep } from "../system/clock.ts";
-import { readToken } from "./token.ts";
+import { bracketed, isServing, LOOPBACK, readServerRecord, type ServerRecord } from "../../app/call/canvas-url.ts";
+import type { Context } from "../../app/call/context.ts";
+import type { Failure } from "../../app/call/failures.ts";
+import type { Location } from "../../git/repository.ts";
+import { TgpError } from "../../run/errors.ts";
+import { packagePath } from "../../system/build.ts";
+import { elapsed, sleep } from "../../system/clock.ts";
+import { readToken } from "../http/token.ts";
 
 export interface ServerOptions {
   host?: string;
