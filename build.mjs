@@ -1,7 +1,7 @@
 // Builds dist/ from src/, after installing the build tools if this is a fresh clone.
 import { execSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -17,7 +17,11 @@ const LIBRARIES = [
   "smol-toml",
   "@secretlint/secretlint-rule-preset-recommend",
   "@agentclientprotocol/sdk",
+  "@vscode/tree-sitter-wasm",
 ];
+
+// The parser and the grammars that src/crosscheck/syntax/ asks for. The package has many more.
+const GRAMMARS = ["", "-javascript", "-typescript", "-tsx", "-python", "-go", "-rust", "-java"];
 
 // The commands that are called all the time get a bundle each, without the other commands.
 // Listed are the modules that it keeps of those which the dispatchers can load.
@@ -94,7 +98,9 @@ const results = await Promise.all([
     ...forNode,
     entryPoints: Object.fromEntries(LIBRARIES.map((name) => [name, name])),
     // A script has no import.meta, and tinyglobby hands its url to createRequire as it loads.
-    define: { "import.meta.url": "__dirname" },
+    // Nor has it a __filename, without which tree-sitter takes itself to be in a browser.
+    define: { "import.meta.url": "__dirname", __filename: "__dirname" },
+    plugins: [withoutOwnRequire()],
   }),
   build({
     ...forNode,
@@ -185,6 +191,16 @@ function withoutUnusedSchemas() {
   };
 }
 
+// tree-sitter makes a `require` of its own, which would hide the one that esbuild puts in place of import().
+function withoutOwnRequire() {
+  const without = (source) => source.replace(/var require = createRequire\(.*/, "");
+  return {
+    name: "without-own-require",
+    setup: (bundler) =>
+      bundler.onLoad({ filter: /tree-sitter\.js$/ }, ({ path }) => ({ contents: without(readFileSync(path, "utf8")) })),
+  };
+}
+
 // Loading zod takes a tenth of `next`, and one import of a value from a file of schemas is enough.
 function assertLight(builds) {
   const { inputs } = builds[0].metafile;
@@ -211,6 +227,9 @@ function writeDist(builds) {
     // The first line names the build, and bin/tgp.js keys V8's code cache by it.
     const stamped = () => `//${id}\n(function(module,exports,require,__dirname){${ascii(file.text)}\n})`;
     writeFileSync(file.path, file.path.endsWith(".cjs") ? stamped().replaceAll("@build-id@", id) : file.contents);
+  }
+  for (const name of GRAMMARS.map((grammar) => `tree-sitter${grammar}.wasm`)) {
+    cpSync(`node_modules/@vscode/tree-sitter-wasm/wasm/${name}`, `dist/grammars/${name}`);
   }
   writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licences(builds));
 }

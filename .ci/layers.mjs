@@ -2,7 +2,19 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 
-const LAYERS = ["run", "system", "git", "store", "worktree", "gates", "workflow", "evaluation", "verify", "app"];
+const LAYERS = [
+  "run",
+  "system",
+  "git",
+  "store",
+  "worktree",
+  "crosscheck",
+  "gates",
+  "workflow",
+  "evaluation",
+  "verify",
+  "app",
+];
 const FRONT_ENDS = ["setup", "hooks", "driver", "server", "mcp", "cli"];
 const ORDER = [...LAYERS, ...FRONT_ENDS, "canvas", "main.ts"];
 const IMPORT = /^(?:import|export) (type )?[^;]*?from "([^"]+)"|^import "([^"]+)"|\bimport\("([^"]+)"\)/gms;

@@ -1,0 +1,54 @@
+// The tests that a file declares, and which of them a runner means by a name.
+import { ancestors, type Node, walk } from "./node.ts";
+import { parse, type Source } from "./parse.ts";
+
+export interface DeclaredTest {
+  /** Those of its groups, then its own. */
+  titles: string[];
+  node: Node;
+}
+
+/** Groups of tests are listed too, before their members. */
+export function declaredTests({ root, grammar }: Source): DeclaredTest[] {
+  const titles = new Map<Node, string>();
+  for (const node of walk(root)) {
+    const title = node.named ? grammar.titleOf(node) : undefined;
+    if (title !== undefined) titles.set(node, title);
+  }
+  return [...titles.keys()].map((node) => ({
+    node,
+    titles: [node, ...ancestors(node)].flatMap((above) => titles.get(above) ?? []).reverse(),
+  }));
+}
+
+/** The line that declares a test, or else its nearest group. `titles` is its name as the runner reports it. */
+export async function lineOfTest(path: string, text: string, titles: string[]): Promise<number | undefined> {
+  const source = await parse(path, text);
+  const node = source && findTest(declaredTests(source), titles)?.node;
+  return node && (node.children.find((child) => child.field === "name") ?? node).line;
+}
+
+export function findTest(declared: DeclaredTest[], titles: string[]): DeclaredTest | undefined {
+  // Runners join titles in many ways, and add a test's arguments to its name.
+  const names = titles.flatMap((title) => [title, ...title.replace(/[[(].*/s, "").split(/::|[/.$]| > /)]);
+  const whole = ` ${titles.join(" ")} `;
+  const fit = (title: string): number => {
+    if (names.includes(title) || names.includes(title.replaceAll(" ", "_"))) return 4;
+    const pieces = title.split(/%[a-z#]|\$\{[^}]*\}|\$[\w.]+/);
+    if (pieces.length > 1) return titles.some((name) => holdsInOrder(name, pieces)) ? 2 : 0;
+    return whole.includes(` ${title} `) ? 1 + title.length / whole.length : 0;
+  };
+  const scored = declared
+    .filter((test) => fit(test.titles.at(-1) ?? "") > 0)
+    .map((test) => ({ test, score: test.titles.reduce((sum, title) => sum + (fit(title) || -1), 0) }));
+  return scored.sort((a, b) => b.score - a.score)[0]?.test;
+}
+
+function holdsInOrder(text: string, pieces: string[]): boolean {
+  let at = 0;
+  return pieces.every((piece) => {
+    const found = text.indexOf(piece, at);
+    at = found + piece.length;
+    return found !== -1;
+  });
+}
