@@ -133,6 +133,7 @@ function nextSteps(envelope: Envelope, style: Style): string[] {
   if (checking) {
     return [`Still running: ${oneLine(checking.gate)} (${checking.elapsed_s} s)`, step(`tgp next ${run_id}`)];
   }
+  if (envelope.branch && state === "work") return [step(`tgp run ${run_id}`)];
   if (state === "done") return [step(`tgp log ${run_id}`)];
   return tasks.some((task) => task.report_with) ? [] : [printable(instruction)];
 }

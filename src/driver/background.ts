@@ -1,8 +1,9 @@
 // Driven runs that the canvas starts.
 import { type Caller, openContext } from "../app/call/context.ts";
 import type { Input } from "../app/call/input.ts";
-import { envelope } from "../app/call/open-run.ts";
+import { envelope, openRun } from "../app/call/open-run.ts";
 import type { Envelope } from "../run/envelope.ts";
+import { hasWork } from "../run/leases.ts";
 import { NO_USAGE } from "../run/spend.ts";
 import { readActivity, writeActivity } from "../store/activity.ts";
 import { startDetached } from "../system/background.ts";
@@ -23,11 +24,24 @@ export async function agentsOffered(caller: Caller): Promise<{ agents: string[];
   return { agents: [...agents], default: config.agent };
 }
 
+/**
+ * For after a person's approval, rejection, retry or override. A run that `tgp run` drove goes on where it was worked:
+ * its agent gets what is open, and a finished branch is tidied. Any other run is left alone.
+ */
+export async function goOn(caller: Caller, run_id: string): Promise<void> {
+  const { context, run } = await openRun(caller, run_id);
+  const { id, branch, status } = run.state;
+  const activity = readActivity(context.repo, id);
+  const hasDriver = activity !== undefined && activity.phase !== "stopped";
+  if (hasDriver || !(activity || (branch && status === "done"))) return;
+  if (hasWork(run.state) || (branch && status === "done")) await driveInBackground(caller, { run_id: id });
+}
+
 /** Starts a workflow, or goes on with `run_id`, and leaves it to a `tgp run --wait` of its own. */
 export async function driveInBackground(caller: Caller, input: Input): Promise<Envelope> {
-  const { run_id, template, params, base, worktree, agent } = input;
+  const { run_id, template, params, base, worktree, agent, note } = input;
   const work =
-    run_id === undefined ? { template, title: input.title ?? "", params, base, worktree } : { template: run_id };
+    run_id === undefined ? { template, title: input.title ?? "", params, base, worktree } : { template: run_id, note };
   const { run, cwd } = await targetOf(await Plan.make(caller, { ...work, agent }, NOBODY));
   const { context } = openContext({ ...caller, cwd });
   assertNotDriven(context, run.state.id);

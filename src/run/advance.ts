@@ -62,7 +62,7 @@ export function wasOverridden(state: RunState): boolean {
   return state.tasks.some((task) => task.id === RECHECK && task.skipped !== undefined && !task.skipped.gates);
 }
 
-function skipUnwanted(decision: Decision): void {
+export function skipUnwanted(decision: Decision): void {
   for (const task of decision.state.tasks) {
     const { when } = definitionOf(decision.state, task);
     if (when && !whenHolds(decision.state, when, decision.inputs.match)) {

@@ -63,6 +63,8 @@ export function agentView(state: RunState, viewer: Viewer, call: CallResult = {}
     run_id: state.id,
     title: state.title,
     template: state.workflow.id,
+    branch: state.branch,
+    pull_request: state.pull_request,
     state: name,
     error,
     concerns: concerns.length > 0 || name === "awaiting_approval" ? concerns : undefined,

@@ -15,6 +15,7 @@ const WEIGHT: RunEvent["type"][] = [
   "report_invalid",
   "task_failed",
   "task_skipped",
+  "handed_back",
   "recheck_opened",
   "worktree_claimed",
   "task_leased",

@@ -5,6 +5,7 @@ import { approvalBy, approverName, assertMayApprove } from "./approvals.ts";
 import type { Decision } from "./decision.ts";
 import { TgpError } from "./errors.ts";
 import type { Mark, Signature } from "./events.ts";
+import { handBack } from "./hand-back.ts";
 import { excusedGates } from "./overrides.ts";
 import { objections } from "./reports.ts";
 import { findTask, markAt, type TaskState } from "./state.ts";
@@ -13,7 +14,7 @@ import { definitionOf } from "./task-gates.ts";
 export type PersonCommand =
   | { type: "approve" | "reject"; task: string; note: string; asked?: string; signature?: Signature }
   | { type: "override"; task: string; reason: string; gates?: string[]; mark?: Mark; signature?: Signature }
-  | { type: "retry"; task: string }
+  | { type: "retry"; task: string; note?: string }
   | { type: "abort"; reason: string }
   | { type: "pause" | "resume" | "release" };
 
@@ -32,9 +33,13 @@ export function decideForPerson(decision: Decision, command: PersonCommand): voi
       advance(decision, () => undefined);
       break;
     }
-    case "retry":
-      retry(decision, withStatus(decision, command.task, "failed"));
+    case "retry": {
+      const task = withStatus(decision, command.task, "failed");
+      retry(decision, task);
+      const feedback = `The task had stopped: ${task.error}\n\nA person answers: ${command.note}`;
+      if (command.note) handBack(decision, { feedback, task: task.id });
       break;
+    }
     case "pause":
       if (state.paused) throw new TgpError("BAD_RUN_STATE", "The run is paused already.", "To go on: tgp resume");
       decision.emit({ type: "paused" });

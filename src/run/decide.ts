@@ -7,10 +7,16 @@ import { Decision, type Inputs, stamp } from "./decision.ts";
 import { TgpError } from "./errors.ts";
 import type { EventBody, RunEvent } from "./events.ts";
 import { evolve } from "./evolve.ts";
+import { type HandBack, handBack } from "./hand-back.ts";
 import { claimWork, type Worker } from "./leases.ts";
 import { mayCancelRecheck, type RunState } from "./state.ts";
 
-export type Command = AgentCommand | PersonCommand | { type: "cancel_recheck" };
+export type Command =
+  | AgentCommand
+  | PersonCommand
+  | { type: "cancel_recheck" }
+  | ({ type: "hand_back" } & HandBack)
+  | { type: "pull_request_opened"; number: number; url: string };
 
 export function decideStart(
   start: Extract<EventBody, { type: "run_started" }>,
@@ -27,6 +33,8 @@ export function decideStart(
 export function decide(state: RunState, command: Command, inputs: Inputs): RunEvent[] {
   const decision = new Decision(state, inputs);
   if (command.type === "cancel_recheck") cancelRecheck(decision);
+  else if (command.type === "hand_back") handBack(decision, command);
+  else if (command.type === "pull_request_opened") decision.emit(command);
   else if ("worker" in command) decideForAgent(decision, command);
   else decideForPerson(decision, command);
   return decision.events;

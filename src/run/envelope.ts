@@ -85,6 +85,9 @@ export interface Envelope {
   run_id: string;
   title: string;
   template: string;
+  /** The branch that `tgp run` made for it. */
+  branch?: string;
+  pull_request?: { number: number; url: string };
   state: EnvelopeState;
   error?: Refusal;
   /** What a person must accept before the run can end, or has. After `check`, what this report would raise. */

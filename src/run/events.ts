@@ -145,6 +145,10 @@ export const eventSchema = z.discriminatedUnion("type", [
     ignore_rules: z.optional(strings),
     /** The config asked for the run to be shared from its start. */
     sync: z.optional(z.literal("auto")),
+    /** The branch that `tgp run` made for it. It is worked nowhere else. */
+    branch: z.optional(text),
+    /** What it was started from. The text is a stranger's. */
+    issue: z.optional(z.object({ number: z.optional(z.int()), body: text })),
     config: frozenConfigSchema,
     workflow: workflowSchema,
   }),
@@ -181,6 +185,9 @@ export const eventSchema = z.discriminatedUnion("type", [
   }),
   event("retry", { task: text }),
   event("rework", { task: text, target: text, feedback: text, retried: z.optional(z.literal(true)) }),
+  /** `causes` names each conflict, failed check and comment that the feedback is about. A person's note has none. */
+  event("handed_back", { task: text, feedback: text, causes: z.optional(strings) }),
+  event("pull_request_opened", { number: z.int(), url: text.check(z.regex(/^https?:\/\/\S+$/)) }),
   event("paused", {}),
   event("resumed", {}),
   event("aborted", { reason: text, dropped: z.optional(z.literal(true)) }),

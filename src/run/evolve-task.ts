@@ -7,7 +7,7 @@ import { countKey, keyAt } from "./staleness.ts";
 import { passed, RECHECK, type RunState, type TaskState } from "./state.ts";
 import { gatesOf } from "./task-gates.ts";
 
-type TaskEvent = Exclude<Extract<RunEvent, { task: string }>, { type: "rework" }>;
+type TaskEvent = Exclude<Extract<RunEvent, { task: string }>, { type: "rework" | "handed_back" }>;
 
 export function evolveTask(state: RunState, task: TaskState, event: TaskEvent): TaskState {
   const turned = { ...task, turn: event.id };

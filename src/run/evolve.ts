@@ -3,23 +3,34 @@ import { consequences, evolveTask, unleased } from "./evolve-task.ts";
 import { asItem, writtenId } from "./fan-out.ts";
 import { pointAtStake, waitsForMerge } from "./merge-points.ts";
 import { corrupt, RECHECK, type RunState, type TaskState, unlockedTasks } from "./state.ts";
+import { definitionOf } from "./task-gates.ts";
 
 /** Folds one event into a run. It trusts the event: `replay` checks that it was legal. */
 export function evolve(state: RunState | undefined, event: RunEvent): RunState {
   if (event.type === "run_started") return begin(event);
   if (!state) return corrupt("it does not begin with run_started");
   const has_person = state.has_person || event.by.kind === "person";
+  const repairs = repairsAfter(state, event);
   if (event.type === "recheck_cancelled") {
     return {
       ...(state.reopened_from ?? corrupt("it cancels no recheck")),
       has_person,
+      repairs,
+      pull_request: state.pull_request,
       seq: event.seq,
       updated_at: event.at,
     };
   }
   const changed = changes(state, event);
   const counts = changed.settled ? countsAfter(state, changed.settled, event) : state.counts;
-  return { ...state, ...changed, counts, has_person, seq: event.seq, updated_at: event.at };
+  return { ...state, ...changed, counts, has_person, repairs, seq: event.seq, updated_at: event.at };
+}
+
+function repairsAfter({ repairs }: RunState, event: RunEvent): RunState["repairs"] {
+  if (event.type === "handed_back" && event.causes) {
+    return { causes: [...(repairs?.causes ?? []), ...event.causes], rounds: (repairs?.rounds ?? 0) + 1 };
+  }
+  return repairs && event.by.kind === "person" ? { ...repairs, rounds: 0 } : repairs;
 }
 
 function countsAfter({ counts, tasks }: RunState, settled: TaskState[], { type }: RunEvent): RunState["counts"] {
@@ -72,6 +83,8 @@ function begin(event: EventOf<"run_started">): RunState {
     test_counts: {},
     rewrites: [],
     sync: event.sync,
+    branch: event.branch,
+    issue: event.issue,
     ignore_rules: event.ignore_rules && { worktree, digests: event.ignore_rules },
   };
 }
@@ -124,18 +137,17 @@ function changes(
       const reopened_from = state.status === "done" || waitsForMerge(state) ? state : state.reopened_from;
       return { status: "open", stage, tasks, settled, recheck: event.gates, recheck_for, reopened_from };
     }
-    case "rework": {
-      const { stage } =
-        unlockedTasks(state).find(({ id }) => writtenId(id) === event.target) ?? corrupt("a rework has no aim");
-      const earlier = state.settled.filter((task) => task.stage < stage);
-      const reopened = openStage(state, stage, event.id, earlier);
-      const tasks = reopened.tasks.map((task) => ({ ...task, feedback: event.feedback }));
+    case "rework":
       return {
-        ...reopened,
-        tasks,
-        sent_back: event.feedback,
+        ...backTo(state, event.target, event),
         reworks: { ...state.reworks, [event.task]: reworksOf(state, event.task) + 1 },
       };
+    case "handed_back":
+      return handedBack(state, event);
+    case "pull_request_opened": {
+      // A run that vouches for its change at a merge point goes on doing so.
+      const merged = state.merged?.seq === state.seq ? { ...state.merged, seq: event.seq } : state.merged;
+      return { pull_request: { number: event.number, url: event.url }, merged };
     }
     case "worktree_claimed":
       return { worktree: event.worktree, released_from: undefined, held_until: event.at, set_aside: event.set_aside };
@@ -159,6 +171,32 @@ function changes(
       return { tasks, ...consequences(state, before, event) };
     }
   }
+}
+
+function backTo(
+  state: RunState,
+  target: string,
+  { id, feedback }: { id: string; feedback: string },
+): Partial<RunState> {
+  const { stage } =
+    unlockedTasks(state).find((task) => writtenId(task.id) === target) ?? corrupt("a rework has no aim");
+  const earlier = state.settled.filter((task) => task.stage < stage);
+  const reopened = openStage(state, stage, id, earlier);
+  return { ...reopened, tasks: reopened.tasks.map((task) => ({ ...task, feedback })), sent_back: feedback };
+}
+
+/** Work that waits for approval goes where a rejection would send it. Nobody is at work on it, so no worktree holds it. */
+function handedBack(state: RunState, event: EventOf<"handed_back">): Partial<RunState> {
+  const task = state.tasks.find(({ id }) => id === event.task) ?? corrupt(`${event.task} was not open`);
+  const only = (change: Partial<TaskState>): TaskState[] =>
+    state.tasks.map((other) => (other === task ? { ...task, ...change, turn: event.id } : other));
+  if (task.status !== "awaiting_approval") {
+    return { tasks: only({ feedback: [task.feedback, event.feedback].filter(Boolean).join("\n\n") }) };
+  }
+  const { rework } = definitionOf(state, task);
+  const anew = { status: "pending", feedback: event.feedback, evaluated: undefined, approval: undefined } as const;
+  const back = rework ? backTo(state, rework.task, event) : { tasks: only({ ...anew, lease: undefined }) };
+  return state.tasks.length === 1 ? { ...back, held_until: event.at } : back;
 }
 
 export function reworksOf(state: RunState, taskId: string): number {

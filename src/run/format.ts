@@ -15,6 +15,8 @@ const NAMES_FORMAT: ReadonlySet<EventBody["type"]> = new Set([
   "task_skipped",
   "rework",
   "retry",
+  "handed_back",
+  "pull_request_opened",
   "aborted",
 ]);
 

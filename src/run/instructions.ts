@@ -131,6 +131,9 @@ function nextAction(situation: Situation): string {
   const stop = `Change no file. Tell the user, and stop. To go on afterwards: ${syntax.wait(state.id)}`;
   switch (position) {
     case "work":
+      if (state.branch && (held.length === 0 || held.some((task) => task.feedback))) {
+        return `It is worked on its own branch, ${state.branch}. To have its agent go on: tgp run ${state.id}`;
+      }
       return held.length === 0 ? `Work is open. Claim it: ${syntax.next(state.id)}` : work(situation);
     case "wait":
       return `Other workers hold the open tasks. Change no file. Wait with: ${syntax.wait(state.id)}`;

@@ -8,6 +8,7 @@ import { whenHolds } from "./conditions.ts";
 import type { EventOf, GateRef, RunEvent } from "./events.ts";
 import { evolve, reworksOf } from "./evolve.ts";
 import { hasNextItem, itemsOf, unlisted } from "./fan-out.ts";
+import { mayHandBack } from "./hand-back.ts";
 import { mayDrop } from "./leases.ts";
 import { closesPart, pointAtStake, waitsForMerge } from "./merge-points.ts";
 import { disapproves } from "./reports.ts";
@@ -68,6 +69,7 @@ function isLegal(
 ): boolean {
   if (!state || event.type === "run_started") return !state && event.type === "run_started";
   if (state.status === "aborted") return false;
+  if (event.type === "pull_request_opened") return true;
   if (state.status === "done" && event.type !== "recheck_opened" && event.type !== "worktree_claimed") return false;
   const isStageOver = state.tasks.every(isSettled);
   switch (event.type) {
@@ -148,6 +150,8 @@ function isLegalForTask(
       // A condition is read when the stage opens, so it is no way out of a task that went badly.
       if (task.status !== "pending" || task.report || task.item) return false;
       return definition.when !== undefined && !whenHolds(state, definition.when, match);
+    case "handed_back":
+      return mayHandBack(task);
     case "retry":
       return task.status === "failed" && event.by.kind === "person";
     case "rework":

@@ -117,6 +117,12 @@ export interface RunState {
   test_counts: Record<string, number>;
   rewrites: Rewrite[];
   sync?: "auto";
+  /** Its own branch, the issue that it is for, and the pull request that tgp opened. */
+  branch?: string;
+  issue?: { number?: number; body: string };
+  pull_request?: { number: number; url: string };
+  /** The causes for which it has been handed back, and how many times since a person last acted. */
+  repairs?: { causes: string[]; rounds: number };
   /** The ignore rules from outside the tree that the worktree had when it started the run. */
   ignore_rules?: { worktree: string; digests: string[] };
 }

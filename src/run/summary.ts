@@ -25,6 +25,10 @@ export interface RunSummary {
   needs_person?: true;
   /** The tasks that wait for an approval. */
   awaiting?: string[];
+  /** For a run that `tgp run` gave a branch of its own. */
+  branch?: string;
+  issue?: number;
+  pull_request?: RunState["pull_request"];
 }
 
 export function standing(state: RunState): Standing {
@@ -63,5 +67,8 @@ export function summarize(state: RunState): RunSummary {
     updated_at: state.updated_at,
     needs_person: (state.status === "open" && state.tasks.some(waitsForPerson)) || undefined,
     awaiting: awaiting.length > 0 ? awaiting.map(({ id }) => id) : undefined,
+    branch: state.branch,
+    issue: state.issue?.number,
+    pull_request: state.pull_request,
   };
 }

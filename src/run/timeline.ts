@@ -93,6 +93,10 @@ export function describeEvent(event: RunEvent, state: RunState, fill: Fill = Str
       return said(`reset for another try by ${by}`);
     case "rework":
       return said(`sent the work back to ${event.target}`, quoted(event.feedback));
+    case "handed_back":
+      return said(event.causes ? "handed back for repair" : `handed back by ${by}`, quoted(event.feedback));
+    case "pull_request_opened":
+      return said(`pull request ${event.number} opened`, field("at", [event.url]));
     case "paused":
     case "resumed":
       return said(`${event.type} by ${by}`);

@@ -1,5 +1,5 @@
 // What `tgp run` is doing for a run in this clone, for whoever watches.
-import type { Location } from "../git/repository.ts";
+import { type Location, localFolder } from "../git/repository.ts";
 import type { Usage } from "../run/spend.ts";
 import { isAlive } from "../system/background.ts";
 import { readDisposable, writeDisposable } from "../system/files.ts";
@@ -11,8 +11,10 @@ export interface Activity {
   /** What `--agent` last named, for when the run is resumed. */
   own_agent?: string;
   task?: string;
-  /** "waiting" is for a person; "retrying" is the pause after an agent's fault. */
-  phase: "agent" | "gates" | "waiting" | "retrying" | "stopped";
+  /** "waiting" is for a person, "queued" for its turn at the gates; "retrying" is the pause after an agent's fault. */
+  phase: "agent" | "gates" | "queued" | "waiting" | "retrying" | "stopped";
+  /** While it is retrying: why, and when the next try is, in milliseconds since 1970. */
+  retry?: { cause: string; at: number };
   /** When the phase began, and when this was written, in milliseconds since 1970. */
   since: number;
   at: number;
@@ -40,6 +42,29 @@ export function readActivity(repo: Location, id: string): Activity | undefined {
   if (isAlive(activity.pid) && Date.now() - activity.at < SILENT_MS) return activity;
   const stopped = { message: "The driver was killed.", hint: `To go on: tgp run ${id}` };
   return { ...activity, phase: "stopped", since: activity.at, gate: undefined, stopped };
+}
+
+/** A title for which no run could be started, as when `commands.setup` failed. */
+export interface Unstarted {
+  title: string;
+  at: number;
+  message: string;
+  hint: string;
+}
+
+const MOST_UNSTARTED = 100;
+
+export function readUnstarted(repo: Location): Unstarted[] {
+  return readDisposable<Unstarted[]>(localFolder(repo, "unstarted.json")) ?? [];
+}
+
+/** Without a reason, the title has been started after all. */
+export function noteUnstarted(repo: Location, title: string, why?: Activity["stopped"]): void {
+  const before = readUnstarted(repo);
+  const others = before.filter((one) => one.title !== title);
+  if (!why && others.length === before.length) return;
+  const now = why ? [...others, { title, at: Date.now(), message: why.message, hint: why.hint }] : others;
+  writeDisposable(localFolder(repo, "unstarted.json"), JSON.stringify(now.slice(-MOST_UNSTARTED)));
 }
 
 export function writeActivity(repo: Location, id: string, activity: Activity): void {

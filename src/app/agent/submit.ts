@@ -93,7 +93,7 @@ function needsJob(state: RunState, id: string): boolean {
 /** The recheck that this worker now holds, if it needs nothing from an agent. */
 export function automaticRecheck({ worker }: Context, state: RunState): Submission | undefined {
   const [task] = state.tasks;
-  if (!task || !isRecheckOpen(state) || !isHeldBy(task, worker) || task.report) return undefined;
+  if (!task || !isRecheckOpen(state) || !isHeldBy(task, worker) || task.report || task.feedback) return undefined;
   const needsAgent = gatesOf(state, task).some(
     ({ ref, gate }) =>
       gate.type === "verdict_consistent" ||

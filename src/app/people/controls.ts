@@ -11,7 +11,11 @@ import { personCalling } from "../call/person.ts";
 import { storableText } from "../call/typed-text.ts";
 
 export function retry(caller: Caller, input: Input): Promise<Envelope> {
-  return control(caller, input, () => ({ type: "retry", task: required(input, "task_id") }));
+  return control(caller, input, (context) => ({
+    type: "retry",
+    task: required(input, "task_id"),
+    note: storableText(context, input.note),
+  }));
 }
 
 export function pause(caller: Caller, input: Input): Promise<Envelope> {

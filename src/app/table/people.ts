@@ -21,8 +21,8 @@ export const FOR_PEOPLE: Row[] = [
   {
     name: "retry",
     summary: "Give a failed task its attempts back",
-    fields: [run, task],
-    examples: ["tgp retry bugfix-k3x fix"],
+    fields: [run, task, { ...note, help: "an answer or advice for the agent" }],
+    examples: ["tgp retry bugfix-k3x fix", 'tgp retry bugfix-k3x fix --note "Round half up"'],
     humanOnly: true,
     run: async (caller, input) => (await import("../people/controls.ts")).retry(caller, input),
   },

@@ -13,6 +13,7 @@ export function Driver({ driver }: { driver: NonNullable<LocalActivity["driver"]
   const heading = {
     agent: `${agent} is working on ${task}`,
     gates: `Checking ${gate ?? task}`,
+    queued: "Waiting for its turn at the gates",
     retrying: `${agent} met a fault, and will be tried again`,
     stopped: "The driver has stopped",
   }[phase];

@@ -27,6 +27,7 @@ const APPEARANCES: Partial<Record<TimelineEntry["type"], Appearance>> = {
   aborted: stopped,
   rework: { ...overridden, icon: "back" },
   retry: AGAIN,
+  handed_back: { ...overridden, icon: "back" },
   recheck_opened: AGAIN,
 };
 /** A short list leaves these out: each follows from another. */
