@@ -1,10 +1,10 @@
 // Runs as tgp 0.1.0 stored them, with every type of event.
 import { expect, test } from "vitest";
 import { NO_SSH_KEYGEN } from "../support/keys.ts";
-import { stored } from "./stored.ts";
+import { stored } from "../support/stored-runs.ts";
 
 test("every run opens, whole", () => {
-  const { repo, runs, warnings } = stored("repository");
+  const { repo, runs, warnings } = stored("format-1/repository");
   expect(warnings).toBeUndefined();
   expect(runs.map(({ title, state, progress }) => [title, state, progress.completed, progress.skipped])).toEqual([
     ["open", "work", 1, 0],
@@ -19,7 +19,7 @@ test("every run opens, whole", () => {
 });
 
 test.skipIf(NO_SSH_KEYGEN)("the finished and the signed run still cover their changes, and nothing else", () => {
-  const { repo, id } = stored("repository");
+  const { repo, id } = stored("format-1/repository");
   for (const branch of ["finished", "signed"]) {
     repo.git("switch", "-q", branch);
     expect(repo.tgp("verify").json).toMatchObject({ ok: true, runs: [{ run_id: id[branch] }] });
@@ -29,7 +29,7 @@ test.skipIf(NO_SSH_KEYGEN)("the finished and the signed run still cover their ch
 });
 
 test("the open run goes on to its end, and covers the work of both releases", () => {
-  const { repo, id } = stored("repository");
+  const { repo, id } = stored("format-1/repository");
   repo.git("switch", "-q", "open");
   repo.tgp("release", id.open);
   expect(repo.tgp("next", id.open).json.tasks).toMatchObject([{ task_id: "second" }]);

@@ -1,48 +1,14 @@
 // Runs of the workflows that tgp 0.1.0 bundled, in a project with its own copies and in one without,
 // and runs of a workflow with each of its 22 gates, `hold` globs, a shared pass, a `moved` mark and a rebase.
 import { describe, expect, test } from "vitest";
-import { verified } from "../support/project.ts";
 import type { Folder } from "../support/sandbox.ts";
+import { expectCovered, only, takeOver } from "../support/stored-runs.ts";
 import { lacks } from "../support/tools.ts";
-import { stored } from "./stored.ts";
 
 const FIXED = { "src/sum.js": "module.exports = (a, b) => a + b;\n" };
 const WORKFLOWS = ["bugfix", "feature", "refactor", "signoff"];
-const VERDICT = { result: "Read it.", approved: true, blocking: [], findings: [{ requirement: "adds", met: true }] };
 
-/** Several runs made the same edit, and none must stand in for another. */
-function only(bundle: string, title: string) {
-  const { repo, id, warnings } = stored(bundle);
-  expect(warnings).toBeUndefined();
-  const others = Object.values(id).filter((run) => run !== id[title]);
-  repo.exec("git", ["update-ref", "--stdin"], others.map((run) => `delete refs/tgp/runs/${run}\n`).join(""));
-  return { repo, run: id[title] };
-}
-
-/** Goes to an open run's branch and takes the run over. Each step must be accepted, and gives the reply. */
-function takeOver(repo: Folder, branch: string, run: string) {
-  const call = (command: string, ...words: string[]) => {
-    const { code, stdout, json } = repo.tgp(command, run, ...words);
-    expect(code, stdout).toBe(0);
-    return json;
-  };
-  repo.git("switch", "-q", branch);
-  call("release");
-  call("next");
-  const done = (task: string, ...flags: string[]) => call("done", task, "--result", "did it", ...flags);
-  const review = () => {
-    const file = repo.box.folder("tmp").write({ "verdict.json": JSON.stringify(VERDICT) });
-    return call("done", "review", "--report-file", file.path("verdict.json"));
-  };
-  return { call, done, review };
-}
-
-function expectCovered(repo: Folder, run: string, ...flags: string[]): void {
-  repo.commit("Finish");
-  expect(verified(repo, ...flags).runs).toMatchObject([{ run_id: run }]);
-}
-
-describe.each(["own-workflows", "bundled-workflows"])("%s", (bundle) => {
+describe.each(["format-1/own-workflows", "format-1/bundled-workflows"])("%s", (bundle) => {
   test.each(WORKFLOWS)("the finished %s covers its change", (workflow) => {
     const { repo, run } = only(bundle, `finished/${workflow}`);
     repo.git("switch", "-q", `finished/${workflow}`);
@@ -91,7 +57,7 @@ describe("every gate", () => {
   }
 
   test("the finished run covers its change, also with its commands run again", () => {
-    const { repo, run } = only("own-workflows", "finished/every-gate");
+    const { repo, run } = only("format-1/own-workflows", "finished/every-gate");
     const events = repo.events(run);
     expect(new Set(events.flatMap(({ results = [] }) => results.map(({ type }) => type))).size).toBe(22);
     expect(events.some(({ mark }) => mark?.moved)).toBe(true);
@@ -101,17 +67,17 @@ describe("every gate", () => {
   });
 
   test("the run that waits for a person goes on to its end", () => {
-    const { repo, run } = only("own-workflows", "open/every-gate");
+    const { repo, run } = only("format-1/own-workflows", "open/every-gate");
     approveAndRecheck(repo, run, takeOver(repo, "open/every-gate", run));
   });
 
   test("the run that is half done goes on, across a rebase", () => {
-    const { repo, run } = only("own-workflows", "half/every-gate");
+    const { repo, run } = only("format-1/own-workflows", "half/every-gate");
     fromDocs(repo, run, takeOver(repo, "half/every-gate", run));
   });
 
   test.skipIf(lacks("ffprobe", "-version"))("the run that has just begun passes each stored gate", () => {
-    const { repo, run } = only("own-workflows", "unbegun/every-gate");
+    const { repo, run } = only("format-1/own-workflows", "unbegun/every-gate");
     const steps = takeOver(repo, "unbegun/every-gate", run);
     repo.write({ ...FIXED, "test/more.test.js": "\n", "data.json": '{"version":2}\n' });
     const changed = ["--changed", "src/sum.js", "--changed", "test/more.test.js"];

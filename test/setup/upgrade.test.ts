@@ -1,14 +1,14 @@
 // A project as the init of tgp 0.1.0 left it.
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { stored } from "../format-1/stored.ts";
 import { type Folder, PACKAGE, sandbox } from "../support/sandbox.ts";
+import { stored } from "../support/stored-runs.ts";
 
 const bundled = (name: string) => readFileSync(`${PACKAGE}/workflows/${name}.yaml`, "utf8");
 const finding = (repo: Folder, name: string) => repo.tgp("doctor").json.checks.filter(({ check }) => check === name);
 
 test("unedited workflows are brought up to date in their own line ends, new ones are added, and the rest is the project's", () => {
-  const repo = stored("own-workflows").repo.with({ TGP_INIT_TIMEOUT: "0" });
+  const repo = stored("format-1/own-workflows").repo.with({ TGP_INIT_TIMEOUT: "0" });
   const path = (name: string) => `.tgp/workflows/${name}.yaml`;
   const edited = `${repo.read(path("feature"))}# ours\n`;
   repo.write({
