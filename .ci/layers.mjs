@@ -6,6 +6,7 @@ const LAYERS = [
   "run",
   "system",
   "git",
+  "github",
   "store",
   "worktree",
   "crosscheck",

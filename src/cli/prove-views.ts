@@ -1,12 +1,13 @@
 // What `tgp prove` found, for a terminal, a pull request and a GitHub job.
 import type { ProveReport } from "../app/reading/prove.ts";
+import { code, text } from "../github/markdown.ts";
 import { counted, indented, oneLine, shortened } from "../run/text.ts";
 import type { Env } from "../system/environment.ts";
 import { capped } from "../verify/report/outline.ts";
 import { paragraphs } from "./paragraphs.ts";
 import type { Style } from "./reply.ts";
 import { annotations, inert, writeJobFiles } from "./verify/github.ts";
-import { code, quoted, text } from "./verify/markdown.ts";
+import { quoted } from "./verify/markdown.ts";
 
 interface Line {
   word: string;

@@ -131,7 +131,7 @@ async function talk(
   const chosen = Number(repo.env.TGP_REMOTE_TIMEOUT);
   const usual = interactive ? SILENCE_S.interactive : silenceS;
   const seconds = chosen > 0 ? Math.min(chosen, SILENCE_S.longest) : usual;
-  const env = environment(repo.env, interactive, seconds);
+  const env = environment({ ...repo.env, ...repo.credentials }, interactive, seconds);
   const line = progressLine(interactive && isTerminal(2));
   const pipes: NodeJS.ReadableStream[] = [];
   const said = { stdout: "", stderr: "" };

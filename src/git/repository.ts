@@ -46,6 +46,9 @@ const FIXED = {
   GIT_DIFF_OPTS: undefined,
 };
 
+// tgp's worktrees and copies lie deeper than the checkout, whose paths may only just fit Windows' 260 characters.
+const LONG_PATHS = process.platform === "win32" ? ["-c", "core.longpaths=true"] : [];
+
 export interface GitOptions {
   input?: string | Uint8Array;
   env?: Env;
@@ -74,6 +77,8 @@ export class Repository implements Location {
   readonly objectsDir: string;
   /** The environment in which git is called. */
   readonly env: Env;
+  /** Further variables for a fetch or a push alone, so that no hook of a local command inherits them. */
+  credentials?: Env;
 
   constructor({ root, gitDir, commonDir, objectsDir }: Location, env: Env) {
     this.root = root;
@@ -168,7 +173,7 @@ function gitTooOld(which: string): TgpError {
 function spawnGit(args: readonly string[], cwd: string, env: Env, input?: string | Uint8Array): GitResult {
   const stdio = [input === undefined ? "ignore" : "pipe", "pipe", "pipe"] as const;
   const options = { cwd, env, input, stdio: [...stdio], maxBuffer: 2 ** 31, windowsHide: true };
-  const { error, status, stdout, stderr } = spawnSync(systemProgram("git"), args, options);
+  const { error, status, stdout, stderr } = spawnSync(systemProgram("git"), [...LONG_PATHS, ...args], options);
   if (errorCode(error) === "ENOENT" && existsSync(cwd)) {
     throw new TgpError("GIT_UNUSABLE", "git was not found on PATH.", `Install git ${OLDEST_GIT.join(".")} or newer.`);
   }

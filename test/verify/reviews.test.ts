@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { GithubApi } from "../../src/verify/forge/github-api.ts";
-import { readReviews } from "../../src/verify/forge/reviews.ts";
+import { GithubApi } from "../../src/github/api.ts";
+import { readReviews } from "../../src/github/reviews.ts";
 import { review, standInGithub, TOKEN } from "../support/github.ts";
 
 const [HEAD, OLD] = ["1".repeat(40), "2".repeat(40)];

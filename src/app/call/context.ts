@@ -42,6 +42,8 @@ export interface Caller {
   interactive?: boolean;
   /** No job is started for slow gates: they run here, and end with this process. */
   inJob?: InJob;
+  /** Variables that hold a token. Only fetches and pushes get them. */
+  credentials?: Env;
   /** What a driven agent used on the task that this call is about. */
   spent?: Inputs["spent"];
 }
@@ -58,6 +60,7 @@ export interface Context extends Omit<Caller, "worker" | "syntax"> {
 export function openContext(caller: Caller, runName?: string): { context: Context; tip: string | undefined } {
   const worker = workerOf(caller);
   const { repo, tip } = discover(caller.cwd, caller.env, runName && isRunId(runName) ? runRef(runName) : undefined);
+  repo.credentials = caller.credentials;
   return { context: { ...caller, repo, worker, syntax: (caller.syntax ?? shellSyntax)(worker), warnings: [] }, tip };
 }
 

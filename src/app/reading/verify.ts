@@ -3,11 +3,11 @@
 import { readObjects } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
 import { findTrunk } from "../../git/trunk.ts";
+import { withoutToken, withToken } from "../../github/token.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import { decodeText } from "../../system/files.ts";
 import type { Fetcher } from "../../verify/fetch.ts";
 import type { Forge } from "../../verify/forge/forge.ts";
-import { withoutToken, withToken } from "../../verify/forge/token.ts";
 import type { VerifyReport } from "../../verify/report/report.ts";
 import type { RerunRequest } from "../../verify/rerun.ts";
 import { verify } from "../../verify/verify.ts";

@@ -1,7 +1,8 @@
 // A verify report for a pull request. Every word from a run, a commit or a path goes through `text`.
 
+import { code, text } from "../../github/markdown.ts";
 import { writtenId } from "../../run/fan-out.ts";
-import { counted, listed, oneLine, printable, shortened } from "../../run/text.ts";
+import { counted, listed, printable, shortened } from "../../run/text.ts";
 import {
   byRemedy,
   capped,
@@ -119,16 +120,4 @@ function pathTable({ paths }: VerifyReport): string[] {
   );
   const title = `<details><summary>${counted(paths.length, "path")}</summary>`;
   return [title, "", "| Path | Run | Cover |", "|---|---|---|", ...rows, "", "</details>"];
-}
-
-/** A zero-width space keeps a forge from making a mention, a link or an emoji of it afterwards. */
-export function text(value: string): string {
-  return oneLine(value)
-    .replace(/[\\`*_[\]|~$]|^[-+=#]|(?<=^\d+)[.)]|#$/g, "\\$&")
-    .replace(/[&<>]/g, (character) => ({ "&": "&amp;", "<": "&lt;" })[character] ?? "&gt;")
-    .replace(/@|#(?=\d)|:(?=\/\/|\w+:)|\bwww(?=\.)/gi, "$&&#8203;");
-}
-
-export function code(value: string): string {
-  return /^[\p{L}\p{N}_./@=+-]+$/u.test(value) ? `\`${value}\`` : `<code>${text(value)}</code>`;
 }

@@ -1,5 +1,7 @@
 // With `forge_reviews`, a pull request's approving review and signoff's gates cover what no run does.
 import type { Place } from "../../evaluation/placeholder-values.ts";
+import { type Reviews, readReviews } from "../../github/reviews.ts";
+import { isInGitConfig } from "../../github/token.ts";
 import { quorumsOfGates, quorumsOfOwners, tallyText, unmet } from "../../run/approvers.ts";
 import { awaitOrError, type Refusal, TgpError } from "../../run/errors.ts";
 import type { GateResult } from "../../run/events.ts";
@@ -18,9 +20,7 @@ import { checkCheckout } from "../rerun.ts";
 import { baseOfCheckout } from "../rerun-tests.ts";
 import type { RunRecord } from "../runs/records.ts";
 import type { Forge } from "./forge.ts";
-import { type Reviews, readReviews } from "./reviews.ts";
 import { runSignoffGates, type Signoff, signoffGates } from "./signoff-gates.ts";
-import { isInGitConfig } from "./token.ts";
 
 interface Change {
   range: Range;

@@ -1,11 +1,11 @@
 // What a GitHub job knows of its pull request, and how it can learn more.
 import type { Place } from "../../evaluation/placeholder-values.ts";
 import type { Repository } from "../../git/repository.ts";
+import { GithubApi } from "../../github/api.ts";
+import { lookUpPullRequest, type PullRequest } from "../../github/reviews.ts";
 import { awaitOrError, type Refusal, TgpError } from "../../run/errors.ts";
 import { Contents } from "../cover/contents.ts";
 import type { Fetcher } from "../fetch.ts";
-import { GithubApi } from "./github-api.ts";
-import { lookUpPullRequest, type PullRequest } from "./reviews.ts";
 
 export interface Forge {
   /** A refusal where the job has no token, or a queue's entry could not be traced to its request. */

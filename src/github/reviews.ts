@@ -1,6 +1,6 @@
 // Which of a pull request's reviews stand for a person's approval of its head.
 import * as z from "zod/mini";
-import type { GithubApi } from "./github-api.ts";
+import type { GithubApi } from "./api.ts";
 
 export interface PullRequest {
   number: number;
@@ -18,7 +18,7 @@ export interface Reviews {
   ignored: string[];
 }
 
-const user = z.nullish(z.object({ login: z.string(), type: z.optional(z.string()) }));
+export const user = z.nullish(z.object({ login: z.string(), type: z.optional(z.string()) }));
 const reviewSchema = z.object({
   user,
   state: z.string(),
@@ -29,7 +29,7 @@ const reviewSchema = z.object({
 type Review = z.infer<typeof reviewSchema>;
 
 // After a force push GitHub may give an old review the new head's id. After a new base, the same head is another change.
-const OUTDATING = ["head_ref_force_pushed", "base_ref_changed"];
+const OUTDATING = ["head_ref_force_pushed", "base_ref_changed", "automatic_base_change_succeeded"];
 
 export async function lookUpPullRequest(api: GithubApi, number: number): Promise<PullRequest | undefined> {
   const found = await api.one(
@@ -79,7 +79,7 @@ async function lastOutdating(api: GithubApi, { number }: PullRequest): Promise<n
 }
 
 /** A review's own `author_association` says MEMBER or COLLABORATOR also of someone who may only read. */
-async function mayWrite(api: GithubApi, login: string): Promise<boolean> {
+export async function mayWrite(api: GithubApi, login: string): Promise<boolean> {
   const access = await api.one(
     `collaborators/${encodeURIComponent(login)}/permission`,
     z.object({ permission: z.string() }),

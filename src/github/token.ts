@@ -1,16 +1,21 @@
-// The job's token. It is held in memory, and reaches only the API and tgp's own fetches.
-import { Repository } from "../../git/repository.ts";
-import type { Env } from "../../system/environment.ts";
+// A token is held in memory, and reaches only the API and tgp's own fetches and pushes.
+import { Repository } from "../git/repository.ts";
+import type { Env } from "../system/environment.ts";
 
 /** The repository as it is fetched into, where the checkout has left no credentials behind. */
 export function withToken(repo: Repository, server: string, token: string): Repository {
-  const first = Number(repo.env.GIT_CONFIG_COUNT) || 0;
+  return new Repository(repo, { ...repo.env, ...tokenForGit(repo.env, server, token) });
+}
+
+/** The variables that have git send the token to this server. */
+export function tokenForGit(env: Env, server: string, token: string): Env {
+  const first = Number(env.GIT_CONFIG_COUNT) || 0;
   // The empty value drops a header that the checkout has set, since GitHub refuses a request with two.
   const settings = ["", `Authorization: Basic ${basic(token)}`].flatMap((value, index) => [
     [`GIT_CONFIG_KEY_${first + index}`, `http.${server}/.extraHeader`],
     [`GIT_CONFIG_VALUE_${first + index}`, value],
   ]);
-  return new Repository(repo, { ...repo.env, ...Object.fromEntries(settings), GIT_CONFIG_COUNT: String(first + 2) });
+  return { ...Object.fromEntries(settings), GIT_CONFIG_COUNT: String(first + 2) };
 }
 
 export function withoutToken(env: Env, token: string): Env {
