@@ -1,5 +1,5 @@
 import { prove } from "../../app/reading/prove.ts";
-import { findCommands } from "../../setup/init/commands.ts";
+import { findCommands } from "../../detect/commands.ts";
 import { githubProof, markdownProof, prettyProof } from "../prove-views.ts";
 import type { Handler } from "../reply.ts";
 import { interruptible, replyInFormat } from "../verify/formats.ts";
@@ -9,7 +9,7 @@ export const handle: Handler = (caller, input, terminal) =>
     caller,
     input,
     terminal,
-    () => prove(interruptible(caller), input, (folder) => findCommands(folder).test),
+    () => prove(interruptible(caller), input, (folder) => findCommands(folder).tests[0]?.run),
     {
       pretty: prettyProof,
       markdown: markdownProof,

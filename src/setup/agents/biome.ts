@@ -1,5 +1,5 @@
 // No layout of YAML suits every Biome config, and by default Biome takes a skill's front matter for a heading.
-import { ProjectFiles } from "../init/project-files.ts";
+import { ProjectFiles } from "../../detect/project-files.ts";
 import type { Edit } from "./edit.ts";
 
 export const BIOME_CONFIG = /^\.?biome\.jsonc?$/;

@@ -1,4 +1,4 @@
-import { ProjectFiles } from "../init/project-files.ts";
+import { ProjectFiles } from "../../detect/project-files.ts";
 import { BIOME_CONFIG } from "./biome.ts";
 
 /** The indentation that the project's formatter wants in a new JSON file. */

@@ -1,5 +1,5 @@
 // Of the commands that were found, keeps those that a gate can use.
-import type { ProjectCommands } from "./commands.ts";
+import type { ProjectCommands } from "../../detect/commands.ts";
 import type { Attempt } from "./trial.ts";
 import { type Kind, type Tried, trialNote } from "./tried.ts";
 
@@ -25,8 +25,8 @@ export async function choose(
   const usable = ["passed", "red", "untried", ...(keepsMissing ? ["missing"] : [])];
   const kept = new Map<string, Tried>();
   const refused = new Map<string, Tried>();
-  for (const part of found.parts[kind]) {
-    for (let command: string | undefined = part; command; command = found.fallbacks.get(command)) {
+  for (const forms of found.parts[kind]) {
+    for (const command of forms) {
       const tried = await attempt(kind, command);
       (usable.includes(tried.outcome) ? kept : refused).set(command, tried);
       if (kept.has(command)) break;

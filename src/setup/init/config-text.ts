@@ -7,6 +7,7 @@ type Command = Pick<Chosen, "command" | "leftOut">;
 export interface Choices {
   test: Command;
   lint: Command;
+  setup?: string | undefined;
   /** Paths to protect beyond the default ones. */
   protect: string[];
   /** Set where it is neither main nor master. */
@@ -14,7 +15,7 @@ export interface Choices {
 }
 
 /** The first config of a project. */
-export function configText({ test, lint, protect, trunk }: Choices): string {
+export function configText({ test, lint, setup, protect, trunk }: Choices): string {
   const list = (items: string[], indent: string): string =>
     items.map((item) => `${indent}- ${scalar(item)}`).join("\n");
   return `# tgp's settings for this project. CI reads them from the trunk, so an edit counts once it is merged.
@@ -25,6 +26,8 @@ commands:
 ${leftOut(test)}${test.command ? `  test: ${scalar(test.command)}` : "  # A workflow that needs tests will not start until this is set.\n  # test: make test"}
   # Include the format check, so that formatting at commit time changes nothing that has passed.
 ${leftOut(lint)}  lint: ${lint.command ? scalar(lint.command) : "null"}
+  # Installs the dependencies in a new worktree or a CI job. It must change nothing outside that folder.
+  ${setup ? `setup: ${scalar(setup)}` : "# setup: npm ci"}
 
 # Which changes must have passed a run. A path must satisfy each rule that matches it.
 require:

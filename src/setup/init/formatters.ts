@@ -1,11 +1,12 @@
 // No layout suits every config, and a format check that fails on tgp's files would fail every lint gate.
+
+import { ProjectFiles } from "../../detect/project-files.ts";
 import type { Location } from "../../git/repository.ts";
 import { biomeOff, usesBiome } from "../agents/biome.ts";
 import type { Edit } from "../agents/edit.ts";
 import { planEdit } from "../agents/plan-edit.ts";
 import { lineBreakOf } from "../file-text.ts";
 import { joinPlans, type Plan } from "../plan.ts";
-import { ProjectFiles } from "./project-files.ts";
 
 const prettierIgnore: Edit = {
   path: ".prettierignore",

@@ -1,16 +1,16 @@
 // The config. Once written it is the project's, and a later init leaves it alone.
 
 import type { Context } from "../../app/call/context.ts";
+import { findCommands } from "../../detect/commands.ts";
+import { pendingInstall } from "../../detect/node.ts";
+import { ProjectFiles } from "../../detect/project-files.ts";
 import type { Repository } from "../../git/repository.ts";
 import { currentBranch, findTrunk } from "../../git/trunk.ts";
 import { CONFIG_PATH, type ProjectConfig } from "../../workflow/config-defaults.ts";
 import { readConfig } from "../../workflow/project.ts";
 import type { Plan } from "../plan.ts";
 import { type Chosen, choose } from "./choose.ts";
-import { findCommands } from "./commands.ts";
 import { configText } from "./config-text.ts";
-import { pendingInstall } from "./node.ts";
-import { ProjectFiles } from "./project-files.ts";
 import { type Attempt, withTrial } from "./trial.ts";
 import { KINDS, type Kind, type Trials, trialNote } from "./tried.ts";
 
@@ -39,6 +39,7 @@ async function firstConfig(repo: Repository, ci: string | undefined, attempt: At
   const content = configText({
     test,
     lint,
+    setup: found.setup,
     protect: [...found.definedIn, ...(ci === "gitlab" ? [".gitlab-ci.yml", ".gitlab/**"] : [])],
     trunk: unusualTrunk(repo),
   });
@@ -54,7 +55,11 @@ async function firstConfig(repo: Repository, ci: string | undefined, attempt: At
       ...(lint.command ? [] : [`${none(lint, "lint")}, so the workflows leave their lint gates out.`]),
     ],
     hasConfig: false,
-    commands: { ...(test.command && { test: test.command }), lint: lint.command ?? null },
+    commands: {
+      ...(test.command && { test: test.command }),
+      lint: lint.command ?? null,
+      ...(found.setup && { setup: found.setup }),
+    },
     trials: new Map([test, lint].flatMap(({ command, tried }) => (command ? [[command, tried] as const] : []))),
   };
 }

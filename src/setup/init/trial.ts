@@ -4,6 +4,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../app/call/context.ts";
 import { progressOf } from "../../app/call/progress.ts";
+import { pendingInstall } from "../../detect/node.ts";
+import { ProjectFiles } from "../../detect/project-files.ts";
 import { runScript, runSuite } from "../../gates/tests/run-suite.ts";
 import { decodePath, records } from "../../git/objects.ts";
 import { REPOSITORY_VARIABLES, type Repository } from "../../git/repository.ts";
@@ -16,8 +18,6 @@ import { without } from "../../system/environment.ts";
 import { withTempFolder } from "../../system/temp-folder.ts";
 import { Scratch } from "../../worktree/scratch.ts";
 import { judgeLint, judgeTests } from "./judge-trial.ts";
-import { pendingInstall } from "./node.ts";
-import { ProjectFiles } from "./project-files.ts";
 import { type Kind, readTrials, type Tried, works } from "./tried.ts";
 
 export type Attempt = (kind: Kind, command: string) => Promise<Tried>;

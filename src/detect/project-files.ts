@@ -1,18 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { decodeText } from "../../system/files.ts";
-
-/** What one build tool or language offers. */
-export interface Found {
-  test?: string;
-  lint?: string;
-  /** Checks the formatting, and changes nothing. */
-  format?: string;
-  /** A command, and the one to try if it fails. */
-  fallbacks?: [string, string][];
-  definedIn?: string;
-  notes?: string[];
-}
+import { decodeText } from "../system/files.ts";
 
 /** A file or folder that cannot be read counts as missing. */
 export class ProjectFiles {
@@ -22,9 +10,11 @@ export class ProjectFiles {
     return paths.some((path) => existsSync(join(this.root, path)));
   }
 
-  names(pattern: RegExp, folder = "."): string[] {
+  names(pattern: RegExp, folder = ".", { recursive = false } = {}): string[] {
     try {
-      return readdirSync(join(this.root, folder)).filter((name) => pattern.test(name));
+      return readdirSync(join(this.root, folder), { recursive, encoding: "utf8" })
+        .filter((name) => pattern.test(name))
+        .sort();
     } catch {
       return [];
     }

@@ -1,4 +1,6 @@
-import type { Found, ProjectFiles } from "./project-files.ts";
+import { candidates, type Found } from "./found.ts";
+import type { ProjectFiles } from "./project-files.ts";
+import { inVirtualEnvironment } from "./python.ts";
 import { rewrites, rewritingNote, withCallees } from "./rewrites.ts";
 
 export function make(files: ProjectFiles): Found {
@@ -6,17 +8,18 @@ export function make(files: ProjectFiles): Found {
   if (!makefile) return {};
   const rules = rulesIn(files.text(makefile));
   const onlyReads = (target: string): boolean => !rewrites(withCallees(target, rules, calledTargets));
-  const first = (targets: string[]): string | undefined => {
-    const target = targets.find((name) => rules.has(name));
-    return target && `make ${target}`;
-  };
+  const first = (targets: string[]): string[] =>
+    targets
+      .filter((name) => rules.has(name))
+      .slice(0, 1)
+      .map((target) => `${inVirtualEnvironment(files)}make ${target}`);
   const lint = first(["lint", "lint-check", "check-lint"].filter(onlyReads));
   return {
-    test: first(["test", "tests", "check"]),
+    tests: candidates(`the ${makefile}`, ...first(["test", "tests", "check"])),
     lint,
     format: first(["fmt-check", "format-check", "check-fmt", "check-format", "fmtcheck"].filter(onlyReads)),
     definedIn: makefile,
-    notes: rules.has("lint") && !lint ? [rewritingNote("make lint")] : [],
+    notes: rules.has("lint") && lint.length === 0 ? [rewritingNote("make lint")] : [],
   };
 }
 

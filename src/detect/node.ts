@@ -1,5 +1,7 @@
 import * as z from "zod/mini";
-import type { Found, ProjectFiles } from "./project-files.ts";
+import { ciSteps } from "./ci-steps.ts";
+import { type Candidate, candidates, type Found } from "./found.ts";
+import type { ProjectFiles } from "./project-files.ts";
 import { rewrites, rewritingNote, withCallees } from "./rewrites.ts";
 
 const table = z.catch(z.record(z.string(), z.catch(z.string(), "")), {});
@@ -9,6 +11,7 @@ const manifestSchema = z.object({
   devDependencies: table,
   packageManager: z.catch(z.string(), ""),
   prettier: z.optional(z.unknown()),
+  workspaces: z.optional(z.unknown()),
 });
 
 type Manifest = z.infer<typeof manifestSchema>;
@@ -19,6 +22,10 @@ const ONLY_PRINTS = /^(\s*(echo\b[^&;|]*|exit\b[^&;|]*|true|false|:)?\s*(&&|;|$)
 const CALLS = /\b(npm|pnpm|yarn|bun|run-[sp]|concurrently)\b[^&|;]*/g;
 const CHECKS_FORMAT = /\bbiome (check|ci)\b|\bprettier\b|\bdprint check\b/;
 const FORMAT_CHECK = /^((format|fmt|prettier)[:_-]?(check|ci|verify)|(check|lint|test)[:_-]?(format|fmt|prettier))$/i;
+// Other scripts, such as test:e2e, may need a browser or write to a real service.
+const UNIT_TESTS = /^(test[:-](ci|unit|run|node|only)|tests-only|unit)$/;
+const RUNNERS = { vitest: "vitest run", jest: "jest", mocha: "mocha", ava: "ava" };
+const RUNNER_IN_CI = /^(node --test|bun test|(npx|yarn|pnpm( exec)?) (vitest|jest|mocha|ava))( (?!.*(-u|--update))|$)/;
 
 export function node(files: ProjectFiles): Found {
   if (!files.has("package.json")) return {};
@@ -33,14 +40,13 @@ export function node(files: ProjectFiles): Found {
   const lintScript = scripts.get(lint ?? "") ?? "";
   const isInLint = CHECKS_FORMAT.test(lintScript) || (format !== undefined && lintScript.includes(format));
   const formatCheck = format ? runScript(manager, format) : prettierCheck(files, manifest, manager);
-  const test = testCommand(scripts, manager);
-  const unit = runScript(manager, "test:unit");
+  const build = ["build", "compile"].find((name) => scripts.has(name));
   return {
-    test,
-    // A test script often starts with a lint or ends with a coverage limit.
-    fallbacks: test && test !== unit && scripts.has("test:unit") ? [[test, unit]] : [],
-    lint: lint && runScript(manager, lint),
-    format: isInLint ? undefined : formatCheck,
+    tests: testCommands(files, manifest, scripts),
+    lint: lint ? [runScript(manager, lint)] : [],
+    format: formatCheck && !isInLint ? [formatCheck] : [],
+    setup: installCommand(files, manifest),
+    build: build ? runScript(manager, build) : inEveryPackage(files, manifest, "build"),
     definedIn: "package.json",
     notes: scripts.has("lint") && !lint ? [rewritingNote('The "lint" script')] : [],
   };
@@ -49,8 +55,43 @@ export function node(files: ProjectFiles): Found {
 /** The command that installs the project's packages, if it has some and they are not there. */
 export function pendingInstall(files: ProjectFiles): string | undefined {
   const manifest = files.has("node_modules", ".pnp.cjs") ? undefined : parse(files.text("package.json"));
-  const isNeeded = manifest && Object.keys({ ...manifest.dependencies, ...manifest.devDependencies }).length > 0;
-  return isNeeded ? `${managerOf(files, manifest)} install` : undefined;
+  return manifest && hasPackages(files, manifest) ? `${managerOf(files, manifest)} install` : undefined;
+}
+
+function hasPackages(files: ProjectFiles, manifest: Manifest): boolean {
+  return (
+    isWorkspace(files, manifest) || Object.keys({ ...manifest.dependencies, ...manifest.devDependencies }).length > 0
+  );
+}
+
+function isWorkspace(files: ProjectFiles, manifest: Manifest): boolean {
+  return manifest.workspaces !== undefined || /^packages:/m.test(files.text("pnpm-workspace.yaml"));
+}
+
+function isYarnClassic(files: ProjectFiles, manifest: Manifest): boolean {
+  return !files.has(".yarnrc.yml") && !/^yarn@(?!1\.)/.test(manifest.packageManager);
+}
+
+/** It leaves the lock file as it is, or absent, so that the install is no part of the change. */
+function installCommand(files: ProjectFiles, manifest: Manifest): string | undefined {
+  if (!hasPackages(files, manifest)) return undefined;
+  const manager = managerOf(files, manifest);
+  if (manager === "npm")
+    return files.has("package-lock.json", "npm-shrinkwrap.json") ? "npm ci" : "npm install --no-package-lock";
+  if (manager === "yarn" && !isYarnClassic(files, manifest)) return "yarn install --immutable";
+  if (files.has("pnpm-lock.yaml", ...LOCKS.yarn, ...LOCKS.bun)) return `${manager} install --frozen-lockfile`;
+  return `${manager} install ${manager === "bun" ? "--no-save" : "--no-lockfile"}`;
+}
+
+/** Runs a script in each package of a workspace. */
+function inEveryPackage(files: ProjectFiles, manifest: Manifest, script: string): string | undefined {
+  if (!isWorkspace(files, manifest)) return undefined;
+  return {
+    npm: `npm run ${script} --workspaces --if-present`,
+    pnpm: `pnpm -r --if-present run ${script}`,
+    yarn: `yarn workspaces ${isYarnClassic(files, manifest) ? "" : "foreach --all --topological "}run ${script}`,
+    bun: `bun run --filter '*' ${script}`,
+  }[managerOf(files, manifest)];
 }
 
 function runScript(manager: string, name: string): string {
@@ -75,14 +116,36 @@ function onlyReads(name: string, scripts: Scripts): boolean {
   return scripts.has(name) && !rewrites(withCallees(name, scripts, callees));
 }
 
-function testCommand(scripts: Scripts, manager: string): string | undefined {
+function testCommands(files: ProjectFiles, manifest: Manifest, scripts: Scripts): Candidate[] {
+  const manager = managerOf(files, manifest);
   const stopWatching = watchOff(scripts.get("test") ?? "");
-  const names = stopWatching ? ["test:ci", "test:run", "test"] : ["test", "test:ci", "test:unit"];
-  const name = names.find((candidate) => scripts.has(candidate));
-  if (!name) return undefined;
-  const command = runScript(manager, name);
-  if (name !== "test" || !stopWatching) return command;
-  return `${command}${manager === "npm" ? " --" : ""} ${stopWatching}`;
+  const others = [...scripts.keys()]
+    .filter((name) => UNIT_TESTS.test(name))
+    .sort((a, b) => Number(b === "test:ci") - Number(a === "test:ci"));
+  const preferred = stopWatching ? ["test:ci", "test:run", "test"] : ["test"];
+  const [first, ...rest] = new Set([...preferred.filter((name) => scripts.has(name)), ...others]);
+  const script = (name: string, tool = manager): Candidate => {
+    const flag = name === "test" && stopWatching ? `${tool === "npm" ? " --" : ""} ${stopWatching}` : "";
+    return { run: `${runScript(tool, name)}${flag}`, from: `the "${name}" script of package.json` };
+  };
+  const inCi = ciSteps(files, RUNNER_IN_CI);
+  if (!first) {
+    const runner = Object.entries(RUNNERS).find(([name]) => name in manifest.devDependencies)?.[1];
+    return [
+      ...candidates("the scripts of the workspace's packages", inEveryPackage(files, manifest, "test")),
+      ...inCi,
+      ...candidates("the packages in package.json", runner && runProgram(manager, runner)),
+    ];
+  }
+  // The manager on the PATH may be missing, or refuse a project that pins another version.
+  const standIns = [/^(pnpm|yarn)@/.test(manifest.packageManager) && `corepack ${manager}`, manager !== "npm" && "npm"];
+  return [
+    script(first),
+    ...standIns.flatMap((tool) => (tool ? [script(first, tool)] : [])),
+    // A test script often starts with a lint or ends with a coverage limit.
+    ...rest.map((name) => script(name)),
+    ...inCi,
+  ];
 }
 
 /** The name of the script that checks the formatting. */
@@ -95,8 +158,11 @@ function formatScript(scripts: Scripts): string | undefined {
 function prettierCheck(files: ProjectFiles, manifest: Manifest, manager: string): string | undefined {
   const isConfigured = manifest.prettier !== undefined || files.names(/^(\.prettierrc|prettier\.config\.)/).length > 0;
   if (!isConfigured || !(manifest.devDependencies.prettier || manifest.dependencies.prettier)) return undefined;
-  const exec = { npm: "npx --no --", pnpm: "pnpm exec", bun: "bun run" }[manager] ?? manager;
-  return `${exec} prettier --check .`;
+  return runProgram(manager, "prettier --check .");
+}
+
+function runProgram(manager: string, command: string): string {
+  return `${{ npm: "npx --no --", pnpm: "pnpm exec", bun: "bun run" }[manager] ?? manager} ${command}`;
 }
 
 /** Such as the one that `npm init` writes: it runs nothing, and says that there is nothing to run. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findCommands } from "../../src/setup/init/commands.ts";
+import { findCommands } from "../../src/detect/commands.ts";
 import { configText } from "../../src/setup/init/config-text.ts";
 import { parseConfig } from "../../src/workflow/config.ts";
 import { sandbox, WINDOWS } from "../support/sandbox.ts";
@@ -102,16 +102,20 @@ test.each([
   ["two languages", { ...npm({ test: "jest" }), "pytest.ini": "" }, `npm test && ${PYTHON} -m pytest`, undefined],
 ])("finds the commands of %s", (_, files, test, lint) => {
   const found = findCommands(sandbox().folder("project").write(files).dir);
-  expect({ test: found.test, lint: found.parts.lint.join(" && ") || undefined }).toEqual({ test, lint });
+  expect({
+    test: found.tests[0]?.run,
+    lint: found.parts.lint.map(([first]) => first).join(" && ") || undefined,
+  }).toEqual({ test, lint });
   const leftOut = [{ command: "a: b", why: "rewrites files (new\nline)" }];
   const written = configText({
     test: { command: test, leftOut },
     lint: { command: lint, leftOut },
+    setup: found.setup,
     protect: found.definedIn,
     trunk: "1.0",
   });
   expect(parseConfig(written, "config.yaml")).toMatchObject({
-    commands: { ...(test && { test }), lint: lint ?? null },
+    commands: { ...(test && { test }), lint: lint ?? null, ...(found.setup && { setup: found.setup }) },
     trunk: "1.0",
   });
 });

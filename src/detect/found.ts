@@ -1,0 +1,27 @@
+/** A command that may be the right one. */
+export interface Candidate {
+  run: string;
+  /** Where it came from, to follow "from" in a sentence. */
+  from: string;
+}
+
+/** What one build tool or language offers. */
+export interface Found {
+  /** The likeliest first. */
+  tests?: Candidate[];
+  /** A linter, and plainer forms to try if it fails. */
+  lint?: string[];
+  /** Checks the formatting, and changes nothing. */
+  format?: string[];
+  /** Installs the dependencies in a new worktree. */
+  setup?: string;
+  /** Makes output that the tests may read, and that the test command may not make itself. */
+  build?: string;
+  definedIn?: string;
+  notes?: string[];
+}
+
+/** Of the `commands` that are set, candidates with one origin. */
+export function candidates(from: string, ...commands: (string | false | undefined)[]): Candidate[] {
+  return commands.flatMap((run) => (run ? [{ run, from }] : []));
+}
