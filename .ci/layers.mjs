@@ -5,6 +5,7 @@ import { posix } from "node:path";
 const LAYERS = [
   "run",
   "system",
+  "detect",
   "git",
   "github",
   "store",
