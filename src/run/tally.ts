@@ -1,10 +1,12 @@
 // What one run adds to the statistics. docs/record.md defines each figure.
 
-import { concernsOf, type StandingConcern } from "./concerns.ts";
-import type { EventOf, RunEvent } from "./events.ts";
+import { sameEntry } from "./change.ts";
+import { concernKey, concernsOf, type StandingConcern } from "./concerns.ts";
+import type { EventOf, PathState, RunEvent } from "./events.ts";
 import { evolve } from "./evolve.ts";
 import { writtenId } from "./fan-out.ts";
-import { findTask, passed, type RunState } from "./state.ts";
+import { grouped } from "./maps.ts";
+import { findTask, passed, RECHECK, type RunState } from "./state.ts";
 import { type Standing, standing } from "./summary.ts";
 import { summed } from "./sums.ts";
 import { gateAt, gatesOf } from "./task-gates.ts";
@@ -44,7 +46,26 @@ export interface Override {
   gates: string[];
 }
 
+/** What a person did, and when. */
+export interface Act {
+  at: string;
+  count: PersonCount;
+}
+
+/** A task failed for good, so that the run needed a person. */
+export interface Block {
+  task: string;
+  at: string;
+  cause: "gates" | "rejected" | "verdict" | "malformed" | "gave_up";
+  /** The gates that failed last, or else what the person or the agent said. */
+  detail: string;
+}
+
+/** `at` is when a gate last raised it. */
+export type DatedConcern = StandingConcern & { at: string };
+
 export interface RunTally {
+  title: string;
   workflow: string;
   state: Standing;
   working_ms: number;
@@ -52,10 +73,11 @@ export interface RunTally {
   rechecks: number;
   gates: GateCount[];
   tasks: TaskCount[];
-  people: PersonCount[];
+  acts: Act[];
   agents: AgentCount[];
   overrides: Override[];
-  concerns: StandingConcern[];
+  concerns: DatedConcern[];
+  blocks: Block[];
 }
 
 /** An event, with what is needed of the run before it. To keep each state would take memory by the square. */
@@ -73,8 +95,20 @@ const MOST_TEXT = 200;
 
 export function tally(events: readonly RunEvent[], state: RunState): RunTally {
   const steps = stepsOf(events);
-  const concerns = concernsOf(state).map((concern) => ({ ...concern, note: shortened(concern.note, MOST_TEXT) }));
+  const raised = new Map(
+    events
+      .filter(isEvaluation)
+      .flatMap(({ results, at }) =>
+        results.flatMap(({ concerns = [] }) => concerns.map((one) => [concernKey(one), at])),
+      ),
+  );
+  const concerns = concernsOf(state).map((concern) => ({
+    ...concern,
+    note: shortened(concern.note, MOST_TEXT),
+    at: raised.get(concernKey(concern)) ?? state.updated_at,
+  }));
   return {
+    title: shortened(state.title, MOST_TEXT),
     workflow: state.workflow.id,
     state: standing(state),
     working_ms: timeIn(steps, ["work"]),
@@ -82,11 +116,22 @@ export function tally(events: readonly RunEvent[], state: RunState): RunTally {
     rechecks: events.filter(({ type }) => type === "recheck_opened").length,
     gates: summed(steps.flatMap(({ examined }) => examined)),
     tasks: taskCounts(steps, state.workflow.id),
-    people: personCounts(events, concerns),
-    agents: agentCounts(steps),
+    acts: actsOf(events, concerns),
+    // A sign-off is a person's own work, which tgp reports for them.
+    agents: state.workflow.id === "signoff" ? [] : agentCounts(steps),
     overrides: steps.flatMap(overrideIn),
     concerns,
+    blocks: steps.flatMap((step, index) => blockIn(step, steps[index - 1])),
   };
+}
+
+/** What the run last finished with that its base did not have yet. */
+export function lastChange(
+  events: readonly RunEvent[],
+): { base: string | null; at: string; change: PathState[] } | undefined {
+  const isNew = ({ to, base }: PathState): boolean => !sameEntry(to, base);
+  const end = events.filter((event) => "change" in event).findLast(({ change }) => change.some(isNew));
+  return end && { base: end.base, at: end.at, change: end.change.filter(isNew) };
 }
 
 function stepsOf(events: readonly RunEvent[]): Step[] {
@@ -95,7 +140,7 @@ function stepsOf(events: readonly RunEvent[]): Step[] {
     const before = state;
     state = evolve(before, event);
     if (!before) return [];
-    const excused = isOverride(event) ? (event.gates ?? []).map((ref) => gateAt(before, ref).label) : [];
+    const excused = isOverride(event) ? (event.gates ?? []).map((ref) => plainLabel(gateAt(before, ref).label)) : [];
     return {
       event,
       standing: standing(before),
@@ -132,8 +177,18 @@ function gateCounts(before: RunState, event: RunEvent): GateCount[] {
   return event.results.flatMap((result, index) => {
     const outcome = passed(result);
     if (outcome === null || result.type === "manual") return [];
-    return { label: (gates[index]?.gate ?? result).label, type: result.type, evaluated: 1, failed: Number(!outcome) };
+    return {
+      label: plainLabel((gates[index]?.gate ?? result).label),
+      type: result.type,
+      evaluated: 1,
+      failed: Number(!outcome),
+    };
   });
+}
+
+/** A gate is counted under one name for all runs and items, so "{{item}} changed" becomes "<item> changed". */
+function plainLabel(label: string): string {
+  return label.replace(/\{\{\s*([^{}]*?)\s*\}\}/g, "<$1>");
 }
 
 function taskCounts(steps: Step[], workflow: string): TaskCount[] {
@@ -156,20 +211,30 @@ function taskCounts(steps: Step[], workflow: string): TaskCount[] {
   return summed(counts);
 }
 
-function personCounts(events: readonly RunEvent[], concerns: StandingConcern[]): PersonCount[] {
-  const acts = events
-    .filter(({ by }) => by.kind === "person")
-    .map((event) => ({
+function actsOf(events: readonly RunEvent[], concerns: DatedConcern[]): Act[] {
+  const none = { approvals: 0, rejections: 0, overrides: 0, concerns: 0 };
+  const byPeople = events.filter(({ by }) => by.kind === "person");
+  const acts = byPeople.map((event) => ({
+    at: event.at,
+    count: {
       name: event.by.name,
-      approvals: Number(event.type === "approved"),
+      ...none,
+      approvals: Number(event.type === "approved" || event.type === "approval_given"),
       rejections: Number(event.type === "rejected"),
       overrides: Number(isOverride(event)),
-      concerns: 0,
-    }));
-  const accepted = concerns.flatMap(({ accepted_by: name }) =>
-    name === undefined ? [] : { name, approvals: 0, rejections: 0, overrides: 0, concerns: 1 },
+    },
+  }));
+  const accepted = concerns.flatMap(({ accepted_by: name, at }) => {
+    if (name === undefined) return [];
+    const decision = byPeople.findLast(
+      (event) => event.by.name === name && (event.type === "approved" || isOverride(event)),
+    );
+    return { at: decision?.at ?? at, count: { name, ...none, concerns: 1 } };
+  });
+  // One call makes several events.
+  return [...grouped([...acts, ...accepted], ({ at }) => at)].flatMap(([at, group]) =>
+    summed(group.map(({ count }) => count)).map((count) => ({ at, count })),
   );
-  return summed([...acts, ...accepted]);
 }
 
 /** An agent that `tgp run` drove tells its own time. For any other it is the time from the task's last turn. */
@@ -185,6 +250,8 @@ function agentCounts(steps: Step[]): AgentCount[] {
     // A task that ran out of attempts fails in the same moment as its last report.
     const givesUp = event.type === "task_failed" && since !== event.at;
     if (!spend && (event.by.kind !== "agent" || !(givesUp || event.type === "task_reported"))) return [];
+    // `tgp recheck` reports in the default worker's name, whoever calls it.
+    if (!spend && event.task === RECHECK && event.by.name === "agent") return [];
     const { agent, ...usage } = spend ?? { agent: event.by.name, ms: between(since, event.at) };
     const next = steps[index + 1];
     const isExamined = event.type === "task_reported" && next !== undefined && next.examined.length > 0;
@@ -201,4 +268,25 @@ function agentCounts(steps: Step[]): AgentCount[] {
 function overrideIn({ event, excused: gates }: Step): Override[] {
   if (!isOverride(event)) return [];
   return [{ task: event.task, by: event.by.name, at: event.at, reason: shortened(event.reason, MOST_TEXT), gates }];
+}
+
+/** What came just before the failure, in the same call, says why it failed. */
+function blockIn({ event }: Step, before: Step | undefined): Block[] {
+  if (event.type !== "task_failed") return [];
+  const block = (cause: Block["cause"], detail = event.error): Block[] => [
+    { task: event.task, at: event.at, cause, detail: shortened(detail, MOST_TEXT) },
+  ];
+  const last = before?.event.at === event.at ? before.event : undefined;
+  switch (last?.type) {
+    case "gate_failed":
+      return block("gates", before?.examined.flatMap(({ failed, label }) => (failed ? label : [])).join(", "));
+    case "rejected":
+      return block("rejected", last.note);
+    case "gate_passed":
+      return block("verdict");
+    case "report_invalid":
+      return block("malformed", last.error);
+    default:
+      return block("gave_up");
+  }
 }

@@ -59,6 +59,6 @@ export function runsLikelyTouching({ runs }: Catalog, paths: readonly string[]):
   return runs.filter((run) => run.paths.split(" ").some((key) => keys.has(key)));
 }
 
-function pathKey(path: string): string {
+export function pathKey(path: string): string {
   return quickHash(path).toString(36);
 }

@@ -38,6 +38,10 @@ export const DEEPEN = "Add --fetch, or get the history first: git fetch --unshal
 // A squash keeps trailers only as text, indented or as items of a list.
 const RUN_LINE = /^[ \t>*-]*Tgp-Run:[ \t]*(\S+)[ \t\r]*$/gim;
 
+export function runsNamedIn(message: string): string[] {
+  return [...message.matchAll(RUN_LINE)].map(([, run = ""]) => run).filter(isRunId);
+}
+
 export function resolveEnds(repo: Repository, base: string | null, head: string): Ends {
   const names = base === null ? [head] : [head, base];
   const input = names.map((name) => `${name.replaceAll("\n", " ")}^{commit}\n`).join("");
@@ -96,7 +100,7 @@ function readCommits(repo: Repository, { base, head }: Pick<Ends, "base" | "head
       id,
       authored: Number(authored),
       root: !parents,
-      runs: [...record.matchAll(RUN_LINE)].map(([, run = ""]) => run).filter(isRunId),
+      runs: runsNamedIn(record),
     };
   });
 }

@@ -60,10 +60,10 @@ async function byActs(repo: Repository, runs: ListedRun[], { by = "", overridden
   const plain = (name: string): string => name.trim().normalize().toLowerCase();
   const isMeant = (name: string | undefined): boolean => name !== undefined && plain(name).includes(plain(by));
   return runs.flatMap((run) => {
-    const { counts = [], agents = [], overrides } = tallies.get(run.run_id) ?? {};
+    const { acts = [], agents = [], overrides } = tallies.get(run.run_id) ?? {};
     const actors = overridden
       ? (overrides ?? []).map((override) => override.by)
-      : [...counts.map((place) => shared[place]?.person?.name), ...agents.map(({ agent }) => agent)];
+      : [...acts.map(([place]) => shared[place]?.person?.name), ...agents.map(({ agent }) => agent)];
     return actors.some(isMeant) ? { ...run, overrides } : [];
   });
 }

@@ -1,13 +1,17 @@
 // What the record says of how work goes. docs/record.md defines each figure.
 
-import type { StandingConcern } from "../../run/concerns.ts";
+import { localFolder, type Repository } from "../../git/repository.ts";
+import { findTrunk } from "../../git/trunk.ts";
+import { awaitOrError, TgpError } from "../../run/errors.ts";
 import { grouped } from "../../run/maps.ts";
 import { median, summed } from "../../run/sums.ts";
-import type { AgentCount, GateCount, Override, PersonCount, TaskCount } from "../../run/tally.ts";
+import type { AgentCount, Block, DatedConcern, GateCount, Override, PersonCount, TaskCount } from "../../run/tally.ts";
 import { readTallies, type SharedCount, type TalliedRun } from "../../store/tally-index.ts";
+import { readConfig } from "../../workflow/project.ts";
 import { type Caller, openContext } from "../call/context.ts";
 import type { Input } from "../call/input.ts";
 import { pastTime } from "../call/times.ts";
+import { findMerges } from "./merges.ts";
 import { type Outcomes, outcomesOf, type Periods, periodsOf } from "./periods.ts";
 import { leftOutWarnings } from "./runs.ts";
 
@@ -22,7 +26,19 @@ export interface Times {
 /** The latest few, and how many there are. */
 export interface Latest<Item> {
   total: number;
-  latest: (Item & { run_id: string })[];
+  latest: (Item & { run_id: string; title: string })[];
+}
+
+/** Of the finished runs that changed a file. */
+export interface Merges {
+  /** The ref that was searched. Null where the repository has no trunk. */
+  trunk: string | null;
+  merged: Latest<{ at: string; commit: string }>;
+  /** `at` is when the run finished. */
+  not_merged: Latest<{ at: string }>;
+  /** Until the merge: from the run's start, and from its end. */
+  median_from_start_ms: number;
+  median_from_end_ms: number;
 }
 
 export interface Stats extends Outcomes {
@@ -37,7 +53,10 @@ export interface Stats extends Outcomes {
   agents: AgentCount[];
   people: PersonCount[];
   overrides: Latest<Override>;
-  concerns: Latest<StandingConcern>;
+  concerns: Latest<DatedConcern>;
+  /** The commonest cause first. */
+  blocks: Latest<Block> & { causes: { cause: Block["cause"]; count: number }[] };
+  merges: Merges;
   periods: Periods;
   /** The workflow of every run on record, whatever was asked for. */
   all_workflows: string[];
@@ -46,13 +65,30 @@ export interface Stats extends Outcomes {
 
 const LATEST = 20;
 
-export async function stats(caller: Caller, input: Input): Promise<Stats> {
+/** `most` is the length of each list of the latest. */
+export async function stats(caller: Caller, input: Input, most = LATEST): Promise<Stats> {
   const since = input.since === undefined ? undefined : pastTime(input.since, "--since");
-  const { runs: all, shared, unreadable } = await readTallies(openContext(caller).context.repo);
-  const runs = all.filter(
-    ({ created, workflow }) => created >= (since ?? created) && workflow === (input.template ?? workflow),
-  );
-  const { gates, tasks, people } = sharedTotals(runs, shared);
+  const from = since ?? Number.NEGATIVE_INFINITY;
+  const { repo } = openContext(caller).context;
+  const { runs: all, shared, unreadable } = await readTallies(repo);
+  // What happens at a moment counts by that moment, since today's override of an old run is today's news.
+  const ofAnyAge = all.filter(({ workflow }) => workflow === (input.template ?? workflow));
+  const runs = ofAnyAge.filter(({ created }) => created >= from);
+  const recent = <Item extends { at: string }>(itemsOf: (run: TalliedRun) => Item[] | undefined) =>
+    ofAnyAge.flatMap(
+      (run) => itemsOf(run)?.flatMap((item) => (Date.parse(item.at) >= from ? [{ run, item }] : [])) ?? [],
+    );
+  const blocks = recent((run) => run.blocks);
+  const totalsOf = sharedTotals(shared);
+  const counts = runs.flatMap((run) => run.counts);
+  const [gates, tasks] = [totalsOf(counts, ({ gate }) => gate), totalsOf(counts, ({ task }) => task)];
+  const peopleIn = (some: TalliedRun[], after: number): PersonCount[] => {
+    const acts = some.flatMap(({ acts, created }) =>
+      acts.flatMap(([place, ms]) => (created + ms >= after ? place : [])),
+    );
+    return totalsOf(acts, ({ person }) => person);
+  };
+  const people = peopleIn(ofAnyAge, from);
   const total = <Item>(items: Item[], count: (item: Item) => number) =>
     items.reduce((sum, item) => sum + count(item), 0);
   const agents = summed(runs.flatMap((run) => run.agents));
@@ -63,7 +99,7 @@ export async function stats(caller: Caller, input: Input): Promise<Stats> {
     rework: {
       failed_reports: total(tasks, (task) => task.failed_reports),
       reworks: total(tasks, (task) => task.reworks),
-      rejections: total(people, (person) => person.rejections),
+      rejections: total(since === undefined ? people : peopleIn(runs, 0), (person) => person.rejections),
       rechecks: total(runs, (run) => run.rechecks),
     },
     time: timesOf(runs),
@@ -72,28 +108,74 @@ export async function stats(caller: Caller, input: Input): Promise<Stats> {
     tasks: tasks.sort((a, b) => b.failed_reports + b.reworks - a.failed_reports - a.reworks || b.tried - a.tried),
     agents: agents.map(withRoundCost).sort((a, b) => b.tasks - a.tasks),
     people: people.sort((a, b) => b.overrides + b.concerns - a.overrides - a.concerns || b.approvals - a.approvals),
-    overrides: latest(runs, (run) => run.overrides),
-    concerns: latest(runs, (run) => run.concerns),
+    overrides: latest(
+      recent((run) => run.overrides),
+      most,
+    ),
+    concerns: latest(
+      recent((run) => run.concerns),
+      most,
+    ),
+    blocks: {
+      ...latest(blocks, most),
+      causes: summed(blocks.map(({ item }) => ({ cause: item.cause, count: 1 }))).sort((a, b) => b.count - a.count),
+    },
+    merges: await mergesOf(repo, all, runs, most),
     periods: periodsOf(runs),
     all_workflows: [...new Set(all.map(({ workflow }) => workflow))].sort(),
     warnings: leftOutWarnings(unreadable),
   };
 }
 
-function sharedTotals(runs: TalliedRun[], shared: SharedCount[]) {
-  const uses = new Uint32Array(shared.length);
-  for (const { counts } of runs) for (const place of counts) uses[place] = (uses[place] ?? 0) + 1;
-  const totals = <Count extends GateCount | TaskCount | PersonCount>(
+/** Gives a function that adds up one kind of count, of those at the given places. */
+function sharedTotals(shared: SharedCount[]) {
+  return <Count extends GateCount | TaskCount | PersonCount>(
+    used: number[],
     pick: (count: SharedCount) => Count | undefined,
-  ) => {
+  ): Count[] => {
+    const uses = new Uint32Array(shared.length);
+    for (const place of used) uses[place] = (uses[place] ?? 0) + 1;
     const places = shared.flatMap((count, place) => (pick(count) ? place : []));
     const counts = shared.flatMap((count) => pick(count) ?? []);
     return summed(counts, (index) => uses[places[index] ?? 0] ?? 0);
   };
+}
+
+async function mergesOf(repo: Repository, all: TalliedRun[], asked: TalliedRun[], most: number): Promise<Merges> {
+  // A fault in the config is no reason to withhold the record.
+  const read = await awaitOrError(readConfig(repo, localFolder(repo, "parsed")));
+  const trunk = findTrunk(repo, read instanceof TgpError ? undefined : read.config.trunk)?.ref;
+  const mergeOf = trunk
+    ? await findMerges(
+        repo,
+        trunk,
+        all.filter(({ change }) => change),
+      )
+    : undefined;
+  const ends = (mergeOf ? asked : [])
+    .filter(({ change }) => change)
+    .map((run) => ({ run, ended: run.created + (run.finished ?? 0), merge: mergeOf?.(run) }));
+  // A commit that was fast-forwarded keeps the time at which it was made, which may be before the run ended.
+  const merged = ends.flatMap(({ run, ended, merge }) =>
+    merge ? { run, ended, commit: merge[0], at: Math.max(merge[1], ended) } : [],
+  );
+  const waiting = ends.flatMap(({ run, ended, merge }) => (merge ? [] : { run, at: ended }));
+  const listOf = <Entry extends { run: TalliedRun; at: number }, Rest>(
+    entries: Entry[],
+    rest: (entry: Entry) => Rest,
+  ) => ({
+    total: entries.length,
+    latest: entries
+      .sort((a, b) => b.at - a.at)
+      .slice(0, most)
+      .map((one) => ({ run_id: one.run.id, title: one.run.title, at: new Date(one.at).toISOString(), ...rest(one) })),
+  });
   return {
-    gates: totals(({ gate }) => gate),
-    tasks: totals(({ task }) => task),
-    people: totals(({ person }) => person),
+    trunk: trunk ?? null,
+    merged: listOf(merged, ({ commit }) => ({ commit })),
+    not_merged: listOf(waiting, () => ({})),
+    median_from_start_ms: median(merged.map(({ run, at }) => at - run.created)),
+    median_from_end_ms: median(merged.map(({ ended, at }) => at - ended)),
   };
 }
 
@@ -118,14 +200,11 @@ function withRoundCost(agent: AgentCount): AgentCount {
   return { ...agent, cost_usd: agent.cost_usd && Math.round(agent.cost_usd * 1e6) / 1e6 };
 }
 
-function latest<Item extends object>(
-  runs: TalliedRun[],
-  itemsOf: (run: TalliedRun) => Item[] | undefined,
-): Latest<Item> {
-  const having = runs.filter(itemsOf);
-  const named = (run: TalliedRun) => (itemsOf(run) ?? []).map((item) => ({ run_id: run.id, ...item }));
+function latest<Item extends { at: string }>(entries: { run: TalliedRun; item: Item }[], most: number): Latest<Item> {
+  // Of two at the same moment, the later in its run comes first.
+  const sorted = entries.toReversed().sort((a, b) => Date.parse(b.item.at) - Date.parse(a.item.at));
   return {
-    total: having.reduce((sum, run) => sum + (itemsOf(run)?.length ?? 0), 0),
-    latest: having.slice(0, LATEST).flatMap(named).slice(0, LATEST),
+    total: entries.length,
+    latest: sorted.slice(0, most).map(({ run, item }) => ({ run_id: run.id, title: run.title, ...item })),
   };
 }

@@ -1,6 +1,8 @@
 // Which run is behind a line, a file or a commit. It tells what the record holds; only `verify` judges it.
 import type { Repository } from "../../git/repository.ts";
 import { concernsOf, provingTests, type StandingConcern } from "../../run/concerns.ts";
+import type { RunEvent } from "../../run/events.ts";
+import { RECHECK, unlockedTasks } from "../../run/state.ts";
 import { type RunSummary, summarize } from "../../run/summary.ts";
 import { type AgentCount, type Override, tally } from "../../run/tally.ts";
 import { Contents } from "../../verify/cover/contents.ts";
@@ -10,12 +12,17 @@ import { type Input, required } from "../call/input.ts";
 import { type Found, type How, runsBehind } from "./why-runs.ts";
 import { type Commit, commitFor, type Target } from "./why-target.ts";
 
+type Decided = { task: string; by: string; at: string; note: string; signed: boolean };
+
 export interface RunBehind extends RunSummary {
   how: How;
   /** Those of the asked paths that it accounts for. */
   paths: string[];
   proving_tests: string[];
-  approvals: { task: string; by: string; at: string; note: string; signed: boolean }[];
+  /** What the agent said of each task that it finished, in order. In a bug fix, that is the cause. */
+  reports: { task: string; result: string }[];
+  approvals: Decided[];
+  rejections: Decided[];
   overrides: Override[];
   concerns: StandingConcern[];
   agents: AgentCount[];
@@ -63,22 +70,22 @@ export async function why(caller: Caller, input: Input): Promise<Why> {
 
 function described({ run: { state, events }, how, paths }: Found): RunBehind {
   const { overrides, agents } = tally(events, state);
-  const approvals = events.flatMap((event) => {
-    if (event.type !== "approved") return [];
-    return {
-      task: event.task,
-      by: event.by.name,
-      at: event.at,
-      note: event.note,
-      signed: event.signature !== undefined,
-    };
-  });
+  const decided = (...types: RunEvent["type"][]): Decided[] =>
+    events.flatMap((event) => {
+      if (!("asked" in event) || !types.includes(event.type)) return [];
+      const { task, by, at, note, signature } = event;
+      return { task, by: by.name, at, note, signed: signature !== undefined };
+    });
   return {
     ...summarize(state),
     how,
     paths,
     proving_tests: provingTests(state),
-    approvals,
+    reports: unlockedTasks(state).flatMap(({ id, report }) =>
+      report && id !== RECHECK ? { task: id, result: report.result } : [],
+    ),
+    approvals: decided("approval_given", "approved"),
+    rejections: decided("rejected"),
     overrides,
     concerns: concernsOf(state),
     agents,

@@ -9,7 +9,7 @@ import { Switch } from "../parts/controls.tsx";
 import { Frame } from "../parts/frame.tsx";
 import { duration } from "../parts/time.tsx";
 import { FirstTryChart, percent, RunsChart } from "../stats/charts.tsx";
-import { Rulings } from "../stats/rulings.tsx";
+import { Lists } from "../stats/lists.tsx";
 import { Tables } from "../stats/tables.tsx";
 
 const REFRESH_MS = 15_000;
@@ -22,8 +22,11 @@ const SPANS: [string, string][] = [
 
 export function StatsPage(): ComponentChildren {
   const [query, setQuery] = useState(location.search);
+  const [latest, setLatest] = useState(20);
   const asked = new URLSearchParams(query);
-  const { data, problem } = useLoaded(`${query} ${useNow(REFRESH_MS)}`, () => get<Stats>(`stats${query}`));
+  const { data, problem } = useLoaded(`${query} ${latest} ${useNow(REFRESH_MS)}`, () =>
+    get<Stats>(`stats?${asked}&latest=${latest}`),
+  );
   const choose = (name: string, value: string): void => {
     if (value) asked.set(name, value);
     else asked.delete(name);
@@ -47,13 +50,23 @@ export function StatsPage(): ComponentChildren {
               ))}
             </select>
             <Switch
-              label="Runs started in"
+              label="Which time"
               value={asked.get("since") ?? ""}
               options={SPANS}
               onChange={(span) => choose("since", span)}
             />
           </header>
-          {data.runs === 0 ? <Nothing stats={data} /> : <Figures stats={data} />}
+          {data.since && (
+            <p class="muted">
+              The figures are for runs that started in this time. People, overrides, concerns and blocked runs count by
+              when they happened, however old the run.
+            </p>
+          )}
+          {data.runs + data.people.length + data.blocks.total + data.concerns.total === 0 ? (
+            <Nothing stats={data} />
+          ) : (
+            <Figures stats={data} onMore={() => setLatest(5 * latest)} />
+          )}
           {data.warnings?.slice(0, 10).map((warning) => (
             <p class="callout failed" key={warning}>
               {warning}
@@ -75,11 +88,17 @@ function Nothing({ stats }: { stats: Stats }): ComponentChildren {
   );
 }
 
-function Figures({ stats }: { stats: Stats }): ComponentChildren {
+function Figures({ stats, onMore }: { stats: Stats; onMore: () => void }): ComponentChildren {
   const { runs, done, aborted, open, tried, first_try, rework, time, overrides, concerns } = stats;
+  const { merged, not_merged, median_from_start_ms } = stats.merges;
   const timed = (ms: number): string => (done > 0 ? duration(ms) : "–");
   const totals = [
     ["Runs", runs.toLocaleString("en"), `${done} done, ${aborted} aborted, ${open} open`],
+    [
+      "Merged",
+      `${merged.total} of ${merged.total + not_merged.total}`,
+      merged.total > 0 ? `typically ${duration(median_from_start_ms)} after the start` : "finished changes",
+    ],
     ["First try", percent(first_try, tried), `of ${counted(tried, "task")}`],
     [
       "Failed reports",
@@ -103,10 +122,10 @@ function Figures({ stats }: { stats: Stats }): ComponentChildren {
         ))}
       </dl>
       <div class="tiles">
-        <RunsChart periods={stats.periods} />
-        <FirstTryChart periods={stats.periods} />
+        {runs > 0 && <RunsChart periods={stats.periods} />}
+        {runs > 0 && <FirstTryChart periods={stats.periods} />}
         <Tables stats={stats} />
-        <Rulings stats={stats} />
+        <Lists {...{ stats, onMore }} />
       </div>
     </>
   );

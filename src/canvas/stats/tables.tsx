@@ -1,6 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Stats } from "../../app/reading/stats.ts";
+import type { Block } from "../../run/tally.ts";
+import { nameOf } from "../parts/appearance.ts";
 import { duration } from "../parts/time.tsx";
 import { Bar, percent, type Segment, Tile } from "./charts.tsx";
 
@@ -12,7 +14,19 @@ interface Row {
 
 const FIRST_ROWS = 8;
 
-export function Tables({ stats: { gates, tasks, workflows, agents, people } }: { stats: Stats }): ComponentChildren {
+export const CAUSES: Record<Block["cause"], string> = {
+  gates: "Gates failed at every attempt",
+  rejected: "A person rejected it too often",
+  verdict: "A review by an agent was against it",
+  malformed: "The agent's reports were malformed",
+  gave_up: "The agent gave up",
+};
+
+export function Tables({ stats }: { stats: Stats }): ComponentChildren {
+  const { gates, tasks, workflows, agents, people, blocks } = stats;
+  const blockRows = blocks.causes.map(
+    ({ cause, count }): Row => ({ name: CAUSES[cause], bar: [["failed", count]], cells: [count] }),
+  );
   const gateRows = gates
     .filter(({ failed }) => failed > 0)
     .map(
@@ -59,7 +73,7 @@ export function Tables({ stats: { gates, tasks, workflows, agents, people } }: {
     }),
   );
   const personRows = people.map(
-    (one): Row => ({ name: one.name, cells: [one.approvals, one.rejections, one.overrides, one.concerns] }),
+    (one): Row => ({ name: nameOf(one.name), cells: [one.approvals, one.rejections, one.overrides, one.concerns] }),
   );
   return (
     <>
@@ -83,6 +97,9 @@ export function Tables({ stats: { gates, tasks, workflows, agents, people } }: {
         ]}
       >
         <Table head={["Workflow", "Runs", "Working", "Waiting"]} rows={timeRows} none="No run has finished." />
+      </Tile>
+      <Tile title="Why runs were blocked">
+        <Table head={["Cause", "Times"]} rows={blockRows} none="No run was blocked." />
       </Tile>
       <Tile title="Agents">
         <Table

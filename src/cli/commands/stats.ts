@@ -1,4 +1,5 @@
 import { type Latest, type Stats, stats } from "../../app/reading/stats.ts";
+import type { Block } from "../../run/tally.ts";
 import { counted, listed, oneLine, shortName } from "../../run/text.ts";
 import { columns, dollars, duration, percent } from "../columns.ts";
 import { paragraphs } from "../paragraphs.ts";
@@ -7,7 +8,14 @@ import type { Handler, Style } from "../reply.ts";
 import { concernLine, overrideLine } from "../rulings.ts";
 
 const MOST_ROWS = 10;
-const MOST_RULINGS = 5;
+const MOST_LISTED = 5;
+const CAUSES: Record<Block["cause"], string> = {
+  gates: "gates failed at every attempt",
+  rejected: "a person rejected it too often",
+  verdict: "a review by an agent was against it",
+  malformed: "the agent's reports were malformed",
+  gave_up: "the agent gave up",
+};
 
 export const handle: Handler = async (caller, input) => {
   const figures = await stats(caller, input);
@@ -15,9 +23,22 @@ export const handle: Handler = async (caller, input) => {
     json: figures,
     pretty: (style) =>
       paragraphs([
-        ...(figures.runs === 0 ? [[nothing(figures)]] : [overview(figures, style), ...tables(figures, style)]),
-        rulings("Overrides", figures.overrides, overrideLine, style),
-        rulings("Concerns", figures.concerns, concernLine, style),
+        ...(figures.runs === 0 ? [[nothing(figures)]] : [overview(figures, style)]),
+        ...tables(figures, style),
+        list(
+          "Finished, but not merged",
+          figures.merges.not_merged,
+          ({ at }) => `finished on ${at.slice(0, 10)}`,
+          style,
+        ),
+        columns(
+          ["Why runs were blocked", "times"],
+          figures.blocks.causes.map(({ cause, count }) => [CAUSES[cause], count]),
+          style,
+        ),
+        list("Blocked", figures.blocks, blockLine, style),
+        list("Overrides", figures.overrides, overrideLine, style),
+        list("Concerns", figures.concerns, concernLine, style),
         warningLines(figures.warnings, style),
       ]),
   };
@@ -29,7 +50,8 @@ function nothing({ all_workflows, workflow }: Stats): string {
   return `No run followed ${oneLine(workflow)}. The runs here followed ${oneLine(listed(all_workflows))}.`;
 }
 
-function overview({ runs, done, aborted, open, since, workflow, tried, first_try, rework, time }: Stats, style: Style) {
+function overview(figures: Stats, style: Style): string[] {
+  const { runs, done, aborted, open, since, workflow, tried, first_try, rework, time, merges } = figures;
   const scope = `${workflow ? ` of ${oneLine(workflow)}` : ""}${since ? ` since ${since.slice(0, 10)}` : ""}`;
   const line = (name: string, text: string): string => `${style.dim(name.padEnd(10))} ${text}`;
   const again = [
@@ -51,7 +73,20 @@ function overview({ runs, done, aborted, open, since, workflow, tried, first_try
           line("Waiting", `${duration(time.median_waiting_ms)} for a person, ${duration(time.waiting_ms)} in all`),
         ]
       : []),
+    ...mergeWords(merges).map((words) => line("Merged", words)),
   ];
+}
+
+function mergeWords({ merged, not_merged, median_from_start_ms, median_from_end_ms }: Stats["merges"]): string[] {
+  const finished = merged.total + not_merged.total;
+  const times = `, typically ${duration(median_from_start_ms)} after the start and ${duration(median_from_end_ms)} after the end`;
+  return finished > 0
+    ? [`${merged.total} of ${counted(finished, "finished change")}${merged.total > 0 ? times : ""}`]
+    : [];
+}
+
+function blockLine({ task, at, cause, detail }: Block): string {
+  return `${oneLine(task)} on ${at.slice(0, 10)}, ${CAUSES[cause]}${detail && `: ${oneLine(detail, 100)}`}`;
 }
 
 function tables({ workflows, gates, tasks, agents, people }: Stats, style: Style): string[][] {
@@ -106,11 +141,12 @@ function tables({ workflows, gates, tasks, agents, people }: Stats, style: Style
   ];
 }
 
-function rulings<Item>(title: string, { total, latest }: Latest<Item>, line: (item: Item) => string, style: Style) {
+function list<Item>(title: string, { total, latest }: Latest<Item>, line: (item: Item) => string, style: Style) {
   if (total === 0) return [];
-  const heading = total > MOST_RULINGS ? `${title}: the latest ${MOST_RULINGS} of ${total}` : title;
   return [
-    style.bold(heading),
-    ...latest.slice(0, MOST_RULINGS).map((item) => `${style.dim(item.run_id)}  ${line(item)}`),
+    style.bold(total > MOST_LISTED ? `${title}: the latest ${MOST_LISTED} of ${total}` : title),
+    ...latest
+      .slice(0, MOST_LISTED)
+      .flatMap((item) => [`${oneLine(item.title, 80)}  ${style.dim(item.run_id)}`, `  ${line(item)}`]),
   ];
 }

@@ -15,6 +15,8 @@ const HOW: Record<How, string> = {
   named: "a trailer names the run, but this is not content that it finished with",
 };
 
+const MOST_REPORTS = 4;
+
 export const handle: Handler = async (caller, input) => {
   const answer = await why(caller, input);
   return {
@@ -42,11 +44,12 @@ function heading({ path, line, commit }: Why, style: Style): string[] {
 function runLines(run: RunBehind, style: Style): string[] {
   const field = (name: string, lines: string[]): string[] =>
     lines.map((line, index) => `  ${style.dim((index === 0 ? name : "").padEnd(10))} ${line}`);
-  const approvals = run.approvals.map(({ task, by, at, note, signed }) =>
-    [`${shortName(by)} on ${at.slice(0, 10)}, at ${task}${signed ? " (signed)" : ""}`, oneLine(note, 100)]
+  const decided = ({ task, by, at, note, signed }: RunBehind["approvals"][number]): string =>
+    [`${shortName(by)} on ${at.slice(0, 10)}, at ${task}${signed ? " (signed)" : ""}`, oneLine(note, 300)]
       .filter(Boolean)
-      .join(": "),
-  );
+      .join(": ");
+  // The first says what was found or planned, and the last ones what was done.
+  const reports = run.reports.filter((_, index) => index === 0 || index > run.reports.length - MOST_REPORTS);
   const agents = run.agents.map(({ agent, ms, cost_usd }) =>
     [oneLine(agent), duration(ms), ...(cost_usd === undefined ? [] : [dollars(cost_usd)])].join(", "),
   );
@@ -55,10 +58,15 @@ function runLines(run: RunBehind, style: Style): string[] {
     ...field("match", [HOW[run.how]]),
     ...field("files", run.paths.length > 0 ? [oneLine(listed(run.paths))] : []),
     ...field(
+      "reported",
+      reports.map(({ task, result }) => `${style.dim(`${oneLine(task)}:`)} ${oneLine(result, 600)}`),
+    ),
+    ...field(
       "proved by",
       run.proving_tests.map((name) => oneLine(name, 100)),
     ),
-    ...field("approved", approvals.length > 0 ? approvals : ["by nobody in the run"]),
+    ...field("rejected", run.rejections.map(decided)),
+    ...field("approved", run.approvals.length > 0 ? run.approvals.map(decided) : ["by nobody in the run"]),
     ...field("overridden", run.overrides.map(overrideLine)),
     ...field("concerns", run.concerns.map(concernLine)),
     ...field("worked by", agents),

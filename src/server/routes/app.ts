@@ -64,7 +64,8 @@ export function routes({ worktrees, door, prove, stop }: Site): { app: Hono<OnNo
   app.get("/api/v1/templates", async (c) => c.json(await listTemplates(worktrees.callerFor())));
   app.get("/api/v1/stats", async (c) => {
     const { since, workflow } = c.req.query();
-    return c.json(await stats(worktrees.callerFor(), { since: since || undefined, template: workflow || undefined }));
+    const input = { since: since || undefined, template: workflow || undefined };
+    return c.json(await stats(worktrees.callerFor(), input, count(c, "latest")));
   });
   app.get("/api/v1/runs", async (c) => {
     index.invalidateIfMoved();

@@ -69,15 +69,19 @@ test("tells a run of several commits, runs on top of each other, and one that is
   expect(warnings).toEqual([expect.stringMatching(/quick-absent.*tgp sync/)]);
 });
 
-test("gives the title and the approver as text, and says what is wrong with a question", () => {
+test("gives the title, the reports and the decisions as text, and says what is wrong with a question", () => {
   const { ours } = recordTeam();
   const run = untilApproval(ours, "--title", "Greet \u001b[31m");
+  ours.tgp("reject", run, "review", "--note", "Too curt");
+  ours.tgp("next", run);
+  ours.tgp("done", run, "review", "--result", "The greeting was missing.");
   ours.tgp("approve", run, "review", "--note", "Friendly");
   expect(ours.tgp("why", "greeting.txt:1").json).toMatchObject({ commit: null, runs: [] });
   ours.commit("Greet");
   const { stdout } = ours.tgp("why", "greeting.txt", "--pretty");
   expect(stdout).toContain(`Greet \\u001b[31m  ${run}  done`);
   expect(stdout).toMatch(/approved +Test Person on [\d-]+, at review: Friendly/);
+  expect(stdout).toMatch(/review: The greeting was missing.\n +rejected +Test Person on [\d-]+, at review: Too curt/);
 
   const errors = ["greeting.txt:9", "greeting.txt:0", "nothing", "", "../elsewhere"].map(
     (typed) => ours.tgp("why", typed).json.error,
