@@ -8,7 +8,7 @@ import type { Mark, Signature } from "./events.ts";
 import { handBack } from "./hand-back.ts";
 import { excusedGates } from "./overrides.ts";
 import { objections } from "./reports.ts";
-import { findTask, markAt, type TaskState } from "./state.ts";
+import { findTask, markAt, type RunState, type TaskState } from "./state.ts";
 import { definitionOf } from "./task-gates.ts";
 
 export type PersonCommand =
@@ -58,10 +58,14 @@ export function decideForPerson(decision: Decision, command: PersonCommand): voi
 }
 
 /** A task that failed by turning the work down once too often has nothing to mend: the work has. */
+export function retrySendsBack(state: RunState, task: TaskState): boolean {
+  const { rework } = definitionOf(state, task);
+  return Boolean(rework?.max && task.report && task.evaluated?.passed !== false);
+}
+
 function retry(decision: Decision, task: TaskState): void {
-  const { rework } = definitionOf(decision.state, task);
   decision.emit({ type: "retry", task: task.id });
-  if (!rework || rework.max === 0 || !task.report || task.evaluated?.passed === false) return;
+  if (!retrySendsBack(decision.state, task)) return;
   const feedback = task.evaluated ? objections(task.report) : (task.feedback ?? "");
   sendBack(decision, task, feedback, true);
   advance(decision, decision.inputs.capture);

@@ -4,6 +4,7 @@ import { resultView, taskFacts, type Viewer } from "./agent-view.ts";
 import { talliesOf } from "./approvals.ts";
 import type { Tally } from "./approvers.ts";
 import type { Matcher } from "./change.ts";
+import { retrySendsBack } from "./decide-person.ts";
 import type { TaskFacts } from "./envelope.ts";
 import type { ApprovalReason, Check, GateRef, GateResult, Report } from "./events.ts";
 import { freshTask, reworksOf } from "./evolve.ts";
@@ -19,7 +20,8 @@ export type Wording = Pick<Viewer, "fill" | "outputOf">;
  * `stale`: it passed, on files that have changed since. `waived`: it failed in the recheck, and a person accepted that.
  * `left_out`: the project set its command to null, or its `when` is false.
  */
-export type GateStanding = "pending" | "passed" | "failed" | "awaiting" | "stale" | "waived" | "not_run" | "left_out";
+export type GateStanding =
+  "pending" | "passed" | "failed" | "awaiting" | "rejected" | "stale" | "waived" | "not_run" | "left_out";
 
 export interface HumanGate {
   type: string;
@@ -52,8 +54,8 @@ export interface HumanTask extends TaskFacts {
   error?: string;
   /** `gates` are the labels of those that an override excuses. */
   skipped?: { how: "agent" | "when" | "override"; reason: string; by: string; gates?: string[] };
-  /** Where a rejection sends the work, and how often it has. */
-  rework?: { target: string; used: number; max: number };
+  /** Where a rejection sends the work, and how often it has. With `on_retry`, a retry sends it there too. */
+  rework?: { target: string; used: number; max: number; on_retry?: true };
 }
 
 /** Gives the tasks of a stage, by its number. */
@@ -109,7 +111,12 @@ export function humanTasks(state: RunState, wording: Wording, match: Matcher): (
         by: skipped.by.name,
         gates: skipped.gates?.map((ref) => fill(gateAt(state, ref).label)),
       },
-      rework: rework && { target: rework.task, used: reworksOf(state, task.id), max: rework.max },
+      rework: rework && {
+        target: rework.task,
+        used: reworksOf(state, task.id),
+        max: rework.max,
+        on_retry: (task.status === "failed" && retrySendsBack(state, task)) || undefined,
+      },
     };
   }
 
@@ -140,5 +147,7 @@ function standingOf(task: TaskState, gate: Gate, result: GateResult | undefined)
   if (outcome !== null) return outcome ? "passed" : "failed";
   if (gate.type === "manual" && task.approval?.by) return "passed";
   if (gate.type === "manual" && task.status === "awaiting_approval") return "awaiting";
+  // A rejection keeps the report and drops its results.
+  if (gate.type === "manual" && task.report && !task.evaluated && !task.skipped) return "rejected";
   return task.status === "skipped" || (result && gate.type !== "manual") ? "not_run" : "pending";
 }

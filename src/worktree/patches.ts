@@ -27,7 +27,7 @@ export interface FileDiff extends VisibleHunks {
 }
 
 const MIB = 1024 * 1024;
-const BOUNDS = { fileBytes: MIB, readBytes: 16 * MIB, hunkCharacters: 2 * MIB, files: 2000 };
+const BOUNDS = { fileBytes: 16 * MIB, patchBytes: MIB, readBytes: 32 * MIB, hunkCharacters: 2 * MIB, files: 2000 };
 const PLAIN_FILE = "100644";
 const KINDS: Record<string, string> = {
   [PLAIN_FILE]: "plain file",
@@ -73,18 +73,22 @@ export function fileDiffs(
 ): FileDiff[] {
   if (changed.length === 0) return [];
   const differences = renames ? withRenames(objects, changed) : changed;
-  const readable = withinBounds(objects, differences);
-  const read = patches(objects, readable, { context, maxBytes: BOUNDS.fileBytes, encoding: "latin1" });
+  const { readable, large } = withinBounds(objects, differences);
+  const read = patches(objects, readable, { context, encoding: "latin1" });
   const patchOf = new Map(readable.map(({ path }, index) => [path, read[index]]));
   let room = BOUNDS.hunkCharacters;
   return differences.map((difference): FileDiff => {
     const file = namedOnly(difference);
     const patch = patchOf.get(difference.path);
+    if (large.has(difference)) return { ...file, unread: "large" };
     if (!patch || patch.unread) return { ...file, unread: patch?.unread ?? "omitted" };
-    if (patch.hunks.includes("\0")) return { ...file, unread: "binary" };
+    // By the changed lines alone, so that asking for more context cannot turn a diff into "binary".
+    if (patch.hunks.includes("\0") && patch.hunks.split("\n").some((line) => line[0] !== " " && line.includes("\0")))
+      return { ...file, unread: "binary" };
 
     const bytes = [patch.hunks, submoduleHunk(difference)].filter(Boolean).join("\n");
     const counts = { added: bytes.split("\n+").length - 1, removed: bytes.split("\n-").length - 1 };
+    if (bytes.length > BOUNDS.patchBytes) return { ...file, ...counts, unread: "large" };
     if (bytes.length > room) return { ...file, ...counts, unread: "omitted" };
     room -= bytes.length;
     const visible = visibleHunks(bytes);
@@ -114,7 +118,7 @@ export function namedOnly({ path, was, from, to }: Renamed): FileDiff {
   };
 }
 
-function withRenames(objects: Repository, differences: Difference[]): Renamed[] {
+export function withRenames(objects: Repository, differences: Difference[]): Renamed[] {
   const sources = renamesAmong(objects, differences.slice(0, BOUNDS.files));
   const moved = new Set(sources.values());
   return differences.flatMap((difference, index) => {
@@ -124,19 +128,26 @@ function withRenames(objects: Repository, differences: Difference[]): Renamed[] 
   });
 }
 
-function withinBounds(objects: Repository, differences: Difference[]): Difference[] {
+/** A small change to a big file, such as a lock file, can be shown. It is the size of the change that counts. */
+function withinBounds(
+  objects: Repository,
+  differences: Difference[],
+): { readable: Difference[]; large: Set<Difference> } {
   const first = differences.slice(0, BOUNDS.files);
-  const blobsOf = ({ from, to }: Difference): string[] => [from, to].flatMap(blobOf);
-  const sizes = objectSizes(objects, first.flatMap(blobsOf));
+  const sizes = objectSizes(
+    objects,
+    first.flatMap(({ from, to }) => [from, to].flatMap(blobOf)),
+  );
+  const large = new Set<Difference>();
   let room = BOUNDS.readBytes;
-  return first.filter((difference) => {
-    const both = blobsOf(difference).map((blob) => sizes.get(blob) ?? 0);
-    // A large file is not read, so it takes no room.
-    const bytes = both.some((size) => size > BOUNDS.fileBytes) ? 0 : both.reduce((sum, size) => sum + size, 0);
-    if (bytes > room) return false;
-    room -= bytes;
+  const readable = first.filter((difference) => {
+    const [from = 0, to = 0] = [difference.from, difference.to].map((entry) => sizes.get(entry?.blob ?? ""));
+    if (Math.max(from, to) > BOUNDS.fileBytes || Math.abs(from - to) > BOUNDS.patchBytes) large.add(difference);
+    if (large.has(difference) || from + to > room) return false;
+    room -= from + to;
     return true;
   });
+  return { readable, large };
 }
 
 /** As git writes it. */

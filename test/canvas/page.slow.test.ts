@@ -3,14 +3,13 @@ import { createServer, request } from "node:http";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
-import { ASKS, expectAccessible, inBrowser } from "../support/browser.ts";
+import { ASKS, expectAccessible, inBrowser, PHONE } from "../support/browser.ts";
 import { BROWSER, serving, TOKEN } from "../support/canvas.ts";
 import { flow, node, SAID } from "../support/flows.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { lacks } from "../support/tools.ts";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
-const PHONE = { viewport: { width: 390, height: 844 } };
 
 if (lacks(BROWSER)) console.warn("The canvas's browser tests are skipped: no Chromium on PATH or in TGP_TEST_BROWSER.");
 
@@ -219,7 +218,7 @@ describe.skipIf(lacks(BROWSER))("the canvas in Chromium", () => {
     }
   });
 
-  test("on a phone nothing spills sideways, and a review opens as a sheet", async () => {
+  test("on a phone nothing spills sideways, and a review opens as a sheet that Back closes", async () => {
     const { repo, run, page, click, shows } = await watching(ASKS, PHONE);
     const spills = () =>
       page.evaluate(() =>
@@ -230,6 +229,8 @@ describe.skipIf(lacks(BROWSER))("the canvas in Chromium", () => {
     repo.write({ [`${"long".repeat(40)}.txt`]: "x".repeat(500) }).done(run, "build");
     await shows(".banner", "Needs your approval");
     expect(await spills()).toBe(false);
+    await click("Review");
+    await page.goBack();
     await click("Review");
     await shows(".line.done", "xxx");
     expect(await spills()).toBe(false);

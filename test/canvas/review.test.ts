@@ -40,7 +40,7 @@ describe.skipIf(lacks(BROWSER))("a person never accepts what the page did not sh
     const { repo, run, page, button, click, shows } = await watching();
     repo.write({ "a.txt": "harmless\n" }).done(run, "build");
     await shows(".line.done", "harmless");
-    await page.getByLabel("Note").fill("Meant for the first report.");
+    await page.getByLabel("Note").fill("Typed at the first report.");
     repo.write({ "a.txt": "something else\n" });
     await shows(".decision [role=alert]", "1 file changed after this report: a.txt");
     await click("Show the edits");
@@ -56,7 +56,7 @@ describe.skipIf(lacks(BROWSER))("a person never accepts what the page did not sh
     await click("I have seen it");
     await click("Approve");
     await shows('[data-task="build"]', "Done");
-    expect(repo.events(run).find(({ type }) => type === "approved").note).toBe("");
+    expect(repo.events(run).find(({ type }) => type === "approved").note).toBe("Typed at the first report.");
   });
 
   test.skipIf(WINDOWS)("every changed byte, mode, link, binary file and rename is visible or named", async () => {
@@ -86,10 +86,11 @@ describe.skipIf(lacks(BROWSER))("a person never accepts what the page did not sh
 
   test("comments reach the agent with file and line and without the code, and the rework is shown alone", async () => {
     const code = (second) => `const first = 1;\n${second}\nconst third = 3;\n`;
-    const { repo, run, page, click, shows } = await watching(ASKS, {}, { "a.js": code("const second = 2;") });
+    const { repo, run, page, click, shows, read } = await watching(ASKS, {}, { "a.js": code("const second = 2;") });
     repo.write({ "a.js": code("const second = unquoted;"), "b.txt": "stays\n" }).done(run, "build");
     await shows(".line.done .word", "unquoted");
     await shows(".line .hljs-keyword", "const");
+    await read();
     await click("Comment on line 2");
     await page.getByLabel("Comment", { exact: true }).fill("Use a number.");
     await click("Save comment");

@@ -102,8 +102,8 @@ describe.skipIf(lacks(BROWSER))("watching and reading in Chromium", () => {
 
   test("an expired lease is not shown as running, and times have dates", async () => {
     const { shows } = await watching({ ...ASKS, settings: { lease_s: 1 } });
-    await shows('[data-task="build"]', "Lease expired");
-    await shows(".banner", "lease has run out");
+    await shows('[data-task="build"]', "Abandoned");
+    await shows(".banner", "not been heard from in time");
     await shows(".timeline time", new Date().toLocaleDateString("en", { month: "short" }));
   });
 
@@ -151,6 +151,8 @@ describe.skipIf(lacks(BROWSER))("watching and reading in Chromium", () => {
     const { repo, release } = driven(flow({ build: [SAID, "manual"] }), script);
     const { page, click, shows } = await visit((await serving(repo)).link());
     await page.locator(".workflows .row").filter({ hasText: "flow ·" }).click();
+    await page.getByLabel("Title", { exact: true }).fill("Build it");
+    await expect.poll(() => page.getByLabel("Agent").inputValue()).toBe("mine");
     await page.getByLabel("Agent").selectOption("other");
     await click("Start run");
     await shows(".driver", "other is working on build");

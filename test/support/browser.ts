@@ -11,6 +11,8 @@ export const ASKS = flow(
   { ship: [SAID] },
 );
 
+export const PHONE = { viewport: { width: 390, height: 844 } };
+
 /** One browser for the tests of the `describe` that calls this. */
 export function inBrowser() {
   let browser: Awaited<ReturnType<typeof launchBrowser>>;
@@ -26,7 +28,7 @@ export function inBrowser() {
       reducedMotion: "reduce",
       ...options,
     });
-    context.setDefaultTimeout(60_000);
+    context.setDefaultTimeout(Number(process.env.TGP_TEST_PATIENCE_MS ?? 60_000));
     const page = await context.newPage();
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
@@ -48,6 +50,11 @@ export function inBrowser() {
       click: (name) => button(name).click(),
       card: (id) => page.locator(`[data-task="${id}"]`),
       shows: (selector, text) => page.locator(selector).filter({ hasText: text }).first().waitFor(),
+      /** Brings every line of the diff to the screen, as a reader does. */
+      async read() {
+        await page.locator(".line").first().waitFor();
+        for (const line of await page.locator(".line").all()) await line.click();
+      },
     };
   }
 

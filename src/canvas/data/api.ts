@@ -71,6 +71,13 @@ export async function post<Body>(path: string, body: object): Promise<Body> {
   return (await call(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
 }
 
+export function serverAnswers(): Promise<boolean> {
+  return fetch(`${base}/health`).then(
+    ({ ok }) => ok,
+    () => false,
+  );
+}
+
 export interface Listener<Data> {
   data: (data: Data) => void;
   problem: (problem: Problem) => void;

@@ -1,6 +1,6 @@
 // Hooks for data that arrives later.
 import { useEffect, useState } from "preact/hooks";
-import { type Listener, type Problem, problemOf, RETRY_MS } from "./api.ts";
+import { type Listener, type Problem, problemOf, RETRY_MS, serverAnswers } from "./api.ts";
 
 export interface Loaded<Data> {
   data?: Data;
@@ -53,15 +53,24 @@ export interface Action {
   run: (action: () => Promise<unknown>) => Promise<boolean>;
 }
 
-export function useAction(): Action {
-  const [standing, setStanding] = useState<Omit<Action, "run">>({ busy: false });
+/** A problem is shown only while it is true: until `about` changes, or until a server that was away answers again. */
+export function useAction(about = ""): Action {
+  const [{ busy, problem, of }, setStanding] = useState<Omit<Action, "run"> & { of?: string }>({ busy: false });
   const run: Action["run"] = async (action) => {
     setStanding({ busy: true });
     const problem = await action().then(() => undefined, problemOf);
-    setStanding({ busy: false, problem });
+    setStanding({ busy: false, problem, of: about });
     return !problem;
   };
-  return { ...standing, run };
+  const isPast = of !== about;
+  useEffect(() => {
+    const drop = (): void => setStanding((now) => (now.problem === problem ? { busy: now.busy } : now));
+    if (problem && isPast) drop();
+    if (problem?.code !== "OFFLINE") return undefined;
+    const timer = setInterval(async () => (await serverAnswers()) && drop(), 2 * RETRY_MS);
+    return () => clearInterval(timer);
+  }, [problem, isPast]);
+  return { busy, problem: isPast ? undefined : problem, run };
 }
 
 /** The time, read again every `ms`; with 0, only once. */

@@ -1,11 +1,10 @@
 // Where a run's page gets what it shows: the server, or the data inside an exported file.
 import type { Review } from "../../app/people/review.ts";
 import type { TimelineEntry } from "../../run/timeline.ts";
-import type { Diff } from "../../server/views/diff.ts";
+import type { Diff, FilePair } from "../../server/views/diff.ts";
 import type { Exported } from "../../server/views/export.ts";
 import type { Log } from "../../server/views/logs.ts";
 import type { PageView, Window } from "../../server/views/page-view.ts";
-import type { FileDiff } from "../../worktree/patches.ts";
 import { ApiError, call, follow, get, type Listener, post } from "./api.ts";
 
 export interface Source {
@@ -15,11 +14,11 @@ export interface Source {
   /** The last `limit` events up to a commit. */
   timeline: (at: string, limit: number, task?: string) => Promise<{ events: TimelineEntry[]; total: number }>;
   diff: (at: string, of?: { task: string; attempt?: boolean }) => Promise<Diff>;
-  review: (task: string, query: { at?: string; since?: number; ruling?: "skip" }) => Promise<Review>;
+  review: (task: string, query: { at?: string; ruling?: "skip" }) => Promise<Review>;
   /** Without `tail`, all of it. */
   log: (name: string, tail?: number) => Promise<Log>;
   /** The rest are missing in an export, which holds no file and is read-only. */
-  wholeFile?: (blobs: FileDiff["blobs"]) => Promise<Diff>;
+  compare?: (pairs: FilePair[], options?: { whole: boolean }) => Promise<Diff>;
   unreported?: (task: string) => Promise<Diff>;
   act?: (path: string, body: object) => Promise<{ warnings?: string[] }>;
 }
@@ -41,7 +40,7 @@ export function liveRun(id: string): Source {
       const size = response.headers.get("Tgp-Log-Size");
       return { text: await response.text(), size: size === null ? undefined : Number(size) };
     },
-    wholeFile: (blobs) => get(url("/file", blobs)),
+    compare: (pairs, options) => post(url("/compare"), { pairs, ...options }),
     unreported: (task) => get(url(ofTask(task, "unreported"))),
     act: (path, body) => post(url(`/${path}`), body),
   };

@@ -1,20 +1,21 @@
 // What the page keeps between visits.
 
-// Stands in where the browser denies a page its storage.
-const cachedParse = new Map<string, string>();
+// Holds what the browser would not store, because it denies the page its storage or that is full.
+const unstored = new Map<string, string>();
 
 export function recall(key: string): string | undefined {
   try {
-    return localStorage.getItem(key) ?? undefined;
+    return unstored.get(key) ?? localStorage.getItem(key) ?? undefined;
   } catch {
-    return cachedParse.get(key);
+    return undefined;
   }
 }
 
 export function remember(key: string, value: string): void {
   try {
     localStorage.setItem(key, value);
+    unstored.delete(key);
   } catch {
-    cachedParse.set(key, value);
+    unstored.set(key, value);
   }
 }

@@ -1,14 +1,17 @@
 // A change: the list of its files, and then each of them.
 import type { ComponentChildren } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useContext, useRef, useState } from "preact/hooks";
 import type { Diff } from "../../server/views/diff.ts";
 import type { FileDiff } from "../../worktree/patches.ts";
+import { typedFor, useDraft } from "../data/draft.ts";
 import type { Loaded } from "../data/loading.ts";
 import type { Source } from "../data/source.ts";
 import { counted } from "../parts/appearance.ts";
-import { Refused } from "../parts/controls.tsx";
+import { Refused, useKeys } from "../parts/controls.tsx";
+import { Icon } from "../parts/icon.tsx";
 import type { Commenting } from "./comments.tsx";
 import { Counts, File, FileName, lineCount } from "./file.tsx";
+import { FLAG_LOOKS, type Flag, Jumps } from "./flags.tsx";
 
 const FILES_AT_ONCE = 1000;
 /** These are drawn at once, so that the browser's search finds them. Later ones are drawn as they come near. */
@@ -20,15 +23,25 @@ interface ChangesProps {
   none: string;
   source: Source;
   commenting?: Commenting;
+  flags?: Flag[];
+  /** Is told of each file once all its changed lines have been on the screen. */
+  onSeen?: (file: FileDiff) => void;
 }
 
-export function Changes({ diff: { data, problem }, none, source, commenting }: ChangesProps): ComponentChildren {
+export function Changes({ diff, none, source, commenting, flags = [], onSeen }: ChangesProps): ComponentChildren {
+  const { data, problem } = diff;
   const [most, setMost] = useState(FILES_AT_ONCE);
   const box = useRef<HTMLDivElement>(null);
+  const { target } = useContext(Jumps);
+  const commented = useDraft(commenting?.runId ?? "", (draft) =>
+    typedFor(draft, commenting?.task).comments.map(({ text: _text, ...line }) => line),
+  );
   if (problem) return <Refused problem={problem} />;
   if (!data) return <p class="muted">Reading the change…</p>;
   if (data.files.length === 0) return <p class="muted">{none}</p>;
-  const files = data.files.slice(0, most);
+  const files = data.files.slice(0, Math.max(most, data.files.findIndex(({ path }) => path === target?.path) + 1));
+  const flagsIn = ({ path, was }: FileDiff): Flag[] =>
+    flags.filter((flag) => flag.path === path || flag.path === was).sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
   const goTo = (index: number): void => {
     const file = box.current?.querySelectorAll<HTMLDetailsElement>(".file")[index];
     if (!file) return;
@@ -47,6 +60,7 @@ export function Changes({ diff: { data, problem }, none, source, commenting }: C
               <li key={file.path}>
                 <button type="button" title={file.path} onClick={() => goTo(index)}>
                   <FileName file={file} />
+                  <FlagCount flags={flagsIn(file)} />
                   <Counts {...file} />
                 </button>
               </li>
@@ -56,16 +70,28 @@ export function Changes({ diff: { data, problem }, none, source, commenting }: C
         <div class="files">
           {files.map((file) => {
             if (room >= 0) room -= lineCount(file);
-            const key = `${file.path} ${file.blobs.from} ${file.blobs.to}`;
-            return <File key={key} {...{ file, source, commenting }} eager={room >= 0} />;
+            const { path, blobs } = file;
+            return (
+              <File
+                key={`${path} ${blobs.from} ${blobs.to}`}
+                {...{ file, source, commenting }}
+                eager={room >= 0}
+                flags={flagsIn(file)}
+                commented={commented.filter(
+                  (one) => one.path === path && one.blob === blobs[one.removed ? "from" : "to"],
+                )}
+                onSeen={onSeen && (() => onSeen(file))}
+              />
+            );
           })}
-          {data.files.length > most && (
-            <button type="button" class="more" onClick={() => setMost(most + FILES_AT_ONCE)}>
+          {data.files.length > files.length && (
+            <button type="button" class="more" onClick={() => setMost(files.length + FILES_AT_ONCE)}>
               Show more of {counted(data.files.length, "file")}
             </button>
           )}
         </div>
       </div>
+      <NextFlag flags={data.files.flatMap(flagsIn)} />
     </div>
   );
 }
@@ -78,5 +104,45 @@ function Total({ files }: { files: FileDiff[] }): ComponentChildren {
       {counted(files.length, "file")} changed <Counts added={sum("added")} removed={sum("removed")} />
       {unread > 0 && ` · ${unread} without lines to show`}
     </p>
+  );
+}
+
+function FlagCount({ flags }: { flags: Flag[] }): ComponentChildren {
+  const { tone } = FLAG_LOOKS[flags.some(({ kind }) => kind === "concern") ? "concern" : "untested"];
+  return (
+    flags.length > 0 && (
+      <span class={`tag ${tone}`}>
+        <Icon name="warning" />
+        {flags.length}
+        <span class="unseen"> to check</span>
+      </span>
+    )
+  );
+}
+
+/** Goes round the flags in the order of the diff: with its button or `n`, and backwards with `p`. */
+function NextFlag({ flags }: { flags: Flag[] }): ComponentChildren {
+  const { target, jumpTo } = useContext(Jumps);
+  const button = useRef<HTMLButtonElement>(null);
+  const at = flags.findIndex(({ id }) => id === target?.id);
+  const step = (by: number): boolean => {
+    const next = flags.at((at === -1 ? Math.min(by, 0) : at + by) % flags.length);
+    if (next) jumpTo({ ...next });
+    return Boolean(next);
+  };
+  useKeys(
+    ({ key, ctrlKey, metaKey, altKey }) =>
+      !(ctrlKey || metaKey || altKey) && (key === "n" || key === "p") && step(key === "n" ? 1 : -1),
+    button,
+  );
+  return (
+    flags.length > 0 && (
+      <button type="button" class="next-flag" ref={button} aria-keyshortcuts="n" onClick={() => step(1)}>
+        <Icon name="warning" />
+        Next line to check
+        <span class="muted">{at === -1 ? flags.length : `${at + 1} of ${flags.length}`}</span>
+        <kbd>n</kbd>
+      </button>
+    )
   );
 }

@@ -1,59 +1,35 @@
 // A reviewer's comments on lines.
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-
-export interface Place {
-  path: string;
-  /** Its number on the new side, or for a removed line on the old. */
-  line: number;
-  removed: boolean;
-}
-
-export interface Comment extends Place {
-  text: string;
-}
+import { type CommentedLine, isOnLine, saveComment, typedFor, useDraft } from "../data/draft.ts";
 
 export interface Commenting {
-  comments: Comment[];
-  /** An empty text takes the comment away. */
-  save: (comment: Comment) => void;
+  runId: string;
+  /** The task whose decision the comments go with. Without one, they go with the next decision. */
+  task?: string;
   /** The old side is not the base, so its numbers would mean nothing to the agent. */
-  newSideOnly: boolean;
-}
-
-export function isAt(a: Place | undefined, b: Place): boolean {
-  return a?.path === b.path && a.line === b.line && a.removed === b.removed;
-}
-
-/** A ruling's note, as the agent gets it. It holds what the person typed and where, and none of the code. */
-export function noteWith(note: string, comments: Comment[]): string {
-  const lines = comments
-    .toSorted((a, b) => a.path.localeCompare(b.path) || a.line - b.line)
-    .map(
-      ({ path, line, removed, text }) =>
-        `${path}:${line}${removed ? " (removed line)" : ""}: ${text.replaceAll("\n", "\n  ")}`,
-    );
-  return [note.trim(), ...lines].filter(Boolean).join("\n");
+  newSideOnly?: boolean;
 }
 
 interface LineCommentProps {
-  place: Place;
+  line: CommentedLine;
   commenting: Commenting;
   editing: boolean;
-  onEdit: (place: Place | undefined) => void;
+  onEdit: (line: CommentedLine | undefined) => void;
 }
 
-export function LineComment({ place, commenting, editing, onEdit }: LineCommentProps): ComponentChildren {
-  const text = commenting.comments.find((comment) => isAt(comment, place))?.text ?? "";
-  const save = (typed: string): void => commenting.save({ ...place, text: typed });
-  if (editing) return <Editor text={text} onSave={save} onClose={() => onEdit(undefined)} />;
+export function LineComment({ line, commenting, editing, onEdit }: LineCommentProps): ComponentChildren {
+  const { runId, task } = commenting;
+  const comment = useDraft(runId, (draft) => typedFor(draft, task).comments.find((one) => isOnLine(one, line)));
+  const save = (text: string): void => saveComment(runId, { ...(comment ?? { ...line, task }), text });
+  if (editing) return <Editor text={comment?.text ?? ""} onSave={save} onClose={() => onEdit(undefined)} />;
   return (
-    text && (
+    comment && (
       <div class="comment">
-        <p class="prose">{text}</p>
+        <p class="prose">{comment.text}</p>
         <div class="buttons">
-          <span class="muted">Sent with your decision</span>
-          <button type="button" class="quiet" onClick={() => onEdit(place)}>
+          <span class="muted">Goes with your decision</span>
+          <button type="button" class="quiet" onClick={() => onEdit(line)}>
             Edit
           </button>
           <button type="button" class="quiet" onClick={() => save("")}>
@@ -71,16 +47,13 @@ interface EditorProps {
   onClose: () => void;
 }
 
-/** It saves when it loses the focus, so that a click on Reject does not leave a comment behind. */
+/** It saves at every key, since a reload or a new report can take it away at any moment. */
 function Editor({ text, onSave, onClose }: EditorProps): ComponentChildren {
   const field = useRef<HTMLTextAreaElement>(null);
   const before = useRef(text).current;
   useLayoutEffect(() => field.current?.focus(), []);
-  const typed = (): string => field.current?.value.trim() ?? "";
-  const end = (kept: string): void => {
-    const line = field.current?.closest(".comment")?.previousElementSibling;
-    line?.querySelector("button")?.focus();
-    onSave(kept);
+  const close = (): void => {
+    field.current?.closest(".comment")?.previousElementSibling?.querySelector("button")?.focus();
     onClose();
   };
   return (
@@ -91,14 +64,20 @@ function Editor({ text, onSave, onClose }: EditorProps): ComponentChildren {
         aria-label="Comment"
         placeholder="Say what must change here."
         defaultValue={before}
-        onBlur={() => onSave(typed())}
-        onKeyDown={({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && end(typed())}
+        onInput={({ currentTarget }) => onSave(currentTarget.value)}
+        onKeyDown={({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && close()}
       />
       <div class="buttons">
-        <button type="button" onClick={() => end(before)}>
+        <button
+          type="button"
+          onClick={() => {
+            onSave(before);
+            close();
+          }}
+        >
           Cancel
         </button>
-        <button type="button" class="solid" onClick={() => end(typed())}>
+        <button type="button" class="solid" onClick={close}>
           Save comment
         </button>
       </div>

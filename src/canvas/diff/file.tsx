@@ -1,21 +1,29 @@
 // One file of a change, under a heading that stays in view.
 import type { ComponentChildren } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { FileDiff } from "../../worktree/patches.ts";
+import type { CommentedLine } from "../data/draft.ts";
 import { useAction } from "../data/loading.ts";
+import { useSeen } from "../data/seen.ts";
 import type { Source } from "../data/source.ts";
 import { counted } from "../parts/appearance.ts";
 import { Refused } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
 import type { Commenting } from "./comments.tsx";
+import { type Flag, FlagNote, Jumps } from "./flags.tsx";
 import { Lines } from "./lines.tsx";
 
-const LOCK_FILE = /(^|\/)([^/]+[.-]lock(\.json|\.yaml|file|b)?|npm-shrinkwrap\.json|go\.sum|Package\.resolved)$/;
+/** By their exact names: any other file with "lock" in its name may be one that a person wrote. */
+const LOCK_FILES = new Set(
+  `package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock deno.lock Cargo.lock go.sum poetry.lock
+  uv.lock pdm.lock pixi.lock Pipfile.lock Gemfile.lock composer.lock mix.lock pubspec.lock Podfile.lock flake.lock
+  Package.resolved packages.lock.json gradle.lockfile`.split(/\s+/),
+);
 const LONG_FILE = 3000;
 const LINE_PIXELS = 20;
 const UNREAD: Record<NonNullable<FileDiff["unread"]>, [tag: string, why: string]> = {
   missing: ["not here", "Its content is not here. A run's record holds paths and object ids, and no files."],
-  large: ["too large", "It is too large to show."],
+  large: ["too large", "Its change is too large to show."],
   binary: ["binary", "It is a binary file."],
   omitted: ["not loaded", "The change is too large to load at once."],
 };
@@ -27,36 +35,53 @@ interface FileProps {
   eager: boolean;
   source: Source;
   commenting?: Commenting;
+  commented: CommentedLine[];
+  flags: Flag[];
+  onSeen?: () => void;
 }
 
-export function File({ file, eager, source, commenting }: FileProps): ComponentChildren {
+export function File({ file, eager, source, commenting, commented, flags, onSeen }: FileProps): ComponentChildren {
   const { path, mode, unread, notes = [] } = file;
-  const isLock = LOCK_FILE.test(path);
+  const isLock = LOCK_FILES.has(path.slice(path.lastIndexOf("/") + 1));
   const isLong = file.added + file.removed > LONG_FILE;
-  const [open, setOpen] = useState(!unread && !isLock && !isLong);
+  const [open, setOpen] = useState(flags.length + commented.length > 0 || !(unread || isLock || isLong));
   const box = useRef<HTMLDetailsElement>(null);
-  const near = useNear(box);
+  const { target } = useContext(Jumps);
+  const isTarget = flags.some(({ id }) => id === target?.id);
+  useEffect(() => setOpen((was) => was || isTarget), [target]);
+  const near = useNear(box, isTarget);
   // The same diff with every line of the file, once more context is asked for.
   const [whole, setWhole] = useState<FileDiff>();
-  const { problem, run } = useAction();
-  const read = source.wholeFile;
-  const loadWhole = read && (() => whole || run(async () => setWhole((await read(file.blobs)).files[0])));
-  const shown = whole ?? file;
-  const comments = commenting?.comments.filter((comment) => comment.path === path);
+  const { busy, problem, run } = useAction();
+  const { compare } = source;
+  const loadWhole =
+    compare && !whole && !busy
+      ? () => void run(async () => setWhole((await compare([{ path, ...file.blobs }], { whole: true })).files[0]))
+      : undefined;
+  const isWhole = Boolean(whole && !(whole.unread && file.hunks));
+  const shown = (isWhole && whole) || file;
+  // Its heading says all that there is to show.
+  const hasNoLines = !shown.hunks && (!shown.unread || shown.unread === "binary");
+  useSeen(() => [...(box.current?.querySelectorAll("summary") ?? [])], hasNoLines ? onSeen : undefined);
   const tags = [
     ...notes,
     mode?.from && mode.to && `mode ${mode.from} → ${mode.to}`,
     shown.unread && UNREAD[shown.unread][0],
     !open && (isLock ? "lock file, folded" : isLong && "long, folded"),
-    comments?.length && counted(comments.length, "comment"),
+    commented.length && counted(commented.length, "comment"),
   ];
 
   // With hundreds of files open, a comment or an event of the run must not draw all their lines again.
   const body = useMemo(() => {
-    if (!shown.hunks) return <NoLines file={shown} onLoad={loadWhole} />;
+    if (!shown.hunks) {
+      return [
+        ...flags.map((flag) => <FlagNote key={flag.id} flag={flag} apart />),
+        <NoLines key="why" file={shown} onLoad={loadWhole} />,
+      ];
+    }
     if (!near && !eager) return <div style={{ height: LINE_PIXELS * lineCount(shown) }} />;
-    return <Lines {...{ path, commenting, near }} file={shown} isWhole={Boolean(whole)} onMore={loadWhole} />;
-  }, [whole, near, JSON.stringify(comments)]);
+    return <Lines {...{ isWhole, near, commenting, commented, flags, onSeen }} file={shown} onMore={loadWhole} />;
+  }, [whole, near, busy, JSON.stringify([commenting, commented, flags]), Boolean(onSeen)]);
   return (
     <details class="file" ref={box} open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
@@ -73,6 +98,7 @@ export function File({ file, eager, source, commenting }: FileProps): ComponentC
         <Counts {...file} />
       </summary>
       <Refused problem={problem} />
+      {whole && !isWhole && <p class="muted">The file is too large to show more of its lines.</p>}
       {open && body}
     </details>
   );
@@ -113,8 +139,8 @@ function NoLines({ file: { unread, status }, onLoad }: { file: FileDiff; onLoad?
   );
 }
 
-/** True from when the element first comes within two screens of view. */
-function useNear(element: { current: HTMLElement | null }): boolean {
+/** True from when the element first comes within two screens of view, or is about to be jumped to. */
+function useNear(element: { current: HTMLElement | null }, isTarget: boolean): boolean {
   const [near, setNear] = useState(false);
   useEffect(() => {
     if (near || !element.current) return undefined;
@@ -127,5 +153,5 @@ function useNear(element: { current: HTMLElement | null }): boolean {
     observer.observe(element.current);
     return () => observer.disconnect();
   }, [near]);
-  return near;
+  return near || isTarget;
 }

@@ -1,17 +1,19 @@
 // The lines of one file's diff, with the gaps between them.
 import { type ComponentChildren, Fragment } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { FileDiff } from "../../worktree/patches.ts";
 import { ROUTE } from "../data/api.ts";
+import { type CommentedLine, isOnLine } from "../data/draft.ts";
+import { useSeen } from "../data/seen.ts";
 import { Icon } from "../parts/icon.tsx";
-import { type Commenting, isAt, LineComment, type Place } from "./comments.tsx";
+import { type Commenting, LineComment } from "./comments.tsx";
+import { FLAG_LOOKS, type Flag, FlagNote } from "./flags.tsx";
 import { type Gap, pieces, type Row, rowsOf, type Span, withGaps } from "./rows.ts";
 
 const LINE_CLASSES: Record<string, string> = { "+": "line done", "-": "line failed" };
 const LINES_A_CLICK = 20;
 
 interface LinesProps {
-  path: string;
   file: FileDiff;
   /** `file` holds every line, not only those near a change. */
   isWhole: boolean;
@@ -19,13 +21,20 @@ interface LinesProps {
   near: boolean;
   onMore?: () => void;
   commenting?: Commenting;
+  commented: CommentedLine[];
+  flags: Flag[];
+  onSeen?: () => void;
 }
 
-export function Lines({ path, file, isWhole, near, onMore, commenting }: LinesProps): ComponentChildren {
+export function Lines(props: LinesProps): ComponentChildren {
+  const { file, isWhole, near, onMore, commenting, commented, flags, onSeen } = props;
+  const { path, blobs } = file;
+  const box = useRef<HTMLDivElement>(null);
   const rows = useMemo(() => rowsOf(file), [file]);
   const colours = useHighlighted(path, rows, near);
+  useSeen(() => [...(box.current?.querySelectorAll(".line:is(.done, .failed)") ?? [])], onSeen);
   const [asked, setAsked] = useState<[from: number, to: number][]>([]);
-  const [editing, edit] = useState<Place>();
+  const [editing, edit] = useState<CommentedLine>();
   const reveal = ({ from, to }: Gap): void => {
     const below: typeof asked = from > 1 ? [[from, from + LINES_A_CLICK - 1]] : [];
     setAsked([
@@ -35,22 +44,37 @@ export function Lines({ path, file, isWhole, near, onMore, commenting }: LinesPr
     ]);
     onMore?.();
   };
-  const placeOf = (row: Row): Place => ({
-    path,
-    removed: row.sign === "-",
-    line: row.sign === "-" ? row.old : row.now,
-  });
+  const lineOf = ({ sign, old, now }: Row): CommentedLine =>
+    sign === "-"
+      ? { path, line: old, removed: true, blob: blobs.from }
+      : { path, line: now, removed: false, blob: blobs.to };
+  const hasComment = (row: Row): boolean => commented.some((one) => isOnLine(one, lineOf(row)));
+  const flagsOn = (row: Row): Flag[] => (isNewSide(row) ? flags.filter(({ line }) => line === row.now) : []);
+  // A flagged line is shown with its neighbours.
   const isWanted = (row: Row): boolean =>
     asked.some(([from, to]) => from <= row.now && row.now <= to) ||
-    Boolean(commenting?.comments.some((comment) => isAt(comment, placeOf(row))));
+    flags.some(({ line }) => line !== undefined && Math.abs(line - row.now) <= 2) ||
+    hasComment(row);
+  const isAbsent = (line: number | undefined): boolean => !rows.some((row) => isNewSide(row) && row.now === line);
+  const needsMore = [...flags, ...commented.filter(({ removed }) => !removed)].some(
+    ({ line }) => line && isAbsent(line),
+  );
+  useEffect(() => void (needsMore && near && onMore?.()), [needsMore, near]);
   const first = rows.find(({ sign }) => sign === "+" || sign === "-");
 
   return (
-    <div class="lines">
+    <div class="lines" ref={box}>
+      {flags.map((flag) => isAbsent(flag.line) && <FlagNote key={flag.id} flag={flag} apart />)}
       {withGaps(rows, isWhole, isWanted).map((row) => {
         if ("from" in row) {
           return (
-            <button type="button" key={`gap ${row.from}`} class="hunk" disabled={!onMore} onClick={() => reveal(row)}>
+            <button
+              type="button"
+              key={`gap ${row.from}`}
+              class="hunk"
+              disabled={!onMore && !isWhole}
+              onClick={() => reveal(row)}
+            >
               <Icon name="unfold" />
               {row.to === undefined ? "Show the lines below" : `Show lines ${row.from} to ${row.to}`}
               <span>{row.heading}</span>
@@ -59,17 +83,24 @@ export function Lines({ path, file, isWhole, near, onMore, commenting }: LinesPr
         }
         const key = `${row.sign} ${row.old} ${row.now}`;
         if (row.sign === "\\") return <div key={key} class="hunk">{`\\${row.text}`}</div>;
-        const place = placeOf(row);
-        const takesComments = commenting && !(place.removed && commenting.newSideOnly);
+        const [line, flagged] = [lineOf(row), flagsOn(row)];
+        const isEditing = isOnLine(editing, line);
+        const takesComments = commenting && !(line.removed && commenting.newSideOnly);
         return (
           <Fragment key={key}>
             <Line
               row={row}
               spans={colours?.get(row)}
               stop={row === first}
-              onComment={takesComments ? () => edit(place) : undefined}
+              onComment={takesComments ? () => edit(line) : undefined}
+              flag={flagged[0]}
             />
-            {takesComments && <LineComment {...{ place, commenting }} editing={isAt(editing, place)} onEdit={edit} />}
+            {takesComments && (isEditing || hasComment(row)) && (
+              <LineComment {...{ line, commenting }} editing={isEditing} onEdit={edit} />
+            )}
+            {flagged.map((flag) => (
+              <FlagNote key={flag.id} flag={flag} />
+            ))}
           </Fragment>
         );
       })}
@@ -77,7 +108,12 @@ export function Lines({ path, file, isWhole, near, onMore, commenting }: LinesPr
   );
 }
 
+function isNewSide({ sign }: Row): boolean {
+  return sign === "+" || sign === " ";
+}
+
 interface LineProps {
+  flag: Flag | undefined;
   row: Row;
   spans: Span[] | undefined;
   /** The Tab key stops here, and the arrows go on to the other lines. */
@@ -85,9 +121,16 @@ interface LineProps {
   onComment: (() => void) | undefined;
 }
 
-function Line({ row: { sign, text, old, now, spelled }, spans = [], stop, onComment }: LineProps): ComponentChildren {
+function Line({
+  row: { sign, text, old, now, spelled },
+  spans = [],
+  stop,
+  flag,
+  onComment,
+}: LineProps): ComponentChildren {
   return (
     <div class={LINE_CLASSES[sign] ?? "line"}>
+      {flag && <span class={`flagged ${FLAG_LOOKS[flag.kind].tone}`} />}
       <span class="number">{sign !== "+" && old}</span>
       <span class="number">{sign !== "-" && now}</span>
       <span class="sign">{sign}</span>

@@ -1,14 +1,14 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { RunSummary } from "../../run/summary.ts";
-import type { Group, RunListing } from "../../server/live/run-index.ts";
-import { follow, ROUTE } from "../data/api.ts";
+import type { Group, ListedRun, RunListing } from "../../server/live/run-index.ts";
+import { follow } from "../data/api.ts";
 import { useFollowed } from "../data/loading.ts";
-import { counted, runAppearance } from "../parts/appearance.ts";
+import { counted } from "../parts/appearance.ts";
 import { Refused, Switch, useKeys } from "../parts/controls.tsx";
 import { Frame } from "../parts/frame.tsx";
-import { Chip, Icon } from "../parts/icon.tsx";
-import { Ago } from "../parts/time.tsx";
+import { Icon } from "../parts/icon.tsx";
+import { HandOver } from "../review/hand-over.tsx";
+import { Row, UnstartedRow } from "./run-row.tsx";
 import { Workflows } from "./workflows.tsx";
 
 const PAGE = 50;
@@ -34,7 +34,9 @@ export function RunList(): ComponentChildren {
     if (key === "/") search.current?.focus();
     return key === "/";
   });
-  const waiting = data?.counts.needs_person;
+  const waiting = data && data.counts.needs_person + data.unstarted.length;
+  // It is kept as it was clicked, so that the dialog stays about that run however the list moves.
+  const [handed, hand] = useState<ListedRun>();
 
   return (
     <Frame
@@ -45,6 +47,7 @@ export function RunList(): ComponentChildren {
     >
       {data && (
         <main class="home" ref={list}>
+          <Workflows />
           <section aria-labelledby="runs">
             <h1 id="runs">Runs</h1>
             <div class="filters">
@@ -54,7 +57,7 @@ export function RunList(): ComponentChildren {
                   ref={search}
                   type="search"
                   aria-label="Search runs"
-                  placeholder="Search by title, id or workflow"
+                  placeholder="Search by title, branch or state"
                   value={asked.q}
                   onInput={(event) => setAsked({ ...asked, q: event.currentTarget.value, limit: PAGE })}
                 />
@@ -67,8 +70,12 @@ export function RunList(): ComponentChildren {
                 onChange={(group) => setAsked({ ...asked, group, limit: PAGE })}
               />
             </div>
-            {isUnanswered ? <Refused problem={problem} /> : <Groups listing={data} only={answered.current.group} />}
-            {fresh && data.total === 0 && (
+            {isUnanswered ? (
+              <Refused problem={problem} />
+            ) : (
+              <Groups listing={data} only={answered.current.group} onHand={hand} />
+            )}
+            {fresh && data.total + data.unstarted.length === 0 && (
               <div class="empty">
                 <h2>{asked.q || asked.group ? "No run matches" : "No runs yet"}</h2>
                 <p>
@@ -89,7 +96,7 @@ export function RunList(): ComponentChildren {
               </p>
             ))}
           </section>
-          <Workflows />
+          {handed && <HandOver run={handed} onClose={() => hand(undefined)} />}
         </main>
       )}
     </Frame>
@@ -127,49 +134,34 @@ function useKeptPlace({ q, group, limit }: Asked, isShown: boolean): { current: 
   return list;
 }
 
+interface GroupsProps {
+  listing: RunListing;
+  only: string;
+  onHand: (run: ListedRun) => void;
+}
+
 /** The server sends the groups one after the other. */
-function Groups({ listing: { runs, counts }, only }: { listing: RunListing; only: string }): ComponentChildren {
+function Groups({ listing: { runs, counts, unstarted }, only, onHand }: GroupsProps): ComponentChildren {
   const rest = [...runs];
   return GROUPS.filter(([group]) => !only || group === only).map(([group, heading]) => {
     const members = rest.splice(0, counts[group]);
+    const titles = group === "needs_person" ? unstarted : [];
     return (
-      members.length > 0 && (
+      members.length + titles.length > 0 && (
         <section key={group} aria-label={heading}>
           <h2 class="label">
-            {heading} <span class="count">{counts[group].toLocaleString("en")}</span>
+            {heading} <span class="count">{(counts[group] + titles.length).toLocaleString("en")}</span>
           </h2>
           <ul class="rows">
             {members.map((run) => (
-              <Row key={run.run_id} run={run} />
+              <Row key={run.run_id} {...{ run, onHand }} />
+            ))}
+            {titles.map((one) => (
+              <UnstartedRow key={one.title} unstarted={one} />
             ))}
           </ul>
         </section>
       )
     );
   });
-}
-
-function Row({ run }: { run: RunSummary }): ComponentChildren {
-  const { completed, total, percent } = run.progress;
-  const appearance = runAppearance(run);
-  return (
-    <li>
-      <a class="row" href={`${ROUTE.base}/r/${run.run_id}`}>
-        <span class="row-name">
-          <strong>{run.title}</strong>
-          <span class="muted">
-            <code>{run.run_id}</code> · <Ago time={run.updated_at} />
-          </span>
-        </span>
-        <span class="row-progress">
-          <span class="meter">
-            <span style={{ width: `${percent}%` }} />
-          </span>
-          {completed}/{total}
-          <span class="unseen"> tasks</span>
-        </span>
-        <Chip appearance={appearance} />
-      </a>
-    </li>
-  );
 }

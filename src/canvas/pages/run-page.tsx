@@ -1,17 +1,17 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import type { PageTask, PageView, Window } from "../../server/views/page-view.ts";
+import { useEffect, useState } from "preact/hooks";
+import type { PageView, Window } from "../../server/views/page-view.ts";
 import { useFollowed, useLoaded } from "../data/loading.ts";
 import type { Source } from "../data/source.ts";
-import { currentTask, currentTasks, hasEnded, runAppearance, runningFor, tasksOf } from "../parts/appearance.ts";
+import { hasEnded, runAppearance, tasksOf, waitsForPerson } from "../parts/appearance.ts";
 import { Refused } from "../parts/controls.tsx";
 import { Frame } from "../parts/frame.tsx";
-import { useDrafts } from "../review/draft.ts";
 import { Banners } from "../run/banners.tsx";
 import { Board } from "../run/board.tsx";
 import { History } from "../run/history.tsx";
-import { Panel, type Tab } from "../run/panel.tsx";
+import { Panel } from "../run/panel.tsx";
 import { RunHeader } from "../run/run-header.tsx";
+import { useSheet, useShownTask } from "../run/shown-task.ts";
 
 const TASKS_AT_ONCE = 60;
 
@@ -21,7 +21,7 @@ export function RunPage({ source }: { source: Source }): ComponentChildren {
   const { data, problem } = useFollowed<PageView>(JSON.stringify(window), (listener) =>
     source.follow(window, listener),
   );
-  const title = data ? `${runAppearance(data).word}: ${data.title}` : "Run";
+  const title = data ? `${runAppearance(data, data.activity?.stopped).word}: ${data.title}` : "Run";
   return (
     <Frame title={title} crumb={data?.run_id} exported={!source.act} problem={problem} ready={Boolean(data)}>
       {data && <Run latest={data} {...{ source, window }} onWindow={setWindow} />}
@@ -37,50 +37,44 @@ interface RunProps {
 }
 
 function Run({ latest, source, window, onWindow }: RunProps): ComponentChildren {
-  useDrafts();
   const [step, goTo] = useState<number>();
   const past = useLoaded(JSON.stringify([step, window]), async () => step && source.at?.(step, window));
   const view = (step && past.data) || latest;
-  // What the person chose. Until they do, the panel follows whatever is most pressing.
-  const [choice, choose] = useState<{ tab: Tab; taskId?: string }>();
+  // The past cannot be acted on.
+  const act = !step && !hasEnded(view) ? source.act : undefined;
+  const shown = useShownTask(view, Boolean(act));
+  const { task, tab, wanted } = shown;
   const [wide, setWide] = useState(false);
-  // On a narrow screen the panel is a sheet over the board.
-  const [sheet, setSheet] = useState(false);
-  const [warnings, setWarnings] = useState<string[]>([]);
-
-  const shown = useRef<string | undefined>(undefined);
-  const pressing = pressingTask(view, shown.current);
-  shown.current = pressing?.task_id;
-  const chosen = tasksOf(view).find(({ task_id }) => task_id === choice?.taskId);
-  const isLeftOut = choice?.taskId !== undefined && !chosen;
+  const [sheet, setSheet] = useSheet();
+  const isLeftOut = wanted !== undefined && task?.task_id !== wanted;
   useEffect(() => {
-    if (isLeftOut) onWindow({ ...window, task: choice.taskId });
-  }, [isLeftOut, choice?.taskId]);
-  const task = chosen ?? pressing ?? currentTask(view);
-  const tab = choice?.tab ?? (pressing ? "task" : "overview");
+    if (isLeftOut) onWindow({ ...window, task: wanted });
+  }, [isLeftOut, wanted]);
   const select = (taskId: string, reveal = true): void => {
-    choose({ tab: "task", taskId });
+    shown.showTask(taskId);
     if (reveal) setSheet(true);
   };
-  const release = (): void => {
-    choose(undefined);
-    setSheet(false);
-  };
-  useEffect(() => setWarnings([]), [step]);
 
-  const { act } = source;
+  // A reply's warnings are about the run as it was, so they go once something new waits for a person.
+  const waiting = tasksOf(latest).flatMap((one) => (waitsForPerson(one) ? [one.turn] : []));
+  const [reply, setReply] = useState<{ warnings?: string[]; waiting: typeof waiting }>();
+  const isOutdated = waiting.some((turn) => !reply?.waiting.includes(turn));
+  useEffect(() => void (isOutdated && setReply(undefined)), [isOutdated, reply]);
+  const warnings = (!isOutdated && reply?.warnings) || [];
+
   const acting: Source = {
     ...source,
-    // The past cannot be acted on.
     act:
-      act && !step && !hasEnded(view)
-        ? async (path, body) => {
-            const reply = await act(path, body);
-            setWarnings(reply.warnings ?? []);
-            if (path.startsWith("tasks/")) release();
-            return reply;
-          }
-        : undefined,
+      act &&
+      (async (path, body) => {
+        const answer = await act(path, body);
+        setReply({ warnings: answer.warnings, waiting });
+        if (path.startsWith("tasks/")) {
+          shown.decided();
+          setSheet(false);
+        }
+        return answer;
+      }),
   };
   const reviewing = tab === "changes" || (tab === "task" && task?.status === "awaiting_approval");
 
@@ -89,9 +83,9 @@ function Run({ latest, source, window, onWindow }: RunProps): ComponentChildren 
       <RunHeader
         view={view}
         source={acting}
-        linkable={Boolean(act)}
+        linkable={Boolean(source.act)}
         onDetails={() => {
-          choose({ tab: "overview" });
+          shown.showTab("overview");
           setSheet(true);
         }}
       />
@@ -102,6 +96,7 @@ function Run({ latest, source, window, onWindow }: RunProps): ComponentChildren 
             view={view}
             past={view !== latest}
             warnings={warnings}
+            hasActed={reply !== undefined}
             onSelect={select}
             onLatest={() => goTo(undefined)}
           />
@@ -116,25 +111,15 @@ function Run({ latest, source, window, onWindow }: RunProps): ComponentChildren 
         </Board>
       </div>
       <Panel
-        {...{ view, task, tab, sheet, wide }}
+        {...{ view, shown, sheet, wide }}
         onWide={setWide}
         source={acting}
-        onTab={(name) => choose({ tab: name, taskId: choice?.taskId })}
         onSelect={select}
-        onClose={release}
+        onClose={() => {
+          shown.showTask();
+          setSheet(false);
+        }}
       />
     </main>
-  );
-}
-
-/** One that is being reviewed stays, whatever the other lanes do. */
-function pressingTask(view: PageView, shown: string | undefined): PageTask | undefined {
-  const tasks = hasEnded(view) ? [] : currentTasks(view);
-  return (
-    tasks.find(({ task_id, status }) => task_id === shown && status === "awaiting_approval") ??
-    tasks.find(({ status }) => status === "failed") ??
-    tasks.find(({ status }) => status === "awaiting_approval") ??
-    tasks.find((task) => runningFor(view, task)) ??
-    tasks.find(({ status, gates }) => status === "in_progress" && gates.some(({ standing }) => standing === "failed"))
   );
 }

@@ -7,28 +7,33 @@ import type { Param } from "../../run/workflow.ts";
 import { get, post, ROUTE } from "../data/api.ts";
 import { useLoaded } from "../data/loading.ts";
 import { counted } from "../parts/appearance.ts";
-import { Dialog, Refused } from "../parts/controls.tsx";
+import { Dialog, NARROW, Refused } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
+import { AgentField, useAgents } from "../review/hand-over.tsx";
 
-type Template = TemplateList["templates"][number];
+type Workflow = TemplateList["templates"][number];
+
+// On a narrow screen it stands above the runs, and would push them out of sight.
+const startsOpen = !matchMedia(NARROW).matches;
 
 export function Workflows(): ComponentChildren {
   const { data, problem } = useLoaded("", () => get<TemplateList>("templates"));
-  const [chosen, choose] = useState<Template>();
+  const [chosen, choose] = useState<Workflow>();
   return (
-    <section class="workflows" aria-labelledby="workflows">
-      <h2 id="workflows" class="label">
-        Start a workflow
-      </h2>
+    <details class="workflows" open={startsOpen}>
+      <summary>
+        <Icon name="chevron" />
+        <h2 class="label">Start a workflow</h2>
+      </summary>
       <Refused problem={problem} />
       <ul class="rows">
-        {data?.templates.map((template) => (
-          <li key={template.name}>
-            <button type="button" class="row" onClick={() => choose(template)}>
+        {data?.templates.map((workflow) => (
+          <li key={workflow.name}>
+            <button type="button" class="row" onClick={() => choose(workflow)}>
               <span class="row-name">
-                <strong>{template.title}</strong>
+                <strong>{workflow.title}</strong>
                 <span class="muted">
-                  <code>{template.name}</code> · {counted(template.tasks, "task")}
+                  <code>{workflow.name}</code> · {counted(workflow.tasks, "task")}
                 </span>
               </span>
               <Icon name="plus" />
@@ -41,22 +46,27 @@ export function Workflows(): ComponentChildren {
           {warning}
         </p>
       ))}
-      {chosen && <StartDialog template={chosen} onClose={() => choose(undefined)} />}
-    </section>
+      {chosen && <StartDialog workflow={chosen} onClose={() => choose(undefined)} />}
+    </details>
   );
 }
 
-function StartDialog({ template, onClose }: { template: Template; onClose: () => void }): ComponentChildren {
-  const offered = useLoaded("", () => get<{ agents: string[] }>("agents")).data?.agents ?? [];
+function StartDialog({ workflow, onClose }: { workflow: Workflow; onClose: () => void }): ComponentChildren {
+  const agents = useAgents();
   const [started, setStarted] = useState<Envelope>();
   const open = async ({ run_id }: Envelope): Promise<void> => location.assign(`${ROUTE.base}/r/${run_id}`);
   async function start(fields: Record<string, string>): Promise<void> {
     // A field left empty takes the workflow's default.
-    const given = Object.keys(template.params).flatMap((name) =>
+    const given = Object.keys(workflow.params).flatMap((name) =>
       fields[`param:${name}`] ? [[name, fields[`param:${name}`]]] : [],
     );
-    const body = { template: template.name, title: fields.summary, params: Object.fromEntries(given) };
-    const reply = await post<Envelope>("runs", { ...body, agent: fields.agent || undefined, claim: false });
+    const body = { template: workflow.name, title: fields.summary, params: Object.fromEntries(given) };
+    const reply = await post<Envelope>("runs", {
+      ...body,
+      agent: agents.chosen || undefined,
+      worktree: "worktree" in fields,
+      claim: false,
+    });
     if (reply.warnings) setStarted(reply);
     else await open(reply);
   }
@@ -79,25 +89,26 @@ function StartDialog({ template, onClose }: { template: Template; onClose: () =>
     );
   }
   return (
-    <Dialog title={template.title} confirm="Start run" onConfirm={start} onClose={onClose}>
-      {template.description && <p class="muted">{template.description}</p>}
+    <Dialog
+      title={workflow.title}
+      confirm="Start run"
+      lacks={agents.isLoading ? "Looking for agents…" : undefined}
+      onConfirm={start}
+      onClose={onClose}
+    >
+      {workflow.description && <p class="muted">{workflow.description}</p>}
       <label>
         Title
-        <input name="summary" placeholder="What this run is for" autocomplete="off" />
+        <input name="summary" required pattern=".*\S.*" placeholder="What the agent should do" autocomplete="off" />
       </label>
-      {Object.entries(template.params).map(([name, param]) => (
+      {Object.entries(workflow.params).map(([name, param]) => (
         <ParamField key={name} name={name} param={param} />
       ))}
-      {offered.length > 0 && (
-        <label>
-          Agent
-          <select name="agent">
-            <option value="">None: I will hand it to one</option>
-            {offered.map((agent) => (
-              <option key={agent}>{agent}</option>
-            ))}
-          </select>
-          <small class="muted">tgp starts the agent in this worktree, and gives it each task.</small>
+      <AgentField agents={agents} none="None: I will hand it to one" />
+      {agents.chosen && (
+        <label class="tick">
+          <input type="checkbox" name="worktree" />
+          On a branch of its own, leaving my checkout alone
         </label>
       )}
     </Dialog>

@@ -3,6 +3,7 @@ import type { Tally } from "../../run/approvers.ts";
 import type { GateStanding, HumanGate, HumanTask } from "../../run/human-task.ts";
 import type { Activity } from "../../run/human-view.ts";
 import type { RunSummary, Standing } from "../../run/summary.ts";
+import type { Stop } from "../../server/live/stops.ts";
 import type { PageTask, PageView } from "../../server/views/page-view.ts";
 import type { IconName } from "./icon.tsx";
 
@@ -26,7 +27,7 @@ export const TASK_APPEARANCES = {
   overridden: appearance("override", "flag", "Overridden"),
   skipped: appearance("plain", "skip", "Skipped"),
   pending: appearance("plain", "ring", "Pending"),
-  expired: appearance("plain", "clock", "Lease expired"),
+  expired: appearance("plain", "clock", "Abandoned"),
   locked: appearance("plain", "lock", "Locked"),
 };
 
@@ -42,15 +43,17 @@ const RUN_APPEARANCES: Record<Standing, Appearance> = {
 export const GATE_APPEARANCES: Record<GateStanding, Appearance> = {
   passed: appearance("done", "check", "Passed"),
   failed: appearance("failed", "cross", "Failed"),
+  rejected: appearance("failed", "person", "Rejected"),
   awaiting: appearance("awaiting", "person", "Waits for a person"),
-  stale: appearance("override", "redo", "Stale"),
-  waived: appearance("override", "flag", "Waived"),
+  stale: appearance("override", "redo", "Out of date"),
+  waived: appearance("override", "flag", "Failure accepted"),
   pending: appearance("plain", "ring", "No result yet"),
   not_run: appearance("plain", "skip", "Not run"),
   left_out: appearance("plain", "skip", "Left out"),
 };
 
-export function runAppearance({ state, needs_person }: RunSummary): Appearance {
+export function runAppearance({ state, needs_person }: RunSummary, stopped: Stop | undefined): Appearance {
+  if (stopped) return TASK_APPEARANCES.stopped;
   return state === "work" && needs_person ? appearance("awaiting", "person", "Needs a person") : RUN_APPEARANCES[state];
 }
 
@@ -58,7 +61,8 @@ export function taskAppearance(view: PageView, task: HumanTask): Appearance {
   if (view.stages.find(({ stage }) => stage === task.stage)?.locked) return TASK_APPEARANCES.locked;
   if (task.skipped?.how === "override") return TASK_APPEARANCES.overridden;
   if (isOpen(task) && task.status !== "failed" && view.state === "aborted") return TASK_APPEARANCES.stopped;
-  if (task.status === "in_progress" && view.state === "blocked") return TASK_APPEARANCES.stopped;
+  if (task.status === "in_progress" && (view.state === "blocked" || view.activity?.stopped))
+    return TASK_APPEARANCES.stopped;
   if (task.status === "in_progress" && view.state === "paused") return TASK_APPEARANCES.paused;
   if (view.activity?.expired.includes(task.task_id)) return TASK_APPEARANCES.expired;
   return TASK_APPEARANCES[task.status];
@@ -66,6 +70,7 @@ export function taskAppearance(view: PageView, task: HumanTask): Appearance {
 
 export function gateAppearance(view: PageView, task: HumanTask, gate: HumanGate): Appearance {
   if (runningFor(view, task)?.gate === gate.label) return appearance("running", "spinner", "Running now");
+  if (gate.standing === "pending" && task.report) return { ...GATE_APPEARANCES.pending, word: "Will run again" };
   return gate.standing === "passed" && gate.type === "manual"
     ? appearance("done", "check", "Approved")
     : GATE_APPEARANCES[gate.standing];
@@ -83,8 +88,17 @@ export function isOpen({ status }: HumanTask): boolean {
   return status !== "completed" && status !== "skipped";
 }
 
+export function waitsForPerson({ status }: HumanTask): boolean {
+  return status === "awaiting_approval" || status === "failed";
+}
+
 export function hasEnded({ state }: RunSummary): boolean {
   return state === "done" || state === "aborted";
+}
+
+/** A finished run with a branch of its own can still be given back to its agent. */
+export function takesNotes({ state, branch }: RunSummary): boolean {
+  return state === "done" && branch !== undefined;
 }
 
 export function tasksOf({ stages }: PageView): PageTask[] {

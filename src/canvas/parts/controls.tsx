@@ -1,9 +1,12 @@
-// Small controls that both pages use.
+// Small controls that every page uses.
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Problem } from "../data/api.ts";
 import { useAction } from "../data/loading.ts";
 import { Icon, type IconName } from "./icon.tsx";
+
+/** As in narrow.css. */
+export const NARROW = "(width <= 860px) or (height <= 520px)";
 
 export function CopyButton({ text, label, icon }: { text: string; label: string; icon: IconName }): ComponentChildren {
   const [copied, setCopied] = useState(false);
@@ -54,8 +57,8 @@ interface DialogProps {
   dismiss?: string;
   danger?: boolean;
   wide?: boolean;
-  /** False while it lacks something that the person must see first. */
-  ready?: boolean;
+  /** Why it cannot be confirmed yet. */
+  lacks?: string;
   /** Given the form's fields by name. The dialog stays, and says why, if this fails. */
   onConfirm: (fields: Record<string, string>) => Promise<unknown>;
   onClose: () => void;
@@ -63,7 +66,7 @@ interface DialogProps {
 }
 
 export function Dialog(props: DialogProps): ComponentChildren {
-  const { title, confirm, dismiss = "Cancel", danger, wide, ready = true, onConfirm, onClose, children } = props;
+  const { title, confirm, dismiss = "Cancel", danger, wide, lacks, onConfirm, onClose, children } = props;
   const dialog = useRef<HTMLDialogElement>(null);
   const { busy, problem, run } = useAction();
   useLayoutEffect(() => dialog.current?.showModal(), []);
@@ -86,13 +89,14 @@ export function Dialog(props: DialogProps): ComponentChildren {
         {children}
         <Refused problem={problem} />
         <div class="buttons">
+          {lacks && <span class="muted">{lacks}</span>}
           <button type="button" onClick={close}>
             {dismiss}
           </button>
           <button
             type="submit"
             class={danger ? "solid failed" : "solid"}
-            disabled={busy || !ready}
+            disabled={busy || Boolean(lacks)}
             onClick={(click) => click.detail > 1 && click.preventDefault()}
           >
             {confirm}
@@ -134,13 +138,17 @@ export function onSingleClick(act: () => unknown): (click: MouseEvent) => void {
   return ({ detail }) => void (detail > 1 || act());
 }
 
-/** `handle` is given each key that is pressed outside a field or a dialog, and says whether it used it. */
-export function useKeys(handle: (event: KeyboardEvent) => boolean): void {
+/**
+ * `handle` is given each key that is pressed outside a field, and says whether it used it.
+ * While a dialog is open, only an `owner` inside it hears keys.
+ */
+export function useKeys(handle: (event: KeyboardEvent) => boolean, owner?: { current: Element | null }): void {
   const latest = useRef(handle);
   latest.current = handle;
   useEffect(() => {
     const listener = (event: KeyboardEvent): void => {
-      if (event.target instanceof Element && event.target.closest("input, textarea, select, dialog")) return;
+      if (event.target instanceof Element && event.target.closest("input, textarea, select")) return;
+      if (document.querySelector("dialog[open]")?.contains(owner?.current ?? null) === false) return;
       if (latest.current(event)) event.preventDefault();
     };
     addEventListener("keydown", listener);

@@ -1,95 +1,95 @@
 // A person's controls over one open task.
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
-import type { Review } from "../../app/people/review.ts";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { HumanTask } from "../../run/human-task.ts";
+import type { FileDiff } from "../../worktree/patches.ts";
+import { askedAbout, forget, noteAsked, readDraft, saveNote, textOf, typedFor, useDraft } from "../data/draft.ts";
 import { useAction } from "../data/loading.ts";
 import type { Source } from "../data/source.ts";
-import { noteWith } from "../diff/comments.tsx";
-import { counted } from "../parts/appearance.ts";
-import { onSingleClick, Refused, Snippet } from "../parts/controls.tsx";
+import { waitsForPerson } from "../parts/appearance.ts";
+import { onSingleClick, Refused } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
 import type { TaskProps } from "../run/task-parts.tsx";
-import { type Drafting, draftOf } from "./draft.ts";
 import { SkipDialog } from "./skip-dialog.tsx";
+import { CommentList } from "./typed.tsx";
 
 interface DecisionProps extends TaskProps {
   act: NonNullable<Source["act"]>;
-  /** What is on the screen, where the task waits for a ruling. */
-  review?: Review;
+  /** The change that is on the screen. Nothing can be approved until it has loaded. */
+  files?: FileDiff[];
   /** Warnings that must stay in view. */
   children?: ComponentChildren;
 }
 
-export function Decision({ view, task, source, act, review, children }: DecisionProps): ComponentChildren {
-  const { busy, problem, run } = useAction();
+export function Decision({ view, task, source, act, files, children }: DecisionProps): ComponentChildren {
+  const { run_id: runId } = view;
+  const { task_id: id, status } = task;
+  const { busy, problem, run } = useAction(task.turn);
   const [skipping, setSkipping] = useState(false);
-  const drafting = draftOf(view.run_id, task);
-  const { draft, replaced, change } = drafting;
-  const [note, showNote] = useState(draft.note);
-  const awaiting = task.status === "awaiting_approval";
+  const { note, comments } = useDraft(runId, (draft) => typedFor(draft, id));
+  const asked = useDraft(runId, (draft) => askedAbout(draft, task));
+  const waits = waitsForPerson(task);
+  useLayoutEffect(() => void (waits && asked === "new" && noteAsked(runId, task)), [task.turn]);
 
-  const control = (name: string, body: object = {}) => act(`tasks/${encodeURIComponent(task.task_id)}/${name}`, body);
-  const rule = (name: string) =>
-    onSingleClick(() =>
-      run(async () => {
-        // A comment that was still being typed has been saved since this was drawn.
-        const { comments } = draftOf(view.run_id, task).draft;
-        await control(name, { note: noteWith(note, comments), asked: task.turn });
-        change({ ruled: true, note: "", comments: [] });
-        showNote("");
-      }),
-    );
-  const barred = busy || Boolean(replaced) || (draft.ruled && !task.approval?.given);
-  const comments = draft.comments.length;
+  /** Every decision takes along all that was typed for the task, in any tab. */
+  async function decide(name: string, body: object = { asked: task.turn }): Promise<void> {
+    const typed = typedFor(readDraft(runId), id);
+    await act(`tasks/${encodeURIComponent(id)}/${name}`, { ...body, note: textOf(typed, files) });
+    forget(runId, id, typed);
+    noteAsked(runId, task, true);
+  }
+  const pressed = (name: string) => onSingleClick(() => run(() => decide(name)));
+  const isOneOfSeveral = Boolean(task.approval?.given);
+  const barred = busy || asked === "replaced" || (asked === "decided" && !isOneOfSeveral);
 
   return (
     <div class="decision">
       <Refused problem={problem} />
-      <Replaced drafting={drafting} />
+      {asked === "replaced" && (
+        <p class="callout awaiting" role="alert">
+          <strong>This task {status === "failed" ? "has failed" : "was reported again"} since you looked.</strong> The
+          page now shows it as it stands.{" "}
+          {(note || comments.length > 0) && "What you typed is still below, and was not sent. "}
+          <button type="button" class="inline" onClick={() => noteAsked(runId, task)}>
+            I have seen it
+          </button>
+        </p>
+      )}
       {children}
-      {draft.ruled && task.approval?.given && (
+      {asked === "decided" && isOneOfSeveral && (
         <p class="callout done">Your approval is recorded. The task needs more.</p>
       )}
-      {awaiting && (
+      <CommentList {...{ runId, comments, files }} />
+      {(waits || note) && (
         <textarea
           rows={1}
           aria-label="Note"
-          placeholder="Leave a note, or comment on a line."
+          placeholder={
+            status === "failed" ? "Tell the agent what to do differently." : "Leave a note, or comment on a line."
+          }
           value={note}
-          disabled={Boolean(replaced)}
-          onInput={({ currentTarget: { value } }) => {
-            showNote(value);
-            change({ note: value });
-          }}
+          onInput={({ currentTarget }) => saveNote(runId, id, currentTarget.value)}
         />
       )}
+      {/* Skip has a place of its own, so that Approve never appears where a person was about to click it. */}
       <div class="buttons">
-        <span class="muted">
-          {comments > 0 && <strong>{counted(comments, "comment")}. </strong>}
-          {consequence(task)}
-        </span>
-        <button type="button" class={task.status === "failed" ? undefined : "quiet"} onClick={() => setSkipping(true)}>
+        <button type="button" class="skip" onClick={() => setSkipping(true)}>
           Skip…
         </button>
-        {task.status === "failed" && (
-          <button
-            type="button"
-            class="solid"
-            disabled={busy}
-            onClick={onSingleClick(() => run(() => control("retry")))}
-          >
+        <span class="muted">{consequence(task)}</span>
+        {status === "failed" && (
+          <button type="button" class="solid" disabled={barred} onClick={pressed("retry")}>
             <Icon name="redo" />
             Retry
           </button>
         )}
-        {awaiting && (
+        {status === "awaiting_approval" && (
           <>
-            <button type="button" class="danger" disabled={barred} onClick={rule("reject")}>
+            <button type="button" class="danger" disabled={barred} onClick={pressed("reject")}>
               <Icon name="cross" />
               Reject
             </button>
-            <button type="button" class="solid done" disabled={barred || !review} onClick={rule("approve")}>
+            <button type="button" class="solid done" disabled={barred || !files} onClick={pressed("approve")}>
               <Icon name="check" />
               Approve
             </button>
@@ -97,32 +97,22 @@ export function Decision({ view, task, source, act, review, children }: Decision
         )}
       </div>
       {skipping && (
-        <SkipDialog {...{ task, source }} onSkip={(body) => control("skip", body)} onClose={() => setSkipping(false)} />
+        <SkipDialog
+          {...{ view, task, source }}
+          onSkip={(body) => decide("skip", body)}
+          onClose={() => setSkipping(false)}
+        />
       )}
-    </div>
-  );
-}
-
-function Replaced({ drafting: { replaced, change } }: { drafting: Drafting }): ComponentChildren {
-  if (!replaced) return null;
-  const unsent = noteWith(replaced.note, replaced.comments);
-  return (
-    <div class="callout awaiting" role="alert">
-      <strong>This task was reported again since you looked.</strong> The page now shows the new report.{" "}
-      {unsent && "What you typed for the old one was not sent. "}
-      <button type="button" class="inline" onClick={() => change({})}>
-        I have seen it
-      </button>
-      {unsent && <Snippet text={unsent} label="Copy what you typed" />}
     </div>
   );
 }
 
 function consequence({ status, rework, attempts, max_attempts }: HumanTask): string {
   if (status === "failed") {
+    if (rework?.on_retry) return `A retry sends the work back to ${rework.target}.`;
     return `A retry gives the agent ${max_attempts === 1 ? "one more attempt" : `${max_attempts} new attempts`}.`;
   }
   if (status !== "awaiting_approval") return "Nothing here needs you.";
   if (rework ? rework.used >= rework.max : attempts + 1 >= max_attempts) return "Rejecting fails the task.";
-  return rework ? `Rejecting reopens ${rework.target}.` : "Rejecting hands it back to the agent.";
+  return rework ? `Rejecting sends the work back to ${rework.target}.` : "Rejecting hands it back to the agent.";
 }

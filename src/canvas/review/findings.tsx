@@ -2,6 +2,7 @@
 import type { ComponentChildren } from "preact";
 import type { Evidence, Skip, TestFindings } from "../../app/people/evidence.ts";
 import type { TestSummary } from "../../run/events.ts";
+import { concernFlag, FlagLink, untestedFlag } from "../diff/flags.tsx";
 import { counted, nameOf, TASK_APPEARANCES } from "../parts/appearance.ts";
 import { Dot, Icon } from "../parts/icon.tsx";
 import { Output } from "../run/log.tsx";
@@ -16,55 +17,103 @@ export function Findings({ findings: { concerns, output, tests } }: { findings: 
             <Icon name="warning" />
             {counted(concerns.length, "concern")}
           </h3>
-          <ul>
-            {concerns.map(({ kind, item, note, accepted_by }, index) => (
-              <li key={index}>
-                <span class="tag awaiting">{kind.replaceAll("_", " ")}</span> <code>{item}</code>
-                <p>
-                  {note}
-                  {accepted_by && <span class="muted"> Accepted by {nameOf(accepted_by)}.</span>}
-                </p>
-              </li>
-            ))}
-          </ul>
+          <ConcernList concerns={concerns} />
           {output && <Output text={output} />}
         </section>
       )}
-      {tests && <Proof tests={tests} />}
+      {tests && <Tests tests={tests} />}
+      {tests && <Untested tests={tests} />}
     </>
   );
 }
 
-function Proof({ tests }: { tests: TestSummary }): ComponentChildren {
-  const { counts, proved, runner } = tests;
-  const names = (list: "proved" | "already_failing" | "flaky"): string[] => {
+function ConcernList({ concerns }: Pick<TestFindings, "concerns">): ComponentChildren {
+  return (
+    <ul>
+      {concerns.map((concern, index) => {
+        const { kind, item, note, accepted_by } = concern;
+        const flag = concernFlag(concern);
+        return (
+          <li key={index}>
+            <span class="tag awaiting">{kind.replaceAll("_", " ")}</span> <code>{item}</code>
+            <p>
+              {flag && <FlagLink flag={flag} />} {note}
+              {accepted_by && <span class="muted"> Accepted by {nameOf(accepted_by)}.</span>}
+            </p>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+type TestList = "proved" | "broken" | "already_failing" | "flaky";
+
+function Tests({ tests }: { tests: TestSummary }): ComponentChildren {
+  const { counts, runner } = tests;
+  const names = (list: TestList): string[] => {
     const rest = counts[list] - tests[list].length;
     return rest > 0 ? [...tests[list], `and ${rest} more`] : tests[list];
   };
-  const aside = (list: "already_failing" | "flaky", words: string): ComponentChildren =>
-    counts[list] > 0 && <p class="muted">{`${words}, and so no proof: ${names(list).join(", ")}`}</p>;
+  const checks = (list: TestList, tone: string, icon: "check" | "cross"): ComponentChildren =>
+    counts[list] > 0 && (
+      <ul class="checks">
+        {names(list).map((name, index) => (
+          <li key={index} class={tone}>
+            <Icon name={icon} />
+            <code>{name}</code>
+          </li>
+        ))}
+      </ul>
+    );
+  const aside = (list: TestList, words: string): ComponentChildren =>
+    counts[list] > 0 && <p class="muted">{`${words}, so they prove nothing: ${names(list).join(", ")}`}</p>;
   return (
-    <section class="proof" aria-label="Tests that prove the change">
+    <section class="proof" aria-label="Test results">
+      {counts.broken > 0 && (
+        <h3 class="label failed">
+          {counted(counts.broken, "test")} {counts.broken === 1 ? "fails" : "fail"} with this change
+        </h3>
+      )}
+      {checks("broken", "failed", "cross")}
       <h3 class="label">
         {counts.proved === 0
           ? "No test proves the change"
           : `${counted(counts.proved, "test")} failed on the old code and ${counts.proved === 1 ? "passes" : "pass"} on the new`}
       </h3>
-      {proved.length > 0 && (
-        <ul class="checks">
-          {names("proved").map((name, index) => (
-            <li key={index} class="done">
-              <Icon name="check" />
-              <code>{name}</code>
+      {checks("proved", "done", "check")}
+      <p class="muted">
+        {runner ? `In all, ${counted(counts.passed, "test")} passed (${runner}).` : "Only exit codes could be read."}
+      </p>
+      {aside("already_failing", "These failed before the change too")}
+      {aside("flaky", "These pass only sometimes")}
+    </section>
+  );
+}
+
+function Untested({ tests: { untested = [], statements } }: { tests: TestSummary }): ComponentChildren {
+  const { noticed = 0, untested: missed = untested.length, not_tried = 0 } = statements ?? {};
+  if (noticed + missed + not_tried === 0) return null;
+  return (
+    <section class="proof" aria-label="Untested lines">
+      {missed > 0 && <h3 class="label override">{counted(missed, "changed statement")} that no test checks</h3>}
+      {untested.length > 0 && (
+        <ul>
+          {untested.map(untestedFlag).map((flag) => (
+            <li key={flag.id}>
+              <p>
+                <FlagLink flag={flag} /> {flag.text}
+              </p>
             </li>
           ))}
         </ul>
       )}
       <p class="muted">
-        {runner ? `In all, ${counted(counts.passed, "test")} passed (${runner}).` : "Only exit codes could be read."}
+        {missed > untested.length && `The first ${untested.length} are listed. `}
+        {noticed + missed > 0 &&
+          `tgp broke ${counted(noticed + missed, "changed statement")} on purpose, and the tests caught ${noticed}. `}
+        {not_tried > 0 && `It did not try ${counted(not_tried, "changed statement")}.`}
       </p>
-      {aside("already_failing", "Failing before the change too")}
-      {aside("flaky", "Flaky")}
     </section>
   );
 }
@@ -85,7 +134,7 @@ export function Skips({ skips }: { skips: Skip[] }): ComponentChildren {
                 ]
               }
               : {reason}
-              {gates.length > 0 && <span class="muted"> (excused: {gates.join(", ")})</span>}
+              {gates.length > 0 && <span class="muted"> (gates overridden: {gates.join(", ")})</span>}
             </span>
           </p>
         ))}

@@ -1,24 +1,36 @@
 // What a person must know before anything else.
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import type { HumanTask } from "../../run/human-task.ts";
+import type { RunListing } from "../../server/live/run-index.ts";
 import type { PageView } from "../../server/views/page-view.ts";
-import { type Appearance, currentTasks, hasEnded, TASK_APPEARANCES } from "../parts/appearance.ts";
+import { get, ROUTE } from "../data/api.ts";
+import { askedAbout, useDraft } from "../data/draft.ts";
+import { useLoaded } from "../data/loading.ts";
+import { type Appearance, currentTasks, hasEnded, TASK_APPEARANCES, takesNotes } from "../parts/appearance.ts";
 import { Dot } from "../parts/icon.tsx";
 import { Moment, Since } from "../parts/time.tsx";
-import { draftOf } from "../review/draft.ts";
+import { HandOver } from "../review/hand-over.tsx";
 import { Driver } from "./driver.tsx";
 
 interface BannersProps {
   view: PageView;
   past: boolean;
   warnings: string[];
+  /** This person has just decided something here. */
+  hasActed: boolean;
   onSelect: (taskId: string) => void;
   onLatest: () => void;
 }
 
 const CLOCK: Appearance = { tone: "plain", icon: "clock", word: "" };
 
-export function Banners({ view, past, warnings, onSelect, onLatest }: BannersProps): ComponentChildren {
+export function Banners({ view, past, warnings, hasActed, onSelect, onLatest }: BannersProps): ComponentChildren {
+  const open = hasEnded(view) ? [] : currentTasks(view);
+  const failed = open.filter(({ status }) => status === "failed");
+  const awaiting = open.filter(({ status }) => status === "awaiting_approval");
+  const isReplaced = useDraft(view.run_id, (draft) => awaiting.some((task) => askedAbout(draft, task) === "replaced"));
+  const [handing, setHanding] = useState(false);
   if (past) {
     return (
       <Banner appearance={CLOCK} heading="Looking back" action={["Back to latest", onLatest]}>
@@ -26,15 +38,11 @@ export function Banners({ view, past, warnings, onSelect, onLatest }: BannersPro
       </Banner>
     );
   }
-  const open = hasEnded(view) ? [] : currentTasks(view);
-  const failed = open.filter(({ status }) => status === "failed");
-  const awaiting = open.filter(({ status }) => status === "awaiting_approval");
   const { activity } = view;
-  // An export has no activity, and nobody rules in it.
-  const isReplaced = activity && awaiting.filter((task) => draftOf(view.run_id, task).replaced).length > 0;
   const isHeld = ({ task_id, status }: HumanTask): boolean =>
     status === "in_progress" && !activity?.expired.includes(task_id);
   const unclaimed = activity && !activity.driver && view.state === "work" && !open.some(isHeld);
+  const handOver = (words: string): BannerProps["action"] => [words, () => setHanding(true)];
   const idle = activity?.idle_since;
   const named = ([first, ...more]: HumanTask[]): string =>
     `“${first?.title}”${more.length > 0 ? ` and ${more.length} more` : ""}`;
@@ -72,13 +80,29 @@ export function Banners({ view, past, warnings, onSelect, onLatest }: BannersPro
           {view.abort_reason || "No reason was given."}
         </Banner>
       )}
-      {activity?.driver && <Driver driver={activity.driver} />}
-      {unclaimed && (
-        <Banner appearance={CLOCK} heading="Waiting for an agent">
-          {activity.expired.length > 0 ? "The agent's lease has run out." : "Nobody has claimed the open work."} An
-          agent takes it with <code>tgp next {view.run_id}</code>
+      {activity?.stopped && (
+        <Banner appearance={TASK_APPEARANCES.stopped} heading="Stopped" action={handOver("Go on…")}>
+          {activity.stopped.message}
+          {activity.stopped.hint && <span class="hint">{activity.stopped.hint}</span>}
         </Banner>
       )}
+      {activity?.driver && <Driver driver={activity.driver} />}
+      {unclaimed && (
+        <Banner appearance={CLOCK} heading="Waiting for an agent" action={handOver("Hand to an agent…")}>
+          {activity.expired.length > 0 ? "The last agent has not been heard from in time." : "Nobody is working on it."}{" "}
+          In a terminal:{" "}
+          <code>
+            tgp {view.branch ? "run" : "next"} {view.run_id}
+          </code>
+        </Banner>
+      )}
+      {activity && takesNotes(view) && !activity.driver && (
+        <Banner appearance={TASK_APPEARANCES.completed} heading="Finished" action={handOver("Ask for a change…")}>
+          The work is on the branch <code>{view.branch}</code>.
+        </Banner>
+      )}
+      {hasActed && failed.length + awaiting.length === 0 && <NextRun after={view.run_id} />}
+      {handing && <HandOver run={{ ...view, stopped: activity?.stopped }} onClose={() => setHanding(false)} />}
       {idle && !unclaimed && (
         <Banner appearance={CLOCK} heading="Agent idle">
           <span aria-live="off">
@@ -92,6 +116,22 @@ export function Banners({ view, past, warnings, onSelect, onLatest }: BannersPro
         </p>
       ))}
     </>
+  );
+}
+
+function NextRun({ after }: { after: string }): ComponentChildren {
+  const { data } = useLoaded("", () => get<RunListing>("runs?group=needs_person&limit=2"));
+  const next = data?.runs.find(({ run_id }) => run_id !== after);
+  return (
+    next && (
+      <Banner
+        appearance={TASK_APPEARANCES.awaiting_approval}
+        heading="Another run needs you"
+        action={["Open it", () => location.assign(`${ROUTE.base}/r/${next.run_id}`)]}
+      >
+        {next.title}
+      </Banner>
+    )
   );
 }
 

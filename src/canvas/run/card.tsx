@@ -3,6 +3,7 @@ import type { HumanGate, HumanTask } from "../../run/human-task.ts";
 import type { PageView } from "../../server/views/page-view.ts";
 import {
   counted,
+  GATE_APPEARANCES,
   gateAppearance,
   isMet,
   isOpen,
@@ -57,15 +58,15 @@ export function Card({ view, task, selected, stop, onSelect }: CardProps): Compo
           })}
         </span>
         <span class="card-gates">{gateSummary(gates, count("passed"))}</span>
-        {["stale", "waived"].map(
+        {(["stale", "waived"] as const).map(
           (standing) =>
             count(standing) > 0 && (
               <span key={standing} class="tag override">
-                {count(standing)} {standing}
+                {count(standing)} {GATE_APPEARANCES[standing].word.toLowerCase()}
               </span>
             ),
         )}
-        {task.attempts > 0 && isOpen(task) && (
+        {task.attempts > 0 && isOpen(task) && !task.rework?.on_retry && (
           <span class="tag failed">
             {task.attempts}/{task.max_attempts} attempts used
           </span>

@@ -1,34 +1,39 @@
 // What `tgp run` is doing.
 import type { ComponentChildren } from "preact";
 import type { LocalActivity } from "../../server/views/snapshot.ts";
+import { useNow } from "../data/loading.ts";
 import { TASK_APPEARANCES } from "../parts/appearance.ts";
 import { Dot } from "../parts/icon.tsx";
-import { Since, spent } from "../parts/time.tsx";
+import { duration, spent } from "../parts/time.tsx";
 import { Output } from "./log.tsx";
 
 export function Driver({ driver }: { driver: NonNullable<LocalActivity["driver"]> }): ComponentChildren {
-  const { agent, task, phase, since, gate, lines, usage, stopped } = driver;
+  const { agent, task, phase, since, gate, lines, usage, retry } = driver;
+  const now = useNow(1000);
+  const output = lines.length > 0 && <Output text={lines.join("\n")} follows />;
   if (phase === "waiting") return null;
-  const appearance = phase === "stopped" ? TASK_APPEARANCES.stopped : TASK_APPEARANCES.in_progress;
+  // The banner above says why.
+  if (phase === "stopped") return output;
   const heading = {
     agent: `${agent} is working on ${task}`,
-    gates: `Checking ${gate ?? task}`,
-    queued: "Waiting for its turn at the gates",
-    retrying: `${agent} met a fault, and will be tried again`,
-    stopped: "The driver has stopped",
+    gates: (gate ?? task) ? `Checking ${gate ?? task}` : "Starting",
+    queued: "Waiting for another run's gates to finish",
+    retrying: `${agent} failed, and will be tried again${retry ? ` in ${duration(retry.at - now)}` : ""}`,
   }[phase];
+  // The time of a turn is added to the usage only when the turn ends.
+  const inAll = { ...usage, ms: usage.ms + (phase === "agent" ? Math.max(0, now - since) : 0) };
   return (
-    <section class={`driver ${appearance.tone}`} aria-label="Agent activity" aria-live="off">
+    <section class="driver running" aria-label="Agent activity" aria-live="off">
       <p>
-        <Dot appearance={appearance} />
+        <Dot appearance={TASK_APPEARANCES.in_progress} />
         <strong>{heading}</strong>
         <span class="muted facts">
-          {!stopped && <Since time={new Date(since).toISOString()} />}
-          <span>In all {spent(usage)}</span>
+          <span>{duration(now - since)}</span>
+          <span>In all {spent(inAll)}</span>
         </span>
       </p>
-      {stopped && <p>{`${stopped.message} ${stopped.hint}`}</p>}
-      {lines.length > 0 && <Output text={lines.join("\n")} follows />}
+      {phase === "retrying" && retry && <p class="prose">{retry.cause}</p>}
+      {output}
     </section>
   );
 }

@@ -1,6 +1,7 @@
 // The run at a glance: what was proved, what the agent is told, and what happened last.
 import type { ComponentChildren } from "preact";
 import type { Caveat, PageView } from "../../server/views/page-view.ts";
+import type { Source } from "../data/source.ts";
 import { type Appearance, GATE_APPEARANCES, hasEnded, nameOf, TASK_APPEARANCES } from "../parts/appearance.ts";
 import { Snippet } from "../parts/controls.tsx";
 import { Dot, Icon } from "../parts/icon.tsx";
@@ -10,11 +11,11 @@ import { LatestEvents } from "./timeline.tsx";
 
 interface OverviewProps {
   view: PageView;
-  canHandOver: boolean;
+  source: Source;
   onSelect: (taskId: string) => void;
 }
 
-export function Overview({ view, canHandOver, onSelect }: OverviewProps): ComponentChildren {
+export function Overview({ view, source, onSelect }: OverviewProps): ComponentChildren {
   const { run_id, workdir } = view;
   const params = Object.entries({ ...view.params, ...(workdir && { workdir }) }).filter(([, value]) => value !== "");
   return (
@@ -25,11 +26,11 @@ export function Overview({ view, canHandOver, onSelect }: OverviewProps): Compon
         <h2 class="label">{hasEnded(view) ? "The agent was told" : "The agent is told"}</h2>
         <p class="quote instruction">{view.instruction}</p>
       </section>
-      {canHandOver && (
+      {source.act && view.state === "work" && !view.activity?.driver && !view.branch && (
         <section>
-          <h2 class="label">Hand over to an agent</h2>
+          <h2 class="label">For an agent that you run yourself</h2>
           <Snippet
-            label="Copy the hand-over"
+            label="Copy the prompt"
             text={`Work on tgp run ${run_id}. Run \`tgp next ${run_id}\`, do only the tasks it gives you, and report each with its report_with. Go on until it tells you to stop.`}
           />
         </section>
@@ -47,7 +48,7 @@ export function Overview({ view, canHandOver, onSelect }: OverviewProps): Compon
   );
 }
 
-function Proof({ view: { totals }, onSelect }: Omit<OverviewProps, "canHandOver">): ComponentChildren {
+function Proof({ view: { totals }, onSelect }: Omit<OverviewProps, "source">): ComponentChildren {
   const figures: [number, string, number?][] = [
     [totals.gates_passed, "Gates passed", totals.gates],
     [totals.approvals, "Approvals"],
@@ -106,6 +107,6 @@ function wordsFor({ kind, text, by = "" }: Caveat): [Appearance, string] {
     case "stale":
       return [GATE_APPEARANCES.stale, `passed “${text}”, but files have changed since.`];
     case "waived":
-      return [GATE_APPEARANCES.waived, `passed “${text}”, but that no longer holds. A person waived it.`];
+      return [GATE_APPEARANCES.waived, `passed “${text}”, but that no longer holds. A person accepted that.`];
   }
 }

@@ -1,36 +1,34 @@
 // The side panel: the run at a glance, one task, the change, or the timeline.
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef } from "preact/hooks";
-import type { PageTask, PageView } from "../../server/views/page-view.ts";
-import { useLoaded } from "../data/loading.ts";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { PageView } from "../../server/views/page-view.ts";
 import type { Source } from "../data/source.ts";
-import { Changes } from "../diff/changes.tsx";
+import { type Flag, type Jumping, Jumps } from "../diff/flags.tsx";
 import { Switch, useKeys } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { ReviewPanel } from "../review/review.tsx";
+import { Unsent } from "../review/typed.tsx";
 import { Overview } from "./overview.tsx";
+import { RunChanges } from "./run-changes.tsx";
+import type { Shown, Tab } from "./shown-task.ts";
 import { TaskDetail } from "./task-detail.tsx";
 import { PanelBody } from "./task-parts.tsx";
 import { WholeTimeline } from "./timeline.tsx";
 
-export type Tab = "overview" | "task" | "changes" | "timeline";
-
 interface PanelProps {
   view: PageView;
-  task: PageTask | undefined;
-  tab: Tab;
+  shown: Shown;
   sheet: boolean;
   /** It has the whole width of the page. */
   wide: boolean;
   onWide: (wide: boolean) => void;
   source: Source;
-  onTab: (tab: Tab) => void;
   onSelect: (taskId: string) => void;
   onClose: () => void;
 }
 
-export function Panel(props: PanelProps): ComponentChildren {
-  const { view, task, tab, sheet, wide, source, onWide, onTab, onSelect, onClose } = props;
+export function Panel({ view, shown, sheet, wide, source, onWide, onSelect, onClose }: PanelProps): ComponentChildren {
+  const { task, tab, showTab } = shown;
   const close = useRef<HTMLButtonElement>(null);
   useKeys(({ key }) => {
     if (key === "Escape") onClose();
@@ -44,8 +42,8 @@ export function Panel(props: PanelProps): ComponentChildren {
     return () => before instanceof HTMLElement && before.focus();
   }, [sheet]);
 
-  const changes = <>Changes {Boolean(view.changed_paths) && <span class="count">{view.changed_paths}</span>}</>;
   const Task = task?.status === "awaiting_approval" ? ReviewPanel : TaskDetail;
+  const changes = <>Changes {Boolean(view.changed_files) && <span class="count">{view.changed_files}</span>}</>;
   return (
     <section class="panel" aria-label="Details">
       <div class="panel-top">
@@ -59,11 +57,11 @@ export function Panel(props: PanelProps): ComponentChildren {
             ["changes", changes],
             ["timeline", "Timeline"],
           ]}
-          onChange={onTab}
+          onChange={showTab}
         />
-        <button type="button" class="quiet widen" aria-pressed={wide} onClick={() => onWide(!wide)}>
+        <button type="button" class="quiet widen" title="Full width" aria-pressed={wide} onClick={() => onWide(!wide)}>
           <Icon name="widen" />
-          Full width
+          <span>Full width</span>
         </button>
         <button
           type="button"
@@ -75,23 +73,59 @@ export function Panel(props: PanelProps): ComponentChildren {
           <Icon name="cross" />
         </button>
       </div>
-      {tab === "task" && task ? (
-        <Task key={Task === ReviewPanel ? `${task.task_id} ${task.turn}` : task.task_id} {...{ view, task, source }} />
-      ) : (
-        <PanelBody key={tab}>
-          {tab === "overview" && <Overview {...{ view, onSelect }} canHandOver={Boolean(source.act)} />}
-          {tab === "changes" && <RunChanges {...{ view, source }} />}
-          {tab === "timeline" && <WholeTimeline {...{ view, source, onSelect }} />}
-        </PanelBody>
-      )}
+      <div class="panel-notices">
+        {tab === "task" && <Stayed {...{ view, shown }} />}
+        {view.activity && <Unsent view={view} />}
+      </div>
+      <Jumps.Provider value={useJumps(shown)}>
+        {tab === "task" && task && (
+          <Task
+            key={Task === ReviewPanel ? `${task.task_id} ${task.turn}` : task.task_id}
+            {...{ view, task, source }}
+          />
+        )}
+        {tab === "changes" && <RunChanges {...{ view, task, source, onSelect }} />}
+        {(tab === "overview" || tab === "timeline") && (
+          <PanelBody key={tab}>
+            {tab === "overview" && <Overview {...{ view, source, onSelect }} />}
+            {tab === "timeline" && <WholeTimeline {...{ view, source, onSelect }} />}
+          </PanelBody>
+        )}
+      </Jumps.Provider>
     </section>
   );
 }
 
-function RunChanges({ view, source }: { view: PageView; source: Source }): ComponentChildren {
-  const diff = useLoaded(view.commit, () => source.diff(view.commit));
-  if (view.changed_paths === null) {
-    return <p class="empty">This run works outside the repository, so it records no change.</p>;
-  }
-  return <Changes diff={diff} source={source} none="No accepted report has changed a file." />;
+/** A jump holds for the diff in which it was made. Overview has no diff, so a jump from there goes to the Changes tab. */
+function useJumps({ task, tab, showTab }: Shown): Jumping {
+  const placeOf = (name: Tab): string => (name === "task" ? `${task?.task_id} ${task?.turn}` : name);
+  const [jump, setJump] = useState<{ target?: Flag; place: string }>();
+  const here = placeOf(tab);
+  const target = jump?.place === here ? jump.target : undefined;
+  useEffect(() => setJump((last) => (last?.place === here ? last : undefined)), [here]);
+  const jumpTo = (flag: Flag | undefined): void => {
+    setJump({ target: flag, place: placeOf(tab === "overview" ? "changes" : tab) });
+    if (tab === "overview") showTab("changes");
+  };
+  return useMemo(() => ({ target, jumpTo }), [target, here]);
+}
+
+const DECISIONS = ["approved", "rejected", "retry", "task_skipped"];
+
+/** It stands at the top, far from where the buttons were. */
+function Stayed({ view, shown: { task, stayed, showTask } }: Pick<PanelProps, "view" | "shown">): ComponentChildren {
+  if (!stayed) return null;
+  const { byOther, next } = stayed;
+  const event = view.events.findLast(({ type, task_id }) => task_id === task?.task_id && DECISIONS.includes(type));
+  return (
+    <div class={`banner ${byOther ? "awaiting" : "done"}`} role="alert">
+      <p>
+        <strong>{byOther ? "Decided while you had it open." : "Your decision is recorded."}</strong>{" "}
+        {byOther && event && `“${task?.title}” was ${event.headline.replace("OVERRIDDEN", "overridden")}.`}
+      </p>
+      <button type="button" onClick={() => showTask(next?.task_id)}>
+        {next ? `Next: ${next.title}` : "Follow the run"}
+      </button>
+    </div>
+  );
 }

@@ -25,7 +25,7 @@ export function Reported({ report }: { report: Report }): ComponentChildren {
         </p>
       ))}
       <Pairs
-        pairs={[...Object.entries(outputs), ...listed("artifacts", artifacts), ...listed("claims", changed_files)]}
+        pairs={[...Object.entries(outputs), ...listed("artifacts", artifacts), ...listed("files named", changed_files)]}
       />
     </>
   );

@@ -17,7 +17,7 @@ interface HeaderProps {
 
 export function RunHeader({ view, source: { act }, linkable, onDetails }: HeaderProps): ComponentChildren {
   const { completed, total, stage, stages_total } = view.progress;
-  const { busy, problem, run } = useAction();
+  const { busy, problem, run } = useAction(view.state);
   const [aborting, setAborting] = useState(false);
   const paused = view.state === "paused";
   return (
@@ -25,10 +25,18 @@ export function RunHeader({ view, source: { act }, linkable, onDetails }: Header
       <div class="head-name">
         <div class="head-title">
           <h1 title={view.title}>{view.title}</h1>
-          <Chip appearance={runAppearance(view)} />
+          <Chip appearance={runAppearance(view, view.activity?.stopped)} />
         </div>
         <p class="muted facts">
           <span class="wide-only">{view.template}</span>
+          {view.branch && <code>{view.branch}</code>}
+          {view.pull_request && (
+            <span>
+              <a class="outside" href={view.pull_request.url} target="_blank" rel="noreferrer">
+                Pull request {view.pull_request.number}
+              </a>
+            </span>
+          )}
           <span>
             Stage {stage} of {stages_total}
           </span>

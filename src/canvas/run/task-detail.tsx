@@ -1,4 +1,4 @@
-// One task that waits for no ruling: what was asked, what was reported, the evidence, and its controls.
+// One task that waits for no approval: what was asked, what was reported, the evidence, and its controls.
 import type { ComponentChildren } from "preact";
 import { useLoaded } from "../data/loading.ts";
 import { Changes } from "../diff/changes.tsx";
@@ -9,39 +9,38 @@ import { Brief, PanelBody, TaskHead, type TaskProps, TaskReport, TaskTimeline } 
 
 export function TaskDetail(props: TaskProps): ComponentChildren {
   const { view, task, source } = props;
+  const attempt =
+    isOpen(task) && (task.status === "failed" || task.gates.some(({ standing }) => standing === "failed"));
+  const hasChange =
+    view.changed_paths !== null && (attempt || task.status === "completed" || task.skipped?.how === "override");
+  const loaded = useLoaded(`${hasChange} ${task.turn}`, async () =>
+    hasChange ? source.diff(view.commit, { task: task.task_id, attempt }) : undefined,
+  );
+  const diff = loaded.fresh ? loaded : { data: undefined };
   return (
     <>
       <PanelBody>
         <TaskHead {...{ view, task }} />
         {task.report ? <TaskReport task={task} /> : <Brief task={task} />}
         <Gates {...props} />
-        {view.changed_paths !== null && <TaskChanges {...props} />}
+        {hasChange && (
+          <section>
+            <h3 class="label">{attempt ? "Changes in the failed attempt" : "Changes"}</h3>
+            <Changes
+              {...{ diff, source }}
+              none={`This ${attempt ? "attempt" : "task"} changed no file.`}
+              commenting={
+                source.act && attempt ? { runId: view.run_id, task: task.task_id, newSideOnly: true } : undefined
+              }
+            />
+          </section>
+        )}
         {task.report && <Brief task={task} />}
         <TaskTimeline {...props} />
       </PanelBody>
       {source.act && isOpen(task) && taskAppearance(view, task) !== TASK_APPEARANCES.locked && (
-        <Decision {...props} act={source.act} />
+        <Decision {...props} act={source.act} files={diff.data?.files} />
       )}
     </>
-  );
-}
-
-function TaskChanges({ view, task, source }: TaskProps): ComponentChildren {
-  const attempt = isOpen(task) && task.gates.some(({ standing }) => standing === "failed");
-  const hasChange = attempt || task.status === "completed" || task.skipped?.how === "override";
-  const diff = useLoaded(`${hasChange} ${task.turn}`, async () =>
-    hasChange ? source.diff(view.commit, { task: task.task_id, attempt }) : undefined,
-  );
-  return (
-    hasChange && (
-      <section>
-        <h3 class="label">{attempt ? "Changes in the failed attempt" : "Changes"}</h3>
-        <Changes
-          diff={diff.fresh ? diff : {}}
-          none={`This ${attempt ? "attempt" : "task"} changed no file.`}
-          source={source}
-        />
-      </section>
-    )
   );
 }

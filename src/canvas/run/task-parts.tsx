@@ -45,7 +45,12 @@ export function TaskHead({ view, task }: Omit<TaskProps, "source">): ComponentCh
             {passed} of {counted(automatic.length, "automatic gate")} passed
           </span>
         )}
-        {task.attempts > 0 && (
+        {task.rework && task.rework.used > 0 && (
+          <span>
+            Sent back {task.rework.used} of {counted(task.rework.max, "time")}
+          </span>
+        )}
+        {task.attempts > 0 && !task.rework?.on_retry && (
           <span>
             {task.attempts} of {task.max_attempts} attempts failed
           </span>
@@ -103,7 +108,7 @@ function Notices({ task: { status, approval, error, feedback, skipped } }: { tas
   const givenFor = ({ approved }: Tally): string =>
     (approval?.given ?? [])
       .filter(({ name }) => approved.includes(name.toLowerCase()))
-      .map(({ name, signed }) => `${name} (${signed ? "signed" : "on record only"})`)
+      .map(({ name, signed }) => `${name} (${signed ? "signed" : "not signed"})`)
       .join(", ");
   // Concerns have a section of their own.
   const asked =
@@ -115,7 +120,7 @@ function Notices({ task: { status, approval, error, feedback, skipped } }: { tas
     skipped && [
       skipped.how === "override" ? "override" : "plain",
       skips[skipped.how],
-      skipped.reason + (skipped.gates?.length ? ` (excused: ${skipped.gates.join(", ")})` : ""),
+      skipped.reason + (skipped.gates?.length ? ` (gates overridden: ${skipped.gates.join(", ")})` : ""),
     ],
     error && ["failed", "", error],
     feedback && ["override", "Sent back:", feedback],

@@ -13,9 +13,9 @@ export async function stream(c: Exchange, join: () => Promise<void>): Promise<Re
   return RESPONSE_ALREADY_SENT;
 }
 
-export function count(c: Exchange, name: string, least = 1): number | undefined {
+export function count(c: Exchange, name: string): number | undefined {
   const value = c.req.query(name);
   if (value === undefined) return undefined;
-  if (/^\d{1,12}$/.test(value) && Number(value) >= least) return Number(value);
-  throw new TgpError("USAGE", `${name} must be a whole number from ${least} up.`, `For example: ?${name}=100`);
+  if (/^\d{1,12}$/.test(value) && Number(value) >= 1) return Number(value);
+  throw new TgpError("USAGE", `${name} must be a whole number from 1 up.`, `For example: ?${name}=100`);
 }

@@ -40,6 +40,8 @@ export class Live {
     }, ACTIVITY_MS).unref();
     setInterval(() => {
       for (const { feed } of [...this.runs.values(), ...this.lists.values()]) feed.ping();
+      // A driver that stops moves no ref.
+      this.scheduleLists();
     }, PING_MS).unref();
   }
 
@@ -68,6 +70,10 @@ export class Live {
     const wasIdle = this.due.size === 0;
     for (const [key, { history }] of this.runs) if (id === undefined || id === history.state.id) this.due.add(key);
     if (wasIdle && this.due.size > 0) setImmediate(() => void this.refreshRuns());
+    this.scheduleLists();
+  }
+
+  private scheduleLists(): void {
     if (this.lists.size === 0) return;
     this.listTimer ??= setTimeout(() => void this.refreshLists(), Math.max(5, this.listRestsUntil - elapsed()));
   }

@@ -2,11 +2,13 @@
 import * as z from "zod/mini";
 import { status } from "../../app/agent/next.ts";
 import type { Caller, Context } from "../../app/call/context.ts";
+import { refusalOf } from "../../app/call/failures.ts";
 import type { Input } from "../../app/call/input.ts";
 import { personCalling } from "../../app/call/person.ts";
 import { abort, pause, resume, retry } from "../../app/people/controls.ts";
 import { approvalReview, editDiffs, editsAfterReport, overrideReview, type Review } from "../../app/people/review.ts";
 import { approve, override, type Reviewer, reject } from "../../app/people/rulings.ts";
+import { driveInBackground, goOn } from "../../driver/background.ts";
 import type { Envelope } from "../../run/envelope.ts";
 import { TgpError } from "../../run/errors.ts";
 import { LIMITS } from "../../run/limits.ts";
@@ -18,7 +20,7 @@ import { statusOf } from "../http/refusals.ts";
 import type { Histories, History } from "../live/histories.ts";
 import type { Live } from "../live/streams.ts";
 import type { Worktrees } from "../live/worktrees.ts";
-import { diffOf, openedTask, wholeFile } from "../views/diff.ts";
+import { compare, compareBody, diffOf, openedTask } from "../views/diff.ts";
 import { readLog } from "../views/logs.ts";
 import type { Window } from "../views/page-view.ts";
 import { activityOf, snapshotOf } from "../views/snapshot.ts";
@@ -35,10 +37,16 @@ interface Services {
 
 const RUN = "/api/v1/runs/:id";
 const TASK = `${RUN}/tasks/:task`;
-const RUN_CONTROLS: Record<string, Control> = { pause, resume, abort };
-const TASK_CONTROLS: Record<string, Control> = { approve, reject, retry, skip: override };
+const RUN_CONTROLS: Record<string, Control> = { pause, resume: goingOn(resume), abort };
+const TASK_CONTROLS: Record<string, Control> = {
+  approve: goingOn(approve),
+  reject: goingOn(reject),
+  retry: goingOn(retry),
+  skip: goingOn(override),
+};
 
 const text = z.optional(z.string());
+const handOverBody = z.object({ agent: text, note: text });
 const controlBody = z.object({ note: text, reason: text, asked: text, gates: z.optional(z.array(z.string())) });
 
 export function addRunRoutes(app: Hono<OnNode>, { worktrees, histories, live, lastShown }: Services): void {
@@ -61,9 +69,9 @@ export function addRunRoutes(app: Hono<OnNode>, { worktrees, histories, live, la
     if (!isPast) lastShown.note(run.state);
     return c.json(diffOf(context, run, { task, attempt: attempt !== undefined, renames: renames !== undefined }));
   });
-  app.get(`${RUN}/file`, async (c) => {
+  app.post(`${RUN}/compare`, async (c) => {
     const { context, run } = await open(c);
-    return c.json(wholeFile(context, run.state.id, c.req.query()));
+    return c.json(compare(context, run.state.id, await readBody(c.env.incoming, compareBody)));
   });
   app.get(`${RUN}/logs/:file`, async (c) => {
     const bytes = Math.min(count(c, "tail") ?? Number.POSITIVE_INFINITY, 2 * LIMITS.logBytes);
@@ -76,12 +84,21 @@ export function addRunRoutes(app: Hono<OnNode>, { worktrees, histories, live, la
     const task = openedTask(run.state, c.req.param("task"));
     if (c.req.query("ruling") === "skip") return c.json(await overrideReview(context, run.state, task, undefined));
     const person = personCalling(context, "review").name;
-    return c.json(await approvalReview(context, run, task, { person, since: count(c, "since", 0), isPast }));
+    return c.json(await approvalReview(context, run, task, { person, isPast }));
   });
   app.get(`${TASK}/unreported`, async (c) => {
     const { context, run } = await open(c);
     const edits = editsAfterReport(context, run.state, openedTask(run.state, c.req.param("task")));
     return c.json({ files: editDiffs(context, run.state, edits) });
+  });
+  app.post(`${RUN}/agent`, async (c) => {
+    const { agent, note } = await readBody(c.env.incoming, handOverBody);
+    const { context, run } = await open(c);
+    personCalling(context, "start an agent");
+    const input = { run_id: run.state.id, agent, note: note?.trim() ? note : undefined };
+    const reply = await driveInBackground(worktrees.callerFor(run.state), input);
+    live.changed(run.state.id);
+    return c.json(reply);
   });
   for (const [name, control] of Object.entries(RUN_CONTROLS)) app.post(`${RUN}/${name}`, (c) => command(c, control));
   for (const [name, control] of Object.entries(TASK_CONTROLS)) app.post(`${TASK}/${name}`, (c) => command(c, control));
@@ -103,7 +120,7 @@ export function addRunRoutes(app: Hono<OnNode>, { worktrees, histories, live, la
   async function act(c: Exchange, control: Control, input: Input): Promise<Response> {
     const { state } = await histories.read(c.req.param("id") ?? "");
     const { task_id = "", worker } = input;
-    const asked = input.asked ?? (control === override ? undefined : lastShown.turnOf(state.id, task_id));
+    const asked = input.asked ?? (control === TASK_CONTROLS.skip ? undefined : lastShown.turnOf(state.id, task_id));
     let review: Review | undefined;
     const reply = await control(
       { ...worktrees.callerFor(state), worker },
@@ -119,6 +136,20 @@ export function addRunRoutes(app: Hono<OnNode>, { worktrees, histories, live, la
     lastShown.forget(state.id, task_id);
     return c.json(reply);
   }
+}
+
+/** A run that was driven gets its driver back. The decision stands even if that fails. */
+function goingOn(control: Control): Control {
+  return async (caller, input, reviewer) => {
+    const reply = await control(caller, input, reviewer);
+    if (reply.error) return reply;
+    const refusal = await goOn(caller, reply.run_id).then(() => undefined, refusalOf);
+    if (!refusal) return reply;
+    return {
+      ...reply,
+      warnings: [...(reply.warnings ?? []), `No agent was started. ${refusal.message} ${refusal.hint}`],
+    };
+  };
 }
 
 function windowOf(c: Exchange): Window | undefined {

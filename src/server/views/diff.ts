@@ -1,5 +1,6 @@
 // The diffs that the API gives, other than those of a review.
 
+import * as z from "zod/mini";
 import type { Context } from "../../app/call/context.ts";
 import { failedTree } from "../../app/people/failed-tree.ts";
 import { type Difference, diffTrees } from "../../git/diff.ts";
@@ -9,12 +10,30 @@ import { orError, TgpError } from "../../run/errors.ts";
 import type { Entry } from "../../run/events.ts";
 import { findTask, lastMark, type RunState, type TaskState } from "../../run/state.ts";
 import type { StoredRun } from "../../store/runs.ts";
-import { type FileDiff, fileDiffs, namedOnly, onLatestBase, taskEdits, wholeChange } from "../../worktree/patches.ts";
+import {
+  type FileDiff,
+  fileDiffs,
+  namedOnly,
+  onLatestBase,
+  taskEdits,
+  wholeChange,
+  withRenames,
+} from "../../worktree/patches.ts";
 import { snapshotStore } from "../../worktree/snapshot-store.ts";
 
 export interface Diff {
   files: FileDiff[];
+  /** For the run's whole change: the number of the mark that it ends at. */
+  mark?: number;
 }
+
+// These reach git's command line.
+const objectId = z.optional(z.string().check(z.regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/)));
+export const compareBody = z.object({
+  pairs: z.array(z.object({ path: z.string(), from: objectId, to: objectId })),
+  whole: z.optional(z.boolean()),
+});
+export type FilePair = z.infer<typeof compareBody>["pairs"][number];
 
 export interface DiffQuery {
   /** Without it, the run's whole change. */
@@ -34,7 +53,10 @@ export function diffOf({ repo }: Context, run: StoredRun, { task, attempt, renam
     const edits = taskEdits(state, openedTask(state, task));
     return attempt ? attemptEdits(objects, run, task) : onLatestBase(objects, edits);
   };
-  return { files: fileDiffs(objects, differences(), { renames }) };
+  return {
+    files: fileDiffs(objects, differences(), { renames }),
+    mark: task === undefined ? state.marks.length - 1 : undefined,
+  };
 }
 
 export function openedTask(state: RunState, id: string): TaskState {
@@ -54,15 +76,22 @@ function attemptEdits(objects: Repository, run: StoredRun, taskId: string): Diff
   );
 }
 
-/** One file of a diff with all its lines, by the object ids that the diff gave. */
-export function wholeFile({ repo }: Context, runId: string, blobs: FileDiff["blobs"]): Diff {
-  const entry = (blob: string | undefined): Entry => {
-    if (!blob) return null;
-    if (/^([0-9a-f]{40}|[0-9a-f]{64})$/.test(blob)) return { mode: "100644", blob };
-    throw new TgpError("USAGE", "from and to must be object ids.", "Take them from the blobs of a file in a diff.");
-  };
-  const pair = { path: "", from: entry(blobs.from), to: entry(blobs.to) };
-  return { files: fileDiffs(snapshotStore(repo, runId), [pair], { context: EVERY_LINE }) };
+/** Compares versions of files by the object ids that earlier diffs gave. With `whole`, it gives all their lines. */
+export function compare({ repo }: Context, runId: string, { pairs, whole }: z.infer<typeof compareBody>): Diff {
+  const entry = (blob: string | undefined): Entry => (blob ? { mode: "100644", blob } : null);
+  const differences = pairs.map(({ path, from, to }) => ({ path, from: entry(from), to: entry(to) }));
+  const options = { renames: false, context: whole ? EVERY_LINE : undefined };
+  return { files: fileDiffs(snapshotStore(repo, runId), differences, options) };
+}
+
+// A snapshot is made for each line that an agent prints, and finding renames takes git.
+const fileCounts = new WeakMap<RunState["marks"], number>();
+
+/** How many files the run's diff lists, where a renamed file is one. */
+export function changedFiles({ repo }: Context, { id, marks }: RunState): number {
+  const count = fileCounts.get(marks) ?? withRenames(snapshotStore(repo, id), wholeChange(marks)).length;
+  fileCounts.set(marks, count);
+  return count;
 }
 
 /** What the ref alone says of a change: its paths, and none of their content. */

@@ -49,7 +49,8 @@ export function exportRun(context: Context, { state, tip }: StoredRun): string {
   const frames = (steps.length * progressOf(state).total > MOST_CELLS ? ends.slice(-1) : ends).map((end) => {
     const history = historyOf(steps.slice(0, end));
     const wording = wordingAt(history.state);
-    const whole = { ...humanView(history, wording, matchGlobs), activity: undefined };
+    const human = humanView(history, wording, matchGlobs);
+    const whole = { ...human, activity: undefined, changed_files: human.changed_paths ?? 0 };
     const findings = testFindings(history.state, wording);
     const { events: _events, ...view } = pageView(whole, findings, history.spends, { tasks: Number.POSITIVE_INFINITY });
     return { ...view, stages: view.stages.map(placeOf) };

@@ -56,6 +56,8 @@ export interface PageView extends HumanView {
   left_out: { before: number; after: number };
   /** How many commits the run has, up to this one. */
   step: number;
+  /** As `changed_paths`, but a renamed file is one. */
+  changed_files: number;
   totals: Totals;
   activity?: LocalActivity;
 }
@@ -65,7 +67,7 @@ const LATEST_EVENTS = 20;
 const URGENT: TaskStatus[] = ["in_progress", "awaiting_approval", "failed"];
 
 export function pageView(
-  view: HumanView & Pick<PageView, "activity">,
+  view: HumanView & Pick<PageView, "activity" | "changed_files">,
   findings: TestFindings,
   spends: TaskSpend[],
   window: Window,

@@ -7,10 +7,13 @@ import type { Location } from "../../git/repository.ts";
 import { type Activity, type HumanView, humanView } from "../../run/human-view.ts";
 import { hasWork, isExpired } from "../../run/leases.ts";
 import type { RunState } from "../../run/state.ts";
-import { type Activity as DriverActivity, readActivity } from "../../store/activity.ts";
+import { summarize } from "../../run/summary.ts";
+import type { Activity as DriverActivity } from "../../store/activity.ts";
 import { lastAgentCall } from "../../store/local.ts";
 import { matchGlobs } from "../../system/globs.ts";
 import type { History } from "../live/histories.ts";
+import { driverOf, type Stop, stopOf } from "../live/stops.ts";
+import { changedFiles } from "./diff.ts";
 import { pageView, type Window } from "./page-view.ts";
 
 export interface LocalActivity extends Activity {
@@ -18,6 +21,8 @@ export interface LocalActivity extends Activity {
   expired: string[];
   /** What `tgp run` is doing. */
   driver?: Omit<DriverActivity, "pid" | "at">;
+  /** Why nothing works on it, where a driver did. */
+  stopped?: Stop;
 }
 
 const IDLE_MS = 5 * 60_000;
@@ -26,7 +31,9 @@ const IDLE_MS = 5 * 60_000;
 export function snapshotOf(context: Context, history: History, activity?: LocalActivity, window?: Window): HumanView {
   const viewer = viewerOf({ ...context, warnings: [] }, history.state);
   const view = { ...humanView(history, viewer, matchGlobs), workdir: viewer.workdir, activity };
-  return window ? pageView(view, testFindings(history.state, viewer), history.spends, window) : view;
+  if (!window) return view;
+  const changed_files = changedFiles(context, history.state);
+  return pageView({ ...view, changed_files }, testFindings(history.state, viewer), history.spends, window);
 }
 
 export function activityOf(repo: Location, state: RunState): LocalActivity {
@@ -37,18 +44,22 @@ export function activityOf(repo: Location, state: RunState): LocalActivity {
     log,
     since: new Date(since).toISOString(),
   }));
-  const driver = isOpen ? driverOf(repo, state) : undefined;
-  const isAtWork = running.length > 0 || (driver !== undefined && driver.phase !== "stopped");
+  const driver = driverOf(repo, state.id);
+  const stopped = stopOf(driver, summarize(state));
+  const isDriven = driver !== undefined && driver.phase !== "stopped";
+  const isAtWork = running.length > 0 || isDriven;
   const seen = Math.max(lastAgentCall(repo, state.id) ?? 0, Date.parse(state.updated_at));
-  const isIdle = hasWork(state) && !isAtWork && Date.now() - seen >= IDLE_MS;
+  const isIdle = hasWork(state) && !isAtWork && !stopped && Date.now() - seen >= IDLE_MS;
   const expired = isAtWork ? [] : state.tasks.filter((task) => isExpired(task, Date.now())).map(({ id }) => id);
-  return { running, idle_since: isIdle ? new Date(seen).toISOString() : undefined, expired, driver };
+  return {
+    running,
+    idle_since: isIdle ? new Date(seen).toISOString() : undefined,
+    expired,
+    driver: driver && (isDriven || stopped) ? withoutProcess(driver) : undefined,
+    stopped,
+  };
 }
 
-function driverOf(repo: Location, { id, updated_at }: RunState): LocalActivity["driver"] {
-  const activity = readActivity(repo, id);
-  // Someone has gone on with the run since the driver stopped.
-  if (!activity || (activity.phase === "stopped" && activity.at < Date.parse(updated_at))) return undefined;
-  const { pid: _pid, at: _at, ...shown } = activity;
+function withoutProcess({ pid: _pid, at: _at, ...shown }: DriverActivity): LocalActivity["driver"] {
   return shown;
 }

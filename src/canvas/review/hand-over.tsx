@@ -1,0 +1,84 @@
+// Giving a run to an agent: one that has stopped, has failed, was never given to one, or has finished and needs a change.
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import type { ListedRun } from "../../server/live/run-index.ts";
+import { ApiError, get, type Problem, post } from "../data/api.ts";
+import { forget, readDraft, saveNote, textOf, typedFor, useDraft } from "../data/draft.ts";
+import { useLoaded } from "../data/loading.ts";
+import { takesNotes } from "../parts/appearance.ts";
+import { Dialog, Refused } from "../parts/controls.tsx";
+import { CommentList } from "./typed.tsx";
+
+interface Agents {
+  offered: string[];
+  chosen: string;
+  choose: (agent: string) => void;
+  isLoading: boolean;
+  problem?: Problem;
+}
+
+/** The choice starts at the config's agent, unless `first` says otherwise. */
+export function useAgents(first?: string): Agents {
+  const { data, problem } = useLoaded("", () => get<{ agents: string[]; default?: string }>("agents"));
+  const [chosen = first ?? data?.default ?? "", choose] = useState<string>();
+  return { offered: data?.agents ?? [], chosen, choose, isLoading: !data && !problem, problem };
+}
+
+export function AgentField({ agents, none }: { agents: Agents; none: string }): ComponentChildren {
+  const { offered, chosen, choose, problem } = agents;
+  if (offered.length === 0) return <Refused problem={problem} />;
+  return (
+    <label>
+      Agent
+      <select value={chosen} onChange={({ currentTarget }) => choose(currentTarget.value)}>
+        <option value="">{none}</option>
+        {offered.map((agent) => (
+          <option key={agent}>{agent}</option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+export function HandOver({ run, onClose }: { run: ListedRun; onClose: () => void }): ComponentChildren {
+  const { run_id: runId, title, branch, failed } = run;
+  const about = failed?.task ?? "";
+  const { note, comments } = useDraft(runId, (draft) => typedFor(draft, about));
+  const agents = useAgents("");
+  const isChange = takesNotes(run) && !run.stopped;
+  async function send(): Promise<void> {
+    const typed = typedFor(readDraft(runId), about);
+    const path = failed ? `tasks/${encodeURIComponent(failed.task)}/retry` : "agent";
+    const body = { note: textOf(typed), agent: agents.chosen || undefined };
+    const { warnings } = await post<{ warnings?: string[] }>(`runs/${runId}/${path}`, body);
+    forget(runId, about, typed);
+    // The list has no other place to say that the retry counted, but started no agent.
+    if (failed && warnings) throw new ApiError({ code: "USAGE", message: "It was retried.", hint: warnings.join(" ") });
+  }
+  return (
+    <Dialog
+      title={failed ? `Retry “${title}”` : `Hand “${title}” to an agent`}
+      confirm={failed ? "Retry" : "Start the agent"}
+      lacks={isChange && !textOf({ note, comments }) ? "Say what should change." : undefined}
+      onConfirm={send}
+      onClose={onClose}
+    >
+      {failed && <p class="quote">{failed.error}</p>}
+      <p class="muted">
+        {branch ? (
+          <>
+            The agent works on <code>{branch}</code>, and leaves your checkout alone.
+          </>
+        ) : (
+          "The agent edits the files of the checkout in which this run was started."
+        )}
+      </p>
+      <label>
+        <span>Note for the agent {!isChange && <span class="muted">optional</span>}</span>
+        <textarea rows={3} value={note} onInput={({ currentTarget }) => saveNote(runId, about, currentTarget.value)} />
+      </label>
+      <CommentList {...{ runId, comments }} files={undefined} />
+      {!failed && <AgentField agents={agents} none="The run's own, or the config's" />}
+    </Dialog>
+  );
+}
