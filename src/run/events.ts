@@ -165,7 +165,8 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("report_invalid", { task: text, error: text, spend }),
   event("task_reported", { task: text, report, spend }),
   event("gate_passed", { ...evaluation, mark: z.optional(mark) }),
-  event("gate_failed", evaluation),
+  /** `base` tells the attempt's own edits in `tree` from the trunk's. */
+  event("gate_failed", { ...evaluation, base: z.optional(maybeId) }),
   event("awaiting_approval", { task: text, reasons: z.array(approvalReason), quorums: z.optional(z.array(quorum)) }),
   /** One of several that the task needs. The last of them is `approved`. */
   event("approval_given", ruling),

@@ -42,7 +42,7 @@ export function decideReport(decision: Decision, worker: Worker, evaluated: Eval
     decision.emit({ type: "gate_passed", ...outcome, mark: mark && answeredFor(decision.state, id, report, mark) });
     accept(decision, decision.task(id));
   } else {
-    decision.emit({ type: "gate_failed", ...outcome });
+    decision.emit({ type: "gate_failed", ...outcome, base: mark?.base });
     failIfOutOfAttempts(decision, id, "Its gates failed");
   }
   claimWork(decision, worker);

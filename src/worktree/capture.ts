@@ -142,7 +142,7 @@ function baseNow(repo: Repository, state: RunState): { head: string | null; base
 }
 
 /** A capture as a difference from the run's last mark, with what the trunk did kept apart from what the run did. */
-function markOf(
+export function markOf(
   objects: Repository,
   state: RunState,
   { tree, head, base }: Pick<Mark, "tree" | "head" | "base">,

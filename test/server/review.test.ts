@@ -47,6 +47,71 @@ test("an approval that names no report is held to the one that the API last show
   expect((await rule("approve")).json.warnings).toEqual([expect.stringContaining("late.txt")]);
 });
 
+test("a failed attempt's diff holds the agent's edits, and neither the trunk's nor another lane's", async () => {
+  const text = (top, bottom) => `${top}\n${"same\n".repeat(10)}${bottom}\n`;
+  const repo = sandbox().repo({ "both.txt": text("top", "bottom") });
+  repo.git("switch", "-qc", "work");
+  const run = repo.start(flow({ first: [SAID] }, { fix: [node("process.exit(1)")], other: [SAID] }));
+  repo.done(run, "first");
+  repo.git("switch", "-q", "main");
+  repo.write({ "TRUNK.md": "theirs\n", "both.txt": text("trunk's top", "bottom") }).commit("Move the trunk");
+  repo.git("switch", "-q", "work");
+  repo.git("merge", "-q", "main");
+  repo.write({ "both.txt": text("trunk's top", "agent's bottom"), "other.txt": "another lane's\n" });
+  repo.done(run, "fix", "--changed", "both.txt");
+  const canvas = await serving(repo);
+  const attempt = async (task) => (await canvas.get(`/api/v1/runs/${run}/diff?task=${task}&attempt`)).json;
+  repo.write({ "both.txt": "written since\n" });
+  expect((await attempt("fix")).files).toMatchObject([{ path: "both.txt", added: 1, removed: 1 }]);
+
+  repo.tgp("fail", run, "other", "--error", "Cannot.");
+  expect(await attempt("other")).toMatchObject({
+    is_worktree: true,
+    files: [{ path: "both.txt" }, { path: "other.txt" }],
+  });
+});
+
+test("a rename counts once, a small change to a huge file is shown, and a distant NUL does not hide a change", async () => {
+  const [huge, lines] = ["a line of a lock file\n".repeat(80_000), "line\n".repeat(20)];
+  const repo = sandbox().repo({ "big.lock": `one\n${huge}`, "nul.txt": `one\n${lines}\0\n`, "old.txt": lines });
+  const run = repo.start(flow({ build: ["manual"] }));
+  repo.write({ "big.lock": `two\n${huge}`, "nul.txt": `two\n${lines}\0\n`, "old.txt": null, "new.txt": lines });
+  repo.done(run, "build");
+  const [canvas, api] = [await serving(repo), `/api/v1/runs/${run}`];
+  const { files } = (await canvas.get(`${api}/diff?renames`)).json;
+  expect([files.length, (await canvas.get(`${api}?tasks=1`)).json.changed_files]).toEqual([3, 3]);
+  expect(files[0]).toMatchObject({ added: 1, removed: 1, hunks: expect.stringContaining("-one\n+two") });
+  const pairs = [files[0], files[2]].map(({ path, blobs }) => ({ path, ...blobs }));
+  expect((await canvas.post(`${api}/compare`, { pairs, whole: true })).json.files).toMatchObject([
+    { unread: "large" },
+    { hunks: expect.stringMatching(/\+two[\s\S]*\\u0000/) },
+  ]);
+  expect((await canvas.post(`${api}/compare`, { pairs: [{ path: "a", from: "--all" }] })).status).toBe(400);
+});
+
+test("a search finds an archived run, and a start is refused where its glob matches nothing", async () => {
+  const repo = sandbox().repo({
+    ".tgp/workflows/each.yaml": JSON.stringify({
+      ...flow({ move: { for_each: { files: "{{files}}" }, gates: [SAID] } }),
+      id: "each",
+      params: { files: { required: true } },
+    }),
+  });
+  const run = repo.start(flow({ build: [SAID] }), "--title", "Long ago");
+  repo.done(run, "build");
+  const canvas = await serving(repo);
+  repo.tgp("prune", "--older-than", "0d");
+  const found = async (query) => (await canvas.get(`/api/v1/runs?q=${query}`)).json.runs;
+  expect([await found(""), await found("long")]).toMatchObject([[], [{ run_id: run, archived: true }]]);
+
+  const start = (files) => canvas.post("/api/v1/runs", { template: "each", params: { files }, claim: false });
+  expect((await start("srcc/**")).json.error).toMatchObject({
+    code: "BAD_PARAM",
+    message: expect.stringContaining("srcc/**"),
+  });
+  expect((await start("*.md")).status).toBe(201);
+});
+
 test("what the page is sent does not grow with the run, and a script still gets all of it", async () => {
   const passed = (_, index) => ({ [`t${1000 + index}`]: { when: { changed: ["none"] }, gates: [{ ...SAID }] } });
   const long = (tasks) => flow(...Array.from({ length: tasks }, passed), { last: [SAID] });

@@ -25,7 +25,13 @@ export function TaskDetail(props: TaskProps): ComponentChildren {
         <Gates {...props} />
         {hasChange && (
           <section>
-            <h3 class="label">{attempt ? "Changes in the failed attempt" : "Changes"}</h3>
+            <h3 class="label">
+              {attempt
+                ? diff.data?.is_worktree
+                  ? "Unreported edits in the worktree"
+                  : "Changes in the failed attempt"
+                : "Changes"}
+            </h3>
             <Changes
               {...{ diff, source }}
               none={`This ${attempt ? "attempt" : "task"} changed no file.`}

@@ -67,7 +67,9 @@ export function addRunRoutes(app: Hono<OnNode>, { worktrees, histories, live, la
     const { context, run, isPast } = await open(c);
     const { task, attempt, renames } = c.req.query();
     if (!isPast) lastShown.note(run.state);
-    return c.json(diffOf(context, run, { task, attempt: attempt !== undefined, renames: renames !== undefined }));
+    return c.json(
+      diffOf(context, run, { task, attempt: attempt !== undefined, renames: renames !== undefined, isPast }),
+    );
   });
   app.post(`${RUN}/compare`, async (c) => {
     const { context, run } = await open(c);

@@ -2,13 +2,11 @@
 
 import * as z from "zod/mini";
 import type { Context } from "../../app/call/context.ts";
-import { failedTree } from "../../app/people/failed-tree.ts";
-import { type Difference, diffTrees } from "../../git/diff.ts";
-import type { Repository } from "../../git/repository.ts";
+import type { Difference } from "../../git/diff.ts";
 import { editsSince } from "../../run/change.ts";
-import { orError, TgpError } from "../../run/errors.ts";
+import { TgpError } from "../../run/errors.ts";
 import type { Entry } from "../../run/events.ts";
-import { findTask, lastMark, type RunState, type TaskState } from "../../run/state.ts";
+import { findTask, type RunState, type TaskState } from "../../run/state.ts";
 import type { StoredRun } from "../../store/runs.ts";
 import {
   type FileDiff,
@@ -20,11 +18,14 @@ import {
   withRenames,
 } from "../../worktree/patches.ts";
 import { snapshotStore } from "../../worktree/snapshot-store.ts";
+import { attemptEdits } from "./attempt.ts";
 
 export interface Diff {
   files: FileDiff[];
   /** For the run's whole change: the number of the mark that it ends at. */
   mark?: number;
+  /** No gate examined the failed attempt, so this is the worktree as it is now. */
+  is_worktree?: boolean;
 }
 
 // These reach git's command line.
@@ -41,39 +42,27 @@ export interface DiffQuery {
   /** The task's last failed attempt, in place of its accepted report. */
   attempt: boolean;
   renames: boolean;
+  /** The run has moved on, so the worktree says nothing of it. */
+  isPast?: boolean;
 }
 
 const EVERY_LINE = 2 ** 30;
 
-export function diffOf({ repo }: Context, run: StoredRun, { task, attempt, renames }: DiffQuery): Diff {
+export function diffOf(context: Context, run: StoredRun, { task, attempt, renames, isPast }: DiffQuery): Diff {
   const { state } = run;
-  const objects = snapshotStore(repo, state.id);
-  const differences = (): Difference[] => {
-    if (task === undefined) return wholeChange(state.marks);
-    const edits = taskEdits(state, openedTask(state, task));
-    return attempt ? attemptEdits(objects, run, task) : onLatestBase(objects, edits);
-  };
-  return {
-    files: fileDiffs(objects, differences(), { renames }),
-    mark: task === undefined ? state.marks.length - 1 : undefined,
-  };
+  const objects = snapshotStore(context.repo, state.id);
+  const filesOf = (differences: Difference[]): FileDiff[] => fileDiffs(objects, differences, { renames });
+  if (task === undefined) return { files: filesOf(wholeChange(state.marks)), mark: state.marks.length - 1 };
+  const opened = openedTask(state, task);
+  if (!attempt) return { files: filesOf(onLatestBase(objects, taskEdits(state, opened))) };
+  const { edits, isWorktree } = attemptEdits(context, run, opened, isPast);
+  return { files: filesOf(onLatestBase(objects, edits)), is_worktree: isWorktree };
 }
 
 export function openedTask(state: RunState, id: string): TaskState {
   const task = findTask(state, id);
   if (task) return task;
   throw new TgpError("TASK_NOT_AVAILABLE", "This run has not opened a task by that id.", "See the run's snapshot.");
-}
-
-function attemptEdits(objects: Repository, run: StoredRun, taskId: string): Difference[] {
-  const [from, to] = [lastMark(run.state).tree, failedTree(objects, run, taskId)];
-  const edits = from && to ? orError(() => diffTrees(objects, from, to)) : [];
-  if (!(edits instanceof TgpError)) return edits;
-  throw new TgpError(
-    "NOT_FOUND",
-    "This clone lacks the files of that attempt.",
-    "They stay in the clone where its gates ran, until tgp prune.",
-  );
 }
 
 /** Compares versions of files by the object ids that earlier diffs gave. With `whole`, it gives all their lines. */
