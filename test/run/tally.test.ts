@@ -31,7 +31,7 @@ test("counts failures, rework and rulings, and parts work from waiting", () => {
     waiting_ms: 1_400_000,
     gates: [{ label: "says so", evaluated: 3, failed: 1 }],
     tasks: [{ workflow: "flow", task: "build", tried: 1, first_try: 0, failed_reports: 1, reworks: 1 }],
-    acts: [{ count: { name: "person", approvals: 0, rejections: 1 } }, { count: { approvals: 1, rejections: 0 } }],
+    acts: [{ name: "person", rejections: 1 }, {}, {}, { approvals: 1 }].map((count) => ({ count })),
     agents: [{ agent: "agent", tasks: 1, passed: 1, first_try: 0 }],
   });
 });

@@ -109,7 +109,7 @@ test("a search finds an archived run, and a start is refused where its glob matc
     code: "BAD_PARAM",
     message: expect.stringContaining("srcc/**"),
   });
-  expect((await start("*.md")).status).toBe(201);
+  expect((await start(".tgp/**")).status).toBe(201);
 });
 
 test("what the page is sent does not grow with the run, and a script still gets all of it", async () => {
