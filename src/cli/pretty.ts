@@ -2,10 +2,13 @@
 
 import type { Envelope, GateResultView, HistoryEntry, ReportView, TaskView } from "../run/envelope.ts";
 import type { Refusal } from "../run/errors.ts";
+import { concernText, placeOf, statementsText } from "../run/findings.ts";
 import type { Progress } from "../run/summary.ts";
 import { counted, indented, moreGates, oneLine, printable } from "../run/text.ts";
 import { paragraphs } from "./paragraphs.ts";
 import type { Style } from "./reply.ts";
+
+const MOST_UNTESTED = 20;
 
 export function prettyEnvelope(envelope: Envelope, style: Style): string {
   const { run_id, title, state, progress, error, report, recheck, history, more_history } = envelope;
@@ -14,7 +17,8 @@ export function prettyEnvelope(envelope: Envelope, style: Style): string {
   const blocks = [
     [
       `${style.bold(oneLine(title))}  ${style.dim(run_id)}`,
-      `${paintState(state, style)}  ${progressBar(progress, style)}`,
+      // The state "rejected" is said of the call, and here it would read as said of the work.
+      `${error ? "" : `${paintState(state, style)}  `}${progressBar(progress, style)}`,
     ],
     error ? [prettyRefusal(error, style)] : [],
     error ? [] : findingLines(envelope, style),
@@ -34,14 +38,27 @@ export function prettyEnvelope(envelope: Envelope, style: Style): string {
 
 /** What a person reads first. */
 export function findingLines(
-  { concerns = [], proved = [] }: Pick<Envelope, "concerns" | "proved">,
+  {
+    concerns = [],
+    proved = [],
+    untested = [],
+    statements,
+  }: Pick<Envelope, "concerns" | "proved" | "untested" | "statements">,
   style: Style,
 ): string[] {
+  const noticed = statementsText(statements);
   return [
-    ...concerns.map(({ item, note, accepted_by }) => {
-      const accepted = accepted_by ? style.dim(` (accepted by ${oneLine(accepted_by)})`) : "";
-      return `${style.yellow("concern")} ${oneLine(item)}: ${oneLine(note)}${accepted}`;
+    ...concerns.map((concern) => {
+      const accepted = concern.accepted_by ? style.dim(` (accepted by ${oneLine(concern.accepted_by)})`) : "";
+      return `${style.yellow("concern")} ${oneLine(concernText(concern))}${accepted}`;
     }),
+    ...untested
+      .slice(0, MOST_UNTESTED)
+      .map((one) => `${style.yellow("untested")} ${oneLine(`${placeOf(one)}: ${one.note}`)}`),
+    ...(untested.length > MOST_UNTESTED
+      ? [`and ${counted(untested.length - MOST_UNTESTED, "more untested line")}`]
+      : []),
+    ...(noticed ? [`${style.dim("in all")} ${noticed}`] : []),
     ...proved.map((name) => `${style.green("proved by")} ${oneLine(name)}`),
   ];
 }

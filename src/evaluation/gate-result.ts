@@ -2,12 +2,15 @@
 
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import type { Evidence } from "../gates/gate.ts";
+import { failed } from "../gates/evidence.ts";
+import type { ChangeEvidence, Evidence } from "../gates/gate.ts";
 import { runsCommand } from "../gates/registry.ts";
+import { isLastToTest, lacksChange } from "../run/change-review.ts";
+import { bareConcern } from "../run/concerns.ts";
 import type { GateRef, GateResult } from "../run/events.ts";
 import { LIMITS } from "../run/limits.ts";
 import { countKey } from "../run/staleness.ts";
-import { failedFirst, type TaskState } from "../run/state.ts";
+import { failedFirst, type RunState, type TaskState } from "../run/state.ts";
 import { gateAt, ownerOf } from "../run/task-gates.ts";
 import { shortened } from "../run/text.ts";
 import type { Gate } from "../run/workflow.ts";
@@ -19,9 +22,13 @@ import { fillText } from "../workflow/placeholders.ts";
 import type { Capture } from "../worktree/capture.ts";
 import { changeEvidence } from "./change-evidence.ts";
 import type { EvaluationRequest } from "./evaluate.ts";
-import { valuesOf } from "./placeholder-values.ts";
+import { type Place, valuesOf } from "./placeholder-values.ts";
 import { restored, scrubber } from "./redact.ts";
 import { runStoredGate } from "./run-gate.ts";
+import { withWholeBranch } from "./whole-branch.ts";
+
+const NOTHING_CHANGED =
+  "this run has changed nothing. Files that git ignores do not count, and a new file that was there before the run must be claimed";
 
 export async function resultOf(
   request: EvaluationRequest,
@@ -31,6 +38,9 @@ export async function resultOf(
   const { place, state, task, signal } = request;
   const gate = gateAt(state, ref);
   const owner = ownerOf(state, ref);
+  const needsChange = gate.type === "tests" && gate.config.expect !== "fail" && isLastToTest(state, owner);
+  if (needsChange && captured && lacksChange(state, [...state.marks, captured.mark]))
+    return stored(request, gate, { checks: [failed("change", NOTHING_CHANGED)] });
   // In a recheck a gate still speaks of its own task's report, unless a new verdict is what is asked for.
   const isOwn = owner.status === "completed" && gate.type !== "verdict_consistent";
   const report = isOwn && owner.report ? restored(place, owner.report) : request.report;
@@ -40,18 +50,13 @@ export async function resultOf(
     mkdirSync(dirname(file), { recursive: true });
     request.onCommand?.(task.id, fillText(gate.label, valuesOf(place, state, state, gate)), log);
   }
-  const evidence = await runStoredGate(
-    place,
-    state,
-    { gate, owner: owner.id },
-    {
-      report,
-      change: captured && changeEvidence({ ...request, report }, captured.mark, gate, owner),
-      logFile: file,
-      earlierCount: state.test_counts[countKey(gate)],
-      signal,
-    },
-  );
+  const given = { report, logFile: file, earlierCount: state.test_counts[countKey(gate)], signal };
+  const check = (asked: Gate, change: ChangeEvidence | undefined): Promise<Evidence> =>
+    runStoredGate(place, state, { gate: asked, owner: owner.id }, { ...given, change, concernsOnly: asked !== gate });
+  const change = captured && changeEvidence({ ...request, report }, captured.mark, gate, owner);
+  let evidence = await check(gate, change);
+  if (change && gate.type === "tests")
+    evidence = await withWholeBranch(state, { gate, mark: captured.mark, change }, evidence, check);
   if (evidence.output) writeDisposable(excerptFile(place.repo, state.id, log), masker(place.env)(evidence.output));
   return stored(request, gate, evidence, runsCommand(gate) || evidence.output ? log : undefined);
 }
@@ -63,7 +68,7 @@ function logName(task: TaskState, gate: Gate): string {
 
 /** A result as it goes into the ref: bounded, and with nothing private. */
 export function stored(
-  { place, state }: EvaluationRequest,
+  { place, state }: { place: Place; state: RunState },
   gate: Gate,
   { checks, count, tests, concerns }: Evidence,
   log?: string,
@@ -90,9 +95,11 @@ export function stored(
       broken: names(tests.broken),
       already_failing: names(tests.already_failing),
       flaky: names(tests.flaky),
+      untested: tests.untested?.slice(0, LIMITS.storedLines).map((line) => ({ ...line, note: clean(line.note) })),
+      unjudged: tests.unjudged?.slice(0, LIMITS.storedLines).map((file) => ({ ...file, note: clean(file.note) })),
     },
     concerns: concerns?.length
-      ? concerns.map(({ kind, item, note }) => ({ kind, item: clean(item), note: clean(note) }))
+      ? concerns.map((concern) => bareConcern({ ...concern, item: clean(concern.item), note: clean(concern.note) }))
       : undefined,
   };
 }

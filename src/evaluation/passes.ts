@@ -37,6 +37,12 @@ function slotOf(request: EvaluationRequest, ref: GateRef, mark: Mark): { file: s
   const gate = gateAt(state, ref);
   if (!gate.hold || !runsCommand(gate)) return undefined;
   const command = fillText(keyAt(state, ref), valuesOf(place, state, state, gate));
-  const key = JSON.stringify([command, mark.tree, mark.base, namesItsTask(command) && [ref.task, report.result]]);
+  const key = JSON.stringify([
+    command,
+    mark.tree,
+    mark.base,
+    namesItsTask(command) && [ref.task, report.result],
+    gate.config.since === "stage" && ref.task,
+  ]);
   return { file: runFolder(place.repo, state.id, "passes", quickHash(command).toString(36)), key };
 }

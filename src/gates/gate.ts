@@ -59,6 +59,8 @@ export interface GateContext {
   settings: TestSettings;
   /** No result that an earlier call kept may be believed. */
   afresh?: boolean;
+  /** A `tests` gate has just judged these files. Of this second look, only the concerns and broken tests are used. */
+  concernsOnly?: boolean;
   /** Aborted on Ctrl-C or `tgp abort`: the command's whole process group must end. */
   signal: AbortSignal;
 }

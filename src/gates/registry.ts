@@ -1,4 +1,4 @@
-import type { Task } from "../run/workflow.ts";
+import type { Task, Workflow } from "../run/workflow.ts";
 import type { GateKind } from "./gate.ts";
 import { artifactsExist } from "./kinds/artifacts-exist.ts";
 import { command } from "./kinds/command.ts";
@@ -61,4 +61,10 @@ export function runsCommand({ type }: { type: string }): boolean {
 /** Whether the task cannot pass without something that only an agent's report has. */
 export function needsAgent({ outputs, gates }: Pick<Task, "outputs" | "gates">): boolean {
   return outputs.length > 0 || gates.some(({ type }) => GATES.get(type)?.readsReport);
+}
+
+/** Whether a run that is given finished work cannot pass, since that all falls to its first stage. */
+export function beginsBeforeTheWork({ stages }: Workflow): boolean {
+  const gates = stages[0]?.tasks.flatMap((task) => task.gates) ?? [];
+  return gates.some(({ type, config }) => GATES.get(type)?.precedesWork?.(config, stages.length === 1));
 }

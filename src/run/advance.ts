@@ -1,6 +1,7 @@
 // What follows by itself once a task has been settled or turned down.
 
 import { runChange } from "./change.ts";
+import { lacksChange } from "./change-review.ts";
 import { whenHolds, whyNot } from "./conditions.ts";
 import type { Decision } from "./decision.ts";
 import type { Mark } from "./events.ts";
@@ -47,6 +48,10 @@ function finish(decision: Decision, capture: (state: RunState) => Mark | undefin
       decision.emit({ type: "recheck_opened", gates });
       return;
     }
+  }
+  if (pointAtStake(state) === undefined && lacksChange(state)) {
+    decision.emit({ type: "aborted", reason: "It changed nothing.", empty: true });
+    return;
   }
   const { tree, base } = lastMark(state);
   decision.emit({

@@ -1,7 +1,6 @@
 // What an agent is told. Nothing here reads a stage that is still locked.
 
 import { tallyLines } from "./approvals.ts";
-import { concernsOf, provingTests } from "./concerns.ts";
 import { isOnChange } from "./conditions.ts";
 import type {
   CallResult,
@@ -14,6 +13,7 @@ import type {
   TaskView,
 } from "./envelope.ts";
 import type { GateResult } from "./events.ts";
+import { findingsAmong, findingsOf } from "./findings.ts";
 import { type CallSyntax, instruction, reportNeeds } from "./instructions.ts";
 import { isHeldBy, type Worker } from "./leases.ts";
 import { failedFirst, isSettled, passed, type RunState, type TaskState, unlockedTasks } from "./state.ts";
@@ -56,8 +56,10 @@ export function agentView(state: RunState, viewer: Viewer, call: CallResult = {}
   const tasks = shown.map((task) => taskView(state, task, viewer, report));
   const name = envelopeState(position, call);
   const tried = report?.dry_run ? report.gate_results.filter(({ tests }) => tests) : [];
-  const concerns = tried.length > 0 ? tried.flatMap((result) => result.concerns ?? []) : concernsOf(state);
-  const proved = overview || name === "awaiting_approval" || name === "done" ? provingTests(state) : [];
+  const { concerns, tests } = tried.length > 0 ? findingsAmong(tried) : findingsOf(state);
+  const isSummedUp = overview || name === "awaiting_approval" || name === "done";
+  const proved = (isSummedUp && tests?.proved) || [];
+  const untested = ((isSummedUp || tried.length > 0) && tests?.untested) || [];
   return {
     tgp: 1,
     run_id: state.id,
@@ -69,6 +71,8 @@ export function agentView(state: RunState, viewer: Viewer, call: CallResult = {}
     error,
     concerns: concerns.length > 0 || name === "awaiting_approval" ? concerns : undefined,
     proved: proved.length > 0 ? proved : undefined,
+    untested: untested.length > 0 ? untested : undefined,
+    statements: untested.length > 0 ? tests?.statements : undefined,
     report,
     recheck,
     checking,

@@ -1,7 +1,7 @@
 // The shape of every reply about one run. docs/cli.md describes it.
 import type { StandingConcern } from "./concerns.ts";
 import type { Refusal } from "./errors.ts";
-import type { Check, Concern, TestSummary } from "./events.ts";
+import type { Check, Concern, TestSummary, UntestedLine } from "./events.ts";
 import type { TaskStatus } from "./state.ts";
 import type { Progress, Standing } from "./summary.ts";
 
@@ -94,6 +94,9 @@ export interface Envelope {
   concerns?: StandingConcern[];
   /** The tests that prove the change. */
   proved?: string[];
+  /** The first changed lines in which no test notices a mistake, and with them the counts. */
+  untested?: UntestedLine[];
+  statements?: TestSummary["statements"];
   report?: ReportView;
   /** The recheck that followed the report, where it did not fail. */
   recheck?: ReportView;

@@ -37,6 +37,9 @@ const check = z.object({ item: text, ok: z.boolean(), note: text });
 /** What is no failure, but must not reach the trunk without a person having seen it. */
 const concern = z.object({ kind: text, item: text, note: text, file: z.optional(text), line: z.optional(z.int()) });
 
+/** Without a note, it stands for the concern whatever its words. */
+const acceptedConcern = z.object({ kind: text, item: text, note: z.optional(text) });
+
 /** A changed line that was broken on purpose, and that no test noticed. */
 const untestedLine = z.object({ file: text, line: z.int(), note: text });
 
@@ -51,8 +54,17 @@ const testSummary = z.object({
   counts: z.object({ passed: z.int(), proved: z.int(), broken: z.int(), already_failing: z.int(), flaky: z.int() }),
   /** The first of them. `statements` says how many there are. */
   untested: z.optional(z.array(untestedLine)),
-  /** The changed statements, by what the tests did when each was broken. Absent where none was looked for. */
-  statements: z.optional(z.object({ noticed: z.int(), untested: z.int(), not_tried: z.int() })),
+  /**
+   * The changed statements, by what the tests did when each was broken. Absent where none was looked for.
+   * `by_old_tests` is how many of those that were noticed, the tests from before the change notice too.
+   */
+  statements: z.optional(
+    z.object({ noticed: z.int(), untested: z.int(), not_tried: z.int(), by_old_tests: z.optional(z.int()) }),
+  ),
+  /** Whether anything changed but tests, prose, comments and layout. */
+  code: z.optional(z.enum(["unchanged", "changed"])),
+  /** Changed code that tgp cannot read or break. */
+  unjudged: z.optional(z.array(z.object({ file: text, note: text }))),
 });
 
 const gateResult = z.object({
@@ -102,7 +114,10 @@ const gateRef = z.object({ task: text, index: z.int() });
 const actor = z.object({ kind: z.enum(["agent", "person"]), name: text });
 const signature = z.optional(z.object({ signer: text, armored: text }));
 const quorum = z.object({ by: z.optional(strings), count: z.int(), paths: z.optional(strings) });
-const approvalReason = z.object({ kind: z.enum(["manual", "protected", "unjudged", "changed", "concern"]), text });
+const approvalReason = z.object({
+  kind: z.enum(["manual", "protected", "unjudged", "changed", "concern", "change"]),
+  text,
+});
 
 /** The format that a reader must know. The first event always has it. */
 const format = z.optional(z.int());
@@ -140,6 +155,10 @@ export const eventSchema = z.discriminatedUnion("type", [
     mark,
     /** For each path that differed from the base, the finished run that covered it. */
     inherited: z.array(z.object({ path: text, run_id: z.nullable(text) })),
+    /** The concerns that people accepted in those runs. */
+    accepted_before: z.optional(z.array(acceptedConcern)),
+    /** The run that the agent dropped to start this one, where that would have needed an approval. */
+    replaces: z.optional(text),
     set_aside: strings,
     /** Digests of the ignore rules from outside the tree. */
     ignore_rules: z.optional(strings),
@@ -191,7 +210,8 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("pull_request_opened", { number: z.int(), url: text.check(z.regex(/^https?:\/\/\S+$/)) }),
   event("paused", {}),
   event("resumed", {}),
-  event("aborted", { reason: text, dropped: z.optional(z.literal(true)) }),
+  /** `dropped`: the agent ended it. `empty`: it came to its end with nothing changed. */
+  event("aborted", { reason: text, dropped: z.optional(z.literal(true)), empty: z.optional(z.literal(true)) }),
   event("merge_point", vouched),
   event("run_completed", vouched),
 ]);
@@ -208,6 +228,7 @@ export type Mark = z.infer<typeof mark>;
 export type Rewrite = z.infer<typeof rewrite>;
 export type Check = z.infer<typeof check>;
 export type Concern = z.infer<typeof concern>;
+export type AcceptedConcern = z.infer<typeof acceptedConcern>;
 export type UntestedLine = z.infer<typeof untestedLine>;
 export type TestSummary = z.infer<typeof testSummary>;
 export type GateResult = z.infer<typeof gateResult>;

@@ -2,9 +2,10 @@
 
 import { approverName } from "./approvals.ts";
 import { bareConcern, concernsOf } from "./concerns.ts";
-import type { Actor, Concern, EventOf, GateResult, RunEvent } from "./events.ts";
+import { afterAttempts, afterPass, type CrossCheck } from "./cross-checks.ts";
+import type { Actor, Concern, EventOf, RunEvent } from "./events.ts";
 import { countKey, keyAt } from "./staleness.ts";
-import { passed, RECHECK, type RunState, type TaskState } from "./state.ts";
+import { markAt, passed, RECHECK, type RunState, type TaskState } from "./state.ts";
 import { gatesOf } from "./task-gates.ts";
 
 type TaskEvent = Exclude<Extract<RunEvent, { task: string }>, { type: "rework" | "handed_back" }>;
@@ -27,10 +28,16 @@ export function evolveTask(state: RunState, task: TaskState, event: TaskEvent): 
       return { ...task, report_errors: (task.report_errors ?? 0) + 1 };
     case "task_reported":
       return { ...turned, report: event.report, report_errors: undefined, evaluated: undefined, approval: undefined };
-    case "gate_passed":
-      return { ...turned, evaluated: { passed: true, results: event.results }, mark: markAfter(state, event) };
-    case "gate_failed":
-      return { ...turned, evaluated: { passed: false, results: event.results }, attempts: task.attempts + 1 };
+    case "gate_passed": {
+      const evaluated = { passed: true, results: event.results, tree: event.tree };
+      return { ...turned, evaluated, cross_checks: undefined, mark: markAfter(state, event) };
+    }
+    case "gate_failed": {
+      const evaluated = { passed: false, results: event.results, tree: event.tree };
+      const found = crossChecksIn({ ...state, recheck: event.gates ?? state.recheck }, task, event);
+      const cross_checks = found.length > 0 ? [...(task.cross_checks ?? []), ...found] : task.cross_checks;
+      return { ...turned, evaluated, cross_checks, attempts: task.attempts + 1 };
+    }
     case "awaiting_approval":
       return {
         ...turned,
@@ -99,7 +106,7 @@ export function consequences(state: RunState, task: TaskState, event: TaskEvent)
         recheck: evaluated.recheck,
         set_aside: event.set_aside ? [...state.set_aside, ...event.set_aside] : state.set_aside,
         marks: event.type === "gate_passed" && event.mark ? [...state.marks, event.mark] : state.marks,
-        findings: event.type === "gate_passed" ? findingsAfter(evaluated, task, event.results) : state.findings,
+        ...(event.type === "gate_passed" && afterPass(state, crossChecksIn(evaluated, task, event))),
         rewrites: event.rewrites ? [...state.rewrites, ...event.rewrites] : state.rewrites,
         test_counts: testCounts(evaluated, task, event),
       };
@@ -125,14 +132,17 @@ export function consequences(state: RunState, task: TaskState, event: TaskEvent)
       const marks = event.mark ? [...state.marks, event.mark] : state.marks;
       const last = marks.length - 1;
       const excused = (event.gates ?? []).map((ref) => [keyAt(state, ref), last]);
+      const found = afterAttempts(state, task, markAt(marks, last).tree);
       return {
+        ...found,
         marks,
+        overridden_mark: last,
         overrides: [...state.overrides, { task: task.id, turn: event.id, reason: event.reason, by: event.by.name }],
         accepted_mark: last,
         // To override the recheck is to accept the finished change as it stands, but never in its owners' place.
         approved_mark: task.id === RECHECK && !state.config.owners ? last : state.approved_mark,
         excused: { ...state.excused, ...Object.fromEntries(excused) },
-        acceptances: accepting(state, concernsOf(state).map(bareConcern), event.by, last),
+        acceptances: accepting(state, concernsOf({ ...state, ...found }).map(bareConcern), event.by, last),
       };
     }
     default:
@@ -144,14 +154,23 @@ function accepting(state: RunState, concerns: Concern[], by: Actor | undefined, 
   return by && concerns.length > 0 ? [...state.acceptances, { concerns, by: by.name, mark }] : state.acceptances;
 }
 
-function findingsAfter(state: RunState, task: TaskState, results: GateResult[]): RunState["findings"] {
-  const found = gatesOf(state, task).flatMap(({ ref, gate }, index) => {
-    // A gate that does not hold speaks of its own item, so the next item's does not replace it.
-    const key = `${keyAt(state, ref)}${task.item && !gate.hold ? task.id : ""}`;
-    const { concerns, tests, log } = results[index] ?? {};
-    return concerns || tests ? [[key, { concerns, tests, log }]] : [];
+function crossChecksIn(state: RunState, task: TaskState, event: EventOf<"gate_passed" | "gate_failed">): CrossCheck[] {
+  if (!event.results.some(({ concerns, tests }) => concerns || tests)) return [];
+  return gatesOf(state, task).flatMap(({ ref, gate }, index) => {
+    const { concerns, tests, log, checks = [] } = event.results[index] ?? {};
+    if (!concerns && !tests) return [];
+    const isReproduction = gate.config.expect === "fail";
+    return {
+      // A gate that does not hold speaks of its own item, so the next item's does not replace it.
+      gate: `${keyAt(state, ref)}${task.item && !gate.hold ? task.id : ""}`,
+      ...(!isReproduction && { command: JSON.stringify([gate.config.run, gate.config.shell]), tests }),
+      tree: event.tree,
+      concerns: concerns ?? [],
+      log,
+      ...(!tests?.counts.passed && checks.some(({ ok }) => !ok) && { blind: true }),
+      ...((event.format ?? 1) < 3 && { legacy: true }),
+    };
   });
-  return found.length > 0 ? { ...state.findings, ...Object.fromEntries(found) } : state.findings;
 }
 
 function testCounts(

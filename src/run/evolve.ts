@@ -70,11 +70,16 @@ function begin(event: EventOf<"run_started">): RunState {
     openings: [],
     accepted_mark: 0,
     approved_mark: 0,
+    overridden_mark: 0,
     recheck: [],
     rechecked: {},
     reworks: {},
     lists: {},
-    findings: {},
+    cross_checks: {},
+    concerns: {},
+    accepted_before: event.accepted_before ?? [],
+    uncovered: event.inherited.flatMap(({ path, run_id }) => (run_id === null ? path : [])),
+    replaces: event.replaces,
     rulings: [],
     overrides: [],
     excused: {},
@@ -162,7 +167,7 @@ function changes(
     case "resumed":
       return { paused: event.type === "paused" };
     case "aborted":
-      return { status: "aborted", paused: false, abort_reason: event.reason };
+      return { status: "aborted", paused: false, abort_reason: event.reason, is_empty: event.empty };
     case "run_completed":
       return { status: "done", paused: false, finished_mark: state.marks.length - 1, reopened_from: undefined };
     default: {

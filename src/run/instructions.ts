@@ -1,6 +1,7 @@
 // The one next action, in words that an agent with no other context can follow.
 
 import type { CallResult, ReportView, TaskView } from "./envelope.ts";
+import { findingsAmong } from "./findings.ts";
 import type { Worker } from "./leases.ts";
 import { waitsForMerge } from "./merge-points.ts";
 import { ARTIFACT_GATES } from "./report-readers.ts";
@@ -82,7 +83,7 @@ export function instruction(situation: Situation): string {
     return `The gates of ${checking.task_id} are still running. Change no file. To wait for them: ${situation.syntax.wait(situation.state.id)}`;
   }
   if (report?.dry_run && !report.gate_failed) {
-    return `The gates of ${report.task_id} pass, but nothing was recorded. ${concernsIn(report)}Now report it as its report_with shows.`;
+    return `The gates of ${report.task_id} pass, but nothing was recorded. ${findingsIn(report)}Now report it as its report_with shows.`;
   }
   return report?.gate_failed ? `${correction(report)}\n${afterFailure(situation, report)}` : nextAction(situation);
 }
@@ -90,11 +91,18 @@ export function instruction(situation: Situation): string {
 const CLAIMS_HINT =
   "Name exactly the files that you changed, as report_with shows. Undo any change that does not belong.";
 
-function concernsIn({ gate_results }: ReportView): string {
-  const count = gate_results.flatMap(({ concerns = [] }) => concerns).length;
-  const advice =
-    "Undo any that is an accident. A person will decide on the others, so say in your result why they are right.";
-  return count === 0 ? "" : `They raise ${counted(count, "concern")}: see concerns. ${advice} `;
+function findingsIn({ gate_results }: ReportView): string {
+  const { concerns, tests } = findingsAmong(gate_results);
+  const untested = tests?.statements?.untested ?? 0;
+  return [
+    concerns.length > 0 &&
+      `They raise ${counted(concerns.length, "concern")}: see concerns. Undo any that is an accident. ` +
+        "A person will decide on the others, so say in your result why they are right. ",
+    untested > 0 &&
+      `No test notices a mistake in ${counted(untested, "changed statement")}: see untested. Add tests where they matter. `,
+  ]
+    .filter(Boolean)
+    .join("");
 }
 
 function correction(report: ReportView): string {
@@ -146,6 +154,7 @@ function nextAction(situation: Situation): string {
     case "done":
       return "The run is finished. Edit no more files: a later edit has passed no gate. Tell the user what was done.";
     case "aborted":
+      if (state.is_empty) return "The run changed nothing, so it ended unfinished. Tell the user why.";
       if (!state.has_person) return afterDrop(state);
       return `A person aborted the run${state.abort_reason ? ` (${oneLine(state.abort_reason, 300)})` : ""}. Do no more work on it.`;
   }

@@ -26,6 +26,7 @@ export const LIMITS = {
   regexMs: 2000,
   storedChecks: 500,
   storedTests: 20,
+  storedLines: 100,
 } as const;
 
 export function assertWithin(limit: keyof typeof LIMITS, size: number, what: string, hint: string): void {

@@ -4,6 +4,7 @@ import { wasOverridden } from "./advance.ts";
 import { approvalBy, approverName, quorumsOf } from "./approvals.ts";
 import { hasQuorum, namesApprovers } from "./approvers.ts";
 import { type Matcher, runChange, sameEntry } from "./change.ts";
+import { lacksChange } from "./change-review.ts";
 import { whenHolds } from "./conditions.ts";
 import type { EventOf, GateRef, RunEvent } from "./events.ts";
 import { evolve, reworksOf } from "./evolve.ts";
@@ -93,6 +94,7 @@ function isLegal(
     case "resumed":
       return event.by.kind === "person" && state.paused === (event.type === "resumed");
     case "aborted":
+      if (event.empty) return isStageOver && closesPart(state) && lacksChange(state);
       return event.by.kind === "person" || (event.dropped === true && mayDrop(state));
     case "released":
       return event.by.kind === "person";

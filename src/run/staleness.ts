@@ -2,9 +2,11 @@
 
 import { hasQuorum } from "./approvers.ts";
 import { editsSince, fromWorkdir, type Matcher, namesNow, runChange } from "./change.ts";
+import { reasonsToLook } from "./change-review.ts";
 import { unacceptedConcerns } from "./concerns.ts";
 import { isOnChange, whenHolds } from "./conditions.ts";
 import type { ApprovalReason, GateRef, GateResult, Mark } from "./events.ts";
+import { findingsOf } from "./findings.ts";
 import { closesPart } from "./merge-points.ts";
 import { ARTIFACT_GATES, namesItsTask } from "./report-readers.ts";
 import {
@@ -37,7 +39,9 @@ export function gateKey(state: RunState, gate: Gate, owner: TaskState): string {
   const commands = state.format > 1 ? (gate.commands ?? []).map((name) => state.config.commands[name]) : [];
   const item = gate.item !== undefined && /\{\{\s*item\s*\}\}/.test(config) ? ` ${owner.id}` : "";
   const personal = isApprovalOrVerdict(gate) || readsOwnReport(gate) || [config, ...commands].some(namesItsTask);
-  return `${gate.type} ${config} ${personal ? owner.id : ""} ${gate.reads_diff ? owner.stage : ""}${item}`;
+  // A proof of one task's edits proves nothing of the next one's.
+  const isPerTask = personal || (state.format > 2 && gate.type === "tests" && gate.config.since === "stage");
+  return `${gate.type} ${config} ${isPerTask ? owner.id : ""} ${gate.reads_diff ? owner.stage : ""}${item}`;
 }
 
 export function keyAt(state: RunState, ref: GateRef): string {
@@ -159,6 +163,10 @@ export function approvalReasons(state: RunState, task: TaskState, match: Matcher
   const concerns = reasons.length > 0 || isLast ? unacceptedConcerns(state) : [];
   if (concerns.length > 0)
     reasons.unshift({ kind: "concern", text: `The tests raise ${counted(concerns.length, "concern")}` });
+  // The same goes for what the change holds, once the tests have had their say on its final files.
+  const isAsked = reasons.some(({ kind }) => kind === "manual");
+  if (isLast && !isAsked && (task.id === RECHECK || !findingsOf(state).outdated))
+    reasons.push(...reasonsToLook(state, state.marks, match));
   if (task.id !== RECHECK) return reasons;
 
   const accepted = runChange(state.marks.slice(0, state.accepted_mark + 1)).map(({ path }) => path);
@@ -177,7 +185,10 @@ export function approvalReasons(state: RunState, task: TaskState, match: Matcher
 export function unmetAtEnd(state: RunState, fresh: Mark | undefined, match: Matcher): GateRef[] | undefined {
   const gates = staleGates(state, fresh, match);
   const marks = fresh ? [...state.marks, fresh] : state.marks;
-  const needsPerson = unapprovedPaths(state, marks, match).length > 0 || unacceptedConcerns(state, marks).length > 0;
+  const needsPerson =
+    unapprovedPaths(state, marks, match).length > 0 ||
+    unacceptedConcerns(state, marks).length > 0 ||
+    reasonsToLook(state, marks, match).length > 0;
   return gates.length > 0 || needsPerson ? gates : undefined;
 }
 

@@ -1,7 +1,18 @@
 import type { Quorum } from "./approvers.ts";
-import type { GateFindings } from "./concerns.ts";
+import type { CrossCheck } from "./cross-checks.ts";
 import { TgpError } from "./errors.ts";
-import type { Actor, ApprovalReason, Check, Concern, GateRef, GateResult, Mark, Report, Rewrite } from "./events.ts";
+import type {
+  AcceptedConcern,
+  Actor,
+  ApprovalReason,
+  Check,
+  Concern,
+  GateRef,
+  GateResult,
+  Mark,
+  Report,
+  Rewrite,
+} from "./events.ts";
 import type { FrozenConfig, Workflow } from "./workflow.ts";
 
 export const RECHECK = "recheck";
@@ -22,8 +33,10 @@ export interface TaskState {
   report_errors?: number;
   lease?: { worker: string; until: string };
   report?: Report;
-  /** How the last report fared. */
-  evaluated?: { passed: boolean; results: GateResult[] };
+  /** How the last report fared, and on which files. */
+  evaluated?: { passed: boolean; results: GateResult[]; tree: string | null };
+  /** What its failed attempts found, since its gates last passed. */
+  cross_checks?: CrossCheck[];
   /** The mark at which its stage opened this time, and the mark of its accepted report or its override. */
   opened: number;
   mark?: number;
@@ -66,6 +79,8 @@ export interface RunState {
   status: "open" | "done" | "aborted";
   paused: boolean;
   abort_reason?: string;
+  /** It ended as aborted because it had changed nothing. */
+  is_empty?: true;
   seq: number;
   created_at: string;
   updated_at: string;
@@ -85,9 +100,10 @@ export interface RunState {
   marks: Mark[];
   /** For each stage, the mark at which it first opened. */
   openings: number[];
-  /** The marks of the last completed task and of the last approval. */
+  /** The marks of the last completed task, the last approval and the last override. */
   accepted_mark: number;
   approved_mark: number;
+  overridden_mark: number;
   /** The mark at which the run last ended. */
   finished_mark?: number;
   /** While a recheck has reopened the run: the run as it ended, to which a cancel goes back. */
@@ -103,11 +119,17 @@ export interface RunState {
   /** The last merge point: its stage, mark and event. And the stage of the one that the open recheck is for. */
   merged?: { stage: number; mark: number; seq: number };
   recheck_for?: number;
-  /** By gate key: what its last pass found, and the mark at which a person last excused it. */
-  findings: Record<string, GateFindings>;
+  /** By gate key: its last cross-check, the concerns of its that stand, and the mark at which a person last excused it. */
+  cross_checks: Record<string, CrossCheck>;
+  concerns: Record<string, Concern[]>;
   excused: Record<string, number>;
   /** The concerns that each ruling was shown. */
   acceptances: { concerns: Concern[]; by: string; mark: number }[];
+  /** What people accepted in the runs that this one builds on. */
+  accepted_before: AcceptedConcern[];
+  /** The paths that were changed before it started, and by no finished run. */
+  uncovered: string[];
+  replaces?: string;
   /** Every approval and rejection, and every override with the turn that it began. Tasks forget theirs when they reopen. */
   rulings: PastRuling[];
   overrides: { task: string; turn: string; reason: string; by: string }[];

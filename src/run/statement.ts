@@ -1,5 +1,6 @@
 import { runChange } from "./change.ts";
 import { concernKey, concernsOf } from "./concerns.ts";
+import { afterAttempts } from "./cross-checks.ts";
 import type { GateRef, Mark } from "./events.ts";
 import type { RunState, TaskState } from "./state.ts";
 
@@ -20,10 +21,15 @@ export function statement(
   mark?: Mark,
   excused?: GateRef[],
 ): string {
-  const change = runChange(marksRuledOn(state, task, ruling, mark)).map(({ path, to, base }) =>
+  const marks = marksRuledOn(state, task, ruling, mark);
+  const change = runChange(marks).map(({ path, to, base }) =>
     JSON.stringify([path, to?.mode ?? null, to?.blob ?? null, base?.mode ?? null, base?.blob ?? null]),
   );
-  const concerns = (ruling === "override" ? concernsOf(state) : (task.approval?.concerns ?? [])).map(concernKey);
+  const shown =
+    ruling === "override"
+      ? concernsOf({ ...state, ...afterAttempts(state, task, marks.at(-1)?.tree ?? null) })
+      : task.approval?.concerns;
+  const concerns = (shown ?? []).map(concernKey);
   return [
     "tgp ruling 1",
     `run ${state.id}`,

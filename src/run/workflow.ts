@@ -67,12 +67,19 @@ export const workflowSchema = z.object({
   title: z.string(),
   description: z.string(),
   params: z.record(z.string(), paramSchema),
-  settings: z.object({ stop_on_fail: z.boolean(), lease_s: z.number(), max_report_errors: z.int() }),
+  settings: z.object({
+    stop_on_fail: z.boolean(),
+    lease_s: z.number(),
+    max_report_errors: z.int(),
+    judge_change: z.optional(z.boolean()),
+  }),
   stages: z.array(z.object({ title: z.string(), tasks: z.array(taskSchema).check(z.minLength(1)) })),
 });
 
 /** Protected paths that `count` of these people must approve. */
 const ownersSchema = z.object({ paths: strings, owners: strings, count: z.optional(z.int()) });
+
+export const askWhenSchema = z.array(z.enum(["new_behaviour", "untested", "unreadable"]));
 
 /** The parts of the project config that gates use. */
 export const frozenConfigSchema = z.object({
@@ -82,6 +89,8 @@ export const frozenConfigSchema = z.object({
   test_files: strings,
   junit: z.optional(strings),
   share_logs: z.boolean(),
+  /** What in a change needs a person. Absent where the workflow does not judge its change. */
+  ask_when: z.optional(askWhenSchema),
 });
 
 /** What `{{item}}` stands for. It is set in an item's own task, gates and results, and never in a workflow. */
@@ -95,5 +104,6 @@ export type When = z.infer<typeof whenSchema>;
 export type Task = z.infer<typeof taskSchema> & OfItem;
 export type Param = z.infer<typeof paramSchema>;
 export type Workflow = z.infer<typeof workflowSchema>;
+export type AskWhen = z.infer<typeof askWhenSchema>[number];
 export type Owners = z.infer<typeof ownersSchema>;
 export type FrozenConfig = z.infer<typeof frozenConfigSchema>;

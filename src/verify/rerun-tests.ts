@@ -1,11 +1,11 @@
 // What `--rerun` gives a `tests` gate, and makes of its concerns. The old code comes from git, never from a run's word.
 
-import type { ChangeEvidence, Evidence } from "../gates/gate.ts";
+import type { ChangeEvidence } from "../gates/gate.ts";
 import { diffTrees } from "../git/diff.ts";
 import { emptyTree } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { fromWorkdir, isInScope } from "../run/change.ts";
-import { concernKey, concernsOf } from "../run/concerns.ts";
+import { acceptedSoFar, isAmong } from "../run/concerns.ts";
 import type { Concern } from "../run/events.ts";
 import { listed } from "../run/text.ts";
 import type { Gate } from "../run/workflow.ts";
@@ -53,30 +53,21 @@ export function asRerun(gate: Gate, runs: Candidate[]): Gate {
     : gate;
 }
 
-export function unacceptedIn(
-  evidence: Evidence,
-  run: Candidate,
-  runs: Candidate[],
-  mask: (text: string) => string,
-): Problem[] {
-  const accepted = runs
-    .flatMap(({ state }) => concernsOf(state))
-    .filter(({ accepted_by }) => accepted_by !== undefined);
-  // Several runs' concerns are grouped otherwise when they are found together.
-  const keyOf = (concern: Concern): string =>
-    runs.length > 1 ? concern.item.replace(/ > .*/s, "") : concernKey(concern);
-  const known = new Set(accepted.map(keyOf));
-  const fresh = (evidence.concerns ?? []).map(({ kind, item, note }) => ({ kind, item: mask(item), note: mask(note) }));
-  const open = fresh.filter((concern) => !known.has(keyOf(concern)));
-  if (open.length === 0) return [];
+export function unacceptedAmong(concerns: Concern[], runs: Candidate[]): Concern[] {
+  const accepted = runs.flatMap(({ state }) => acceptedSoFar({ ...state, accepted_before: [] }));
+  return concerns.filter((concern) => !isAmong(accepted, concern));
+}
+
+export function concernsRaised(runId: string, open: Concern[], output: string | undefined): Problem {
   const hint = open.every(({ kind }) => kind === "unverified")
     ? "Give the job what the tests need, or merge a commands.setup that makes a copy of the project ready."
     : `Undo it, or have a person accept it in one run of the whole change: tgp start change --base <the trunk>`;
-  const message = `The cross-check of run ${run.id} raises concerns here that no person accepted: ${listed(
+  const items = listed(
     open.map(({ item, note }) => `${item} (${note})`),
     3,
-  )}.`;
-  return [{ code: "RERUN_FAILED", message, hint, run_id: run.id, output: evidence.output && mask(evidence.output) }];
+  );
+  const message = `The cross-check of run ${runId} raises concerns here that no person accepted: ${items}.`;
+  return { code: "RERUN_FAILED", message, hint, run_id: runId, output };
 }
 
 function checksTests({ state }: Candidate): boolean {

@@ -1,15 +1,16 @@
 // Runs the base's held commands on the checkout, so that no recorded result has to be believed.
 
 import { join } from "node:path";
+import { stored } from "../evaluation/gate-result.ts";
 import { withFolders } from "../evaluation/machine-paths.ts";
 import { type Place, valuesOf } from "../evaluation/placeholder-values.ts";
-import { scrubber } from "../evaluation/redact.ts";
 import { runStoredGate } from "../evaluation/run-gate.ts";
 import type { Evidence } from "../gates/gate.ts";
 import { flaggedEdits } from "../git/changes.ts";
 import { decodePath, records } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { TgpError } from "../run/errors.ts";
+import type { GateResult } from "../run/events.ts";
 import { findTask, passed } from "../run/state.ts";
 import { counted, listed } from "../run/text.ts";
 import { masker } from "../system/masking.ts";
@@ -20,7 +21,7 @@ import { heldCommands } from "./held-commands.ts";
 import type { Policy } from "./policy/policy.ts";
 import type { Range } from "./range.ts";
 import type { Problem, VerifyReport } from "./report/report.ts";
-import { asRerun, changeOfCheckout, unacceptedIn } from "./rerun-tests.ts";
+import { asRerun, changeOfCheckout, concernsRaised, unacceptedAmong } from "./rerun-tests.ts";
 
 export interface RerunRequest {
   /** The forge's test merge of the head, which may stand in for it as the checkout. */
@@ -29,7 +30,10 @@ export interface RerunRequest {
   onCommand?: (task: string, label: string, logFile: string) => void;
 }
 
-type Outcome = Required<Pick<VerifyReport, "rerun" | "problems">>;
+interface Outcome extends Required<Pick<VerifyReport, "rerun" | "problems">> {
+  /** What the cross-checks found, less the concerns that a run has on record as accepted. */
+  results: Pick<GateResult, "tests" | "concerns">[];
+}
 
 /** Refuses a checkout that is not the head. Gives a warning for what else lies in it. */
 export function checkCheckout(repo: Repository, head: string, testMerge: string | undefined): string[] {
@@ -71,7 +75,7 @@ export async function rerun(
   request: RerunRequest,
 ): Promise<Outcome> {
   const mask = masker(place.env);
-  const outcome: Outcome = { rerun: [], problems: [] };
+  const outcome: Outcome = { rerun: [], problems: [], results: [] };
   const seen = new Set<string>();
   return withTempFolder("rerun", async (folder) => {
     for (const run of runs) {
@@ -108,7 +112,11 @@ export async function rerun(
             signal: request.signal ?? new AbortController().signal,
           },
         );
-        const unaccepted = unacceptedIn(evidence, run, runs, scrubber(place, state));
+        const { tests, concerns } = stored({ place, state }, gate, evidence);
+        const open = unacceptedAmong(concerns ?? [], runs);
+        outcome.results.push({ tests, concerns: open });
+        const unaccepted =
+          open.length > 0 ? [concernsRaised(run.id, open, evidence.output && mask(evidence.output))] : [];
         const rewritten = [...statusOf(place.repo).edited, ...hiddenEdits(place.repo)];
         outcome.rerun.push({
           run_id: run.id,

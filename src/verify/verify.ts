@@ -9,6 +9,7 @@ import { worktreeRuns } from "../store/local.ts";
 import type { Env } from "../system/environment.ts";
 import { CONFIG_PATH } from "../workflow/config-defaults.ts";
 import { branchOfRun } from "../worktree/run-branch.ts";
+import { pathDigest } from "../worktree/set-aside.ts";
 import type { Requirements } from "./cover/candidate.ts";
 import { Contents } from "./cover/contents.ts";
 import type { Cover } from "./cover/cover.ts";
@@ -19,7 +20,7 @@ import { type Policy, readPolicy } from "./policy/policy.ts";
 import { type Origin, protectionFor, rulesFor } from "./policy/rules.ts";
 import { isShallow, pathsOfCommits, type Range, readRange, resolveEnds } from "./range.ts";
 import { type CoverSearch, explain, unusableRuns } from "./report/explain.ts";
-import { findingsOf } from "./report/findings.ts";
+import { type Findings, type FoundHere, reportFindings } from "./report/findings.ts";
 import { reportRun, type VerifyReport } from "./report/report.ts";
 import type { RerunRequest } from "./rerun.ts";
 import { assertRunNames, LoadedRuns } from "./runs/loaded-runs.ts";
@@ -105,9 +106,11 @@ async function verdictOn(
     ...problems.flatMap(({ run_id }) => run_id ?? []),
   ]);
   const explained = new Set(problems.map(({ message }) => message));
+  const findings = (here?: FoundHere): Findings =>
+    reportFindings([...used.values()], (path) => requirements.trunkView.at(path).to, here);
   let report: VerifyReport = {
     ok: problems.length === 0,
-    ...findingsOf([...used.values()]),
+    ...findings(),
     base: range.base,
     head: range.head,
     runs: [...shown].flatMap((id) => {
@@ -135,17 +138,23 @@ async function verdictOn(
       range,
       requirements,
       forge: request.forge,
-      used: [...used.values()],
+      findings,
     });
   }
   if (!rerunner || !request.rerun) return report;
   // The change's own code runs last, when it can no longer alter what was read.
-  const again = await rerunner.rerun(place, [...result.used], range, policy, request.rerun);
+  const {
+    rerun,
+    problems: failures,
+    results,
+  } = await rerunner.rerun(place, [...result.used], range, policy, request.rerun);
   return {
     ...report,
-    ...again,
-    ok: report.ok && again.problems.length === 0,
-    problems: [...report.problems, ...again.problems],
+    // A review's gates have just judged the whole change, which the runs' did not.
+    ...(!report.review && findings({ results })),
+    rerun,
+    ok: report.ok && failures.length === 0,
+    problems: [...report.problems, ...failures],
   };
 }
 
@@ -196,7 +205,8 @@ function cautions({ used, reworked }: Cover, onRecordAlone: boolean): string[] {
     } else if (trust.outdated) {
       warnings.push(`Run ${run.id} followed the trunk's workflow and config of its time, which have changed since.`);
     }
-    const aside = new Set(run.state.set_aside).size;
+    const taken = new Set([...(run.edits?.keys() ?? [])].map((path) => pathDigest(run.id, path)));
+    const aside = new Set(run.state.set_aside.filter((digest) => !taken.has(digest))).size;
     if (onRecordAlone && aside > 0) {
       warnings.push(
         `Run ${run.id} set aside ${counted(aside, "untracked file")} that its gates could see. Only --rerun proves the change by itself.`,

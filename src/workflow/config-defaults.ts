@@ -1,4 +1,4 @@
-import type { Owners } from "../run/workflow.ts";
+import type { AskWhen, Owners } from "../run/workflow.ts";
 import type { AgentConfig } from "./agent-config.ts";
 import type { GateSet } from "./gate-sets.ts";
 
@@ -32,6 +32,8 @@ export interface ProjectConfig {
   junit?: string[];
   /** Undefined: origin's HEAD, else main or master. */
   trunk?: string;
+  /** What in a change needs a person, under a workflow that judges its change. */
+  ask_when: AskWhen[];
   approvals: "recorded" | "signed";
   /** In a GitHub job, an approving review and signoff's gates cover what no run does. */
   forge_reviews?: boolean;
@@ -59,6 +61,7 @@ export const DEFAULT_CONFIG: ProjectConfig = {
     "**/test_*",
     "**/*{Test,Tests}.*",
   ],
+  ask_when: ["new_behaviour", "untested", "unreadable"],
   approvals: "recorded",
   hooks: "enforce",
   sync: "manual",

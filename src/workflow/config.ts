@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { approverCount, approverList, isReachable, UNREACHABLE } from "../gates/approver-keys.ts";
-import type { Owners } from "../run/workflow.ts";
+import { askWhenSchema, type Owners } from "../run/workflow.ts";
 import { agentChoiceSchema, checkAgents, writtenAgent } from "./agent-config.ts";
 import { DEFAULT_CONFIG, DEFAULT_RULE, type ProjectConfig } from "./config-defaults.ts";
 import { globSchema, nameSchema } from "./names.ts";
@@ -52,6 +52,7 @@ export const writtenConfig = z.strictObject({
   test_files: someGlobs,
   junit: someGlobs,
   trunk: z.optional(branch),
+  ask_when: z.optional(askWhenSchema),
   approvals: z.optional(z.enum(["recorded", "signed"])),
   forge_reviews: z.optional(z.boolean()),
   policy_version: z.optional(z.int().check(z.gte(1))),

@@ -56,7 +56,7 @@ function readWorkflow(source: Source): Workflow | undefined {
   const total = writtenStages.reduce((sum, { tasks }) => sum + tasks.length, 0);
   assertWithin("tasks", total, `The tasks in ${source.file}`, "Split the work into several workflows.");
 
-  const { max_attempts, stop_on_fail, lease_s, max_report_errors } = { ...DEFAULTS, ...written.settings };
+  const { max_attempts, stop_on_fail, lease_s, max_report_errors, judge_change } = { ...DEFAULTS, ...written.settings };
   const params = readParams(source, written.params ?? {});
   const stages = writtenStages.map(({ title, path, tasks }, index) => {
     const stage = { stage: index + 1, inLastStage: index === writtenStages.length - 1, max_attempts };
@@ -72,7 +72,7 @@ function readWorkflow(source: Source): Workflow | undefined {
     title: written.title || id,
     description: written.description ?? "",
     params,
-    settings: { stop_on_fail, lease_s, max_report_errors },
+    settings: { stop_on_fail, lease_s, max_report_errors, ...(judge_change !== undefined && { judge_change }) },
     stages: stages.map(({ title, tasks }, index) => ({
       title: title || (tasks.length === 1 && tasks[0]?.task.title) || `Stage ${index + 1}`,
       tasks: tasks.map(({ task }) => task),

@@ -65,7 +65,16 @@ export function freezeConfig(config: ProjectConfig, workflow: Workflow): FrozenC
       `Set the command in ${CONFIG_PATH}, or use another workflow.`,
     );
   }
-  return { commands, protect, ...(owners && { owners }), test_files, ...(junit && { junit }), share_logs };
+  const judged = judgesChange(workflow) && { ask_when: config.ask_when };
+  return { commands, protect, ...(owners && { owners }), test_files, ...(junit && { junit }), share_logs, ...judged };
+}
+
+/** These go by their id, so that a project's copy of one is judged too, whichever release made it. */
+const JUDGED_BY_DEFAULT = ["bugfix", "change", "feature", "migrate", "plan-and-build", "refactor", "signoff"];
+
+/** Whether a run must change something, and needs a person for what the config's `ask_when` lists. */
+export function judgesChange({ id, settings }: Workflow): boolean {
+  return settings.judge_change ?? JUDGED_BY_DEFAULT.includes(id);
 }
 
 function spelled(names: string[]): string {

@@ -17,6 +17,7 @@ export const writtenSettings = z.strictObject({
   max_attempts: count,
   lease_s: z.optional(z.number().check(z.positive(), z.maximum(YEAR_S))),
   max_report_errors: count,
+  judge_change: flag,
 });
 
 export const writtenWorkflow = z.strictObject({

@@ -19,7 +19,9 @@ import { tailOf } from "../../system/files.ts";
 import { keepBlobs } from "../../worktree/snapshot-store.ts";
 import { applyCommand } from "../call/apply.ts";
 import type { Context } from "../call/context.ts";
+import { falseStartRefusal } from "./earlier-edits.ts";
 import { assertVerdictWasAsked, evaluatedReport, noteLeftOut } from "./evaluated-report.ts";
+import { wrongWorkflowWarning } from "./required-workflow.ts";
 
 export interface Recorded {
   after: StoredRun;
@@ -52,11 +54,17 @@ export async function record(
     : { refs: [], results: [], captured: undefined, moved: [], appeared: [] };
   if (first) noteSpeed(context.repo, run.state, sent.task, evaluation.results, elapsed() - began);
   noteLeftOut(context, run.state, evaluation);
+  const marks = evaluation.captured && [...run.state.marks, evaluation.captured.mark];
+  const wrongWorkflow = marks && (await wrongWorkflowWarning(context, run.state, marks));
+  if (wrongWorkflow) context.warnings.push(wrongWorkflow);
   const told = (after: StoredRun): Recorded => {
     const outcome = outcomeOf(after.state, sent, evaluation);
     inJob?.onOutcome?.(outcome);
     return { after, outcome };
   };
+  const falseStart = first && falseStartRefusal(context, run.state, first.task, evaluation.results);
+  if (falseStart && !sent.dry) throw falseStart;
+  if (falseStart) context.warnings.push(falseStart.hint);
   if (sent.dry) return told(run);
 
   if (first) assertVerdictWasAsked(first, evaluation);

@@ -5,43 +5,87 @@ import { assertShareable, masked, storable } from "../../evaluation/redact.ts";
 import { assertGitIsRecent, localFolder } from "../../git/repository.ts";
 import { decideStart } from "../../run/decide.ts";
 import type { Envelope } from "../../run/envelope.ts";
-import { TgpError } from "../../run/errors.ts";
+import { awaitOrError, TgpError } from "../../run/errors.ts";
 import type { Actor } from "../../run/events.ts";
 import { assertWithin } from "../../run/limits.ts";
+import { markAt, type RunState } from "../../run/state.ts";
 import { oneLine } from "../../run/text.ts";
-import { assertWritable, noteAgentCall } from "../../store/local.ts";
+import { assertWritable, noteAgentCall, worktreeRuns } from "../../store/local.ts";
 import { WORKFLOW_PATH } from "../../store/refs.ts";
-import { createRun, type Update } from "../../store/runs.ts";
+import { createRun, loadRun, type StoredRun, type Update } from "../../store/runs.ts";
 import { noteUnshared } from "../../store/shortcuts.ts";
 import { VERSION } from "../../system/build.ts";
 import { randomId } from "../../system/fast/ids.ts";
 import { isInside, realPath, routeFrom } from "../../system/paths.ts";
+import type { ProjectConfig } from "../../workflow/config-defaults.ts";
 import { findWorkflow } from "../../workflow/find.ts";
 import { withGateSets } from "../../workflow/gate-sets.ts";
 import { paramFault, resolveParams } from "../../workflow/params.ts";
 import { fillText } from "../../workflow/placeholders.ts";
 import { freezeConfig, readConfig } from "../../workflow/project.ts";
 import { makeCurrent } from "../../worktree/current-run.ts";
-import { inputsFor } from "../call/apply.ts";
+import { applyCommand, inputsFor } from "../call/apply.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
 import { type Input, required } from "../call/input.ts";
 import { assertNotDrivenAgent, envelope } from "../call/open-run.ts";
 import { afterAutomatic } from "./automatic.ts";
+import { adviceOnEarlierEdits, isFalseStart } from "./earlier-edits.ts";
 import { startingPoint } from "./starting-point.ts";
 
 export async function start(caller: Caller, input: Input): Promise<Envelope> {
   const { context } = openContext(caller);
-  const { state } = await startRun(context, input);
+  const last = await lastRunHere(context);
+  const falseStart = input.base !== undefined && last && isFalseStart(last.state) ? last : undefined;
+  const { title = falseStart?.state.title } = input;
+  const isSame = falseStart?.state.workflow.id === input.template;
+  const params = isSame ? { ...givenParams(falseStart?.state), ...input.params } : input.params;
+  const { state } = await startRun(context, { ...input, title, params }, { before: last?.state });
+  if (falseStart) {
+    const drop = { type: "drop", worker: context.worker, reason: `Started again as ${state.id}.` } as const;
+    await awaitOrError(applyCommand(context, falseStart, drop));
+  }
   noteAgentCall(context.repo, state.id);
-  return envelope(context, await afterAutomatic(context, state));
+  const reply = envelope(context, await afterAutomatic(context, state));
+  if (state.uncovered.length === 0 || reply.state !== "work") return reply;
+  const advice = adviceOnEarlierEdits(context, state, input.template);
+  return advice ? { ...reply, instruction: `${advice} Then: ${reply.instruction}` } : reply;
 }
 
-/** With `claim: false` the first tasks are left for whoever calls `next`. With `current: false` so is the worktree. */
-export async function startRun(
-  context: Context,
-  input: Input,
-  { actor, claim = true, current = true }: { actor?: Actor; claim?: boolean; current?: boolean } = {},
-): Promise<Update> {
+async function lastRunHere({ repo }: Context): Promise<StoredRun | undefined> {
+  const [id] = worktreeRuns(repo) ?? [];
+  const run = id === undefined ? undefined : await awaitOrError(loadRun(repo, id));
+  return run instanceof TgpError ? undefined : run;
+}
+
+function givenParams(state: RunState | undefined): Record<string, string> {
+  const given = Object.entries(state?.params ?? {}).filter(
+    ([name, value]) => value !== (state?.workflow.params[name]?.default ?? ""),
+  );
+  return Object.fromEntries(given);
+}
+
+/** The run that the agent gave up for this one, where a person would have had to approve its work. */
+function replaced(before: RunState | undefined, head: string | null, takesEdits: boolean): string | undefined {
+  if (!before || markAt(before.marks, 0).head !== head) return undefined;
+  if (before.status === "open" ? !takesEdits : before.status === "done" || before.has_person) return undefined;
+  const gates = before.workflow.stages.flatMap(({ tasks }) => tasks).flatMap((task) => (task.when ? [] : task.gates));
+  return gates.some(({ type }) => type === "manual") ? before.id : before.replaces;
+}
+
+interface StartOptions {
+  actor?: Actor;
+  /** With false, the first tasks are left for whoever calls `next`. */
+  claim?: boolean;
+  /** With false, it does not become the worktree's current run. */
+  current?: boolean;
+  /** The worktree's current run until now. */
+  before?: RunState;
+  /** In place of the worktree's config. */
+  config?: ProjectConfig;
+}
+
+export async function startRun(context: Context, input: Input, options: StartOptions = {}): Promise<Update> {
+  const { actor, claim = true, current = true } = options;
   assertNotDrivenAgent(context);
   const { repo, env, cwd } = context;
   const cache = localFolder(repo, "parsed");
@@ -51,7 +95,7 @@ export async function startRun(
     workflow: written,
   } = await findWorkflow(required(input, "template"), { cwd, repo, env, cache });
   assertShareable(context, file, source);
-  const project = (await readConfig(repo, cache)).config;
+  const project = options.config ?? (await readConfig(repo, cache)).config;
   const workflow = withGateSets(written, project);
   const config = freezeConfig(project, workflow);
   const params = resolveParams(workflow, withoutSecrets(context, input.params ?? {}));
@@ -69,14 +113,17 @@ export async function startRun(
   const inputs = inputsFor(context, actor);
   const facts = { run_id: id, title, params: run.params, scope: run.scope, worktree: inputs.worktree };
   const sync = project.sync === "auto" ? project.sync : undefined;
+  const replaces = config.ask_when && replaced(options.before, point.mark.head, input.base !== undefined);
   const events = decideStart(
-    { type: "run_started", release: VERSION, ...facts, ...point, sync, config, workflow },
+    { type: "run_started", release: VERSION, ...facts, ...point, replaces, sync, config, workflow },
     claim ? context.worker : undefined,
     inputs,
   );
   const created = await createRun(repo, { events, files: { [WORKFLOW_PATH]: source } });
   // The random id was taken.
-  if (!created) return startRun(context, input, { actor, claim, current });
+  if (!created) return startRun(context, input, options);
+  const advice = adviceOnEarlierEdits(context, created.state, input.template);
+  if (advice) context.warnings.push(advice);
   if (current) await makeCurrent(repo, created.state);
   if (sync) await (await import("../call/sharing.ts")).shareFromStart(context, created);
   else noteUnshared(repo, id);

@@ -5,16 +5,19 @@ import { carryEntry } from "../../git/merge.ts";
 import type { Repository } from "../../git/repository.ts";
 import { findTrunk, headAndMergeBase, resolveCommit, standsApart } from "../../git/trunk.ts";
 import { runChange, sameEntry } from "../../run/change.ts";
-import { TgpError } from "../../run/errors.ts";
-import type { EventOf, PathState } from "../../run/events.ts";
-import { listed } from "../../run/text.ts";
+import { acceptedSoFar } from "../../run/concerns.ts";
+import { awaitOrError, TgpError } from "../../run/errors.ts";
+import type { AcceptedConcern, EventOf, PathState } from "../../run/events.ts";
 import { loadRun } from "../../store/runs.ts";
 import { differenceFrom, takeSnapshot } from "../../worktree/capture.ts";
 import { pathDigest, ruleDigests } from "../../worktree/set-aside.ts";
 import { keepBlobs, snapshotStore } from "../../worktree/snapshot-store.ts";
 import type { Context } from "../call/context.ts";
 
-type StartingPoint = Pick<EventOf<"run_started">, "trunk" | "mark" | "inherited" | "set_aside" | "ignore_rules">;
+type StartingPoint = Pick<
+  EventOf<"run_started">,
+  "trunk" | "mark" | "inherited" | "accepted_before" | "set_aside" | "ignore_rules"
+>;
 
 // Only a hint is at stake: verify looks at every run.
 const MOST_CANDIDATES = 50;
@@ -54,19 +57,24 @@ export async function startingPoint(
     const merged = await coveredInTree(objects, context.env, { tree, parent: head, base: trunk });
     for (const entry of unknown) entry.run_id = merged.get(entry.path) ?? null;
   }
-  const uncovered = inherited.filter(({ run_id }) => run_id === null).map(({ path }) => path);
-  if (uncovered.length > 0 && base !== null) {
-    context.warnings.push(
-      `Changed before this run, and covered by no finished one: ${listed(uncovered)}. ` +
-        "This run will not cover them. Tell the user. A workflow that can judge finished work, such as signoff, " +
-        `can take them in when it is started with --base ${trunk?.replace(/^refs\/\w+\//, "") ?? "HEAD"}`,
-    );
-  }
   // What is staged now, the first stage may edit and stage again.
   if (since === undefined) keepBlobs(repo, run.id, delta);
   const ignore_rules = ruleDigests(repo, run.id);
   const set_aside = taken.untracked.map((path) => pathDigest(run.id, path));
-  return { trunk, mark: { tree, base, head, diff: [], carried: delta }, inherited, set_aside, ignore_rules };
+  const mark = { tree, base, head, diff: [], carried: delta };
+  return { trunk, mark, inherited, accepted_before: await acceptedIn(repo, inherited), set_aside, ignore_rules };
+}
+
+async function acceptedIn(
+  repo: Repository,
+  inherited: StartingPoint["inherited"],
+): Promise<AcceptedConcern[] | undefined> {
+  const accepted: AcceptedConcern[] = [];
+  for (const id of new Set(inherited.flatMap(({ run_id }) => run_id ?? []))) {
+    const run = await awaitOrError(loadRun(repo, id));
+    if (!(run instanceof TgpError)) accepted.push(...acceptedSoFar(run.state.reopened_from ?? run.state));
+  }
+  return accepted.length > 0 ? [...new Map(accepted.map((one) => [JSON.stringify(one), one])).values()] : undefined;
 }
 
 function mergeBaseWith(repo: Repository, revision: string): string {

@@ -2,11 +2,11 @@
 
 import { resultView } from "../../run/agent-view.ts";
 import { tallyLines } from "../../run/approvals.ts";
-import { concernLogs, concernsOf, provingTests, type StandingConcern } from "../../run/concerns.ts";
 import type { GateResultView } from "../../run/envelope.ts";
-import type { Report, TestSummary } from "../../run/events.ts";
+import type { GateResult, Report } from "../../run/events.ts";
+import { type Findings, findingsOf } from "../../run/findings.ts";
 import type { Wording } from "../../run/human-task.ts";
-import { type RunState, type TaskState, unlockedTasks } from "../../run/state.ts";
+import { passed, type RunState, type TaskState, unlockedTasks } from "../../run/state.ts";
 import { definitionOf, gateAt } from "../../run/task-gates.ts";
 
 export interface TaskEvidence {
@@ -28,12 +28,9 @@ export interface Skip {
 }
 
 /** What the cross-checks of the tests found. */
-export interface TestFindings {
-  concerns: StandingConcern[];
+export interface TestFindings extends Omit<Findings, "logs"> {
   /** How the old tests failed, where the gate ran in this clone. */
   output?: string;
-  /** The latest cross-check, with the proving tests of all. */
-  tests?: TestSummary;
 }
 
 export interface Evidence extends TestFindings {
@@ -55,19 +52,25 @@ export interface Evidence extends TestFindings {
 }
 
 const MOST_EARLIER = 20;
+/** What a command showed of other files is no evidence for these. */
+const PAST = { detail: "on earlier files", checks: [], more_checks: undefined, tests: undefined };
 
-export function evidenceOf(state: RunState, task: TaskState, wording: Wording): Evidence {
+/** An override gives the `tree` that it would take. */
+export function evidenceOf(state: RunState, task: TaskState, wording: Wording, tree?: string | null): Evidence {
   const titleOf = (of: TaskState): string => {
     const definition = definitionOf(state, of);
     return wording.fill(definition.title, definition);
   };
+  const files = tree ?? task.evaluated?.tree;
+  const isPast = ({ evaluated }: TaskState, result: GateResult): boolean =>
+    result.log !== undefined && passed(result) === true && evaluated?.tree !== files;
   const evidence = (of: TaskState): TaskEvidence => ({
     id: of.id,
     title: titleOf(of),
     report: of.report,
     gates: (of.evaluated?.results ?? [])
       .filter(({ type }) => type !== "manual")
-      .map((result) => resultView(result, wording)),
+      .map((result) => ({ ...resultView(result, wording), ...(isPast(of, result) && PAST) })),
     approved_by: of.approval?.by?.name,
   });
   const others = unlockedTasks(state).filter(({ id }) => id !== task.id);
@@ -81,7 +84,7 @@ export function evidenceOf(state: RunState, task: TaskState, wording: Wording): 
   const skippedBy = (wanted: Skip["how"]): Skip[] => skipped.filter(({ how }) => how === wanted);
   const skips = [...skippedBy("override"), ...skippedBy("agent"), ...skippedBy("when").slice(-MOST_EARLIER)];
   return {
-    ...testFindings(state, wording),
+    ...testFindings(state, wording, task, tree),
     title: state.title,
     asked: task.turn,
     mark: task.mark,
@@ -96,13 +99,13 @@ export function evidenceOf(state: RunState, task: TaskState, wording: Wording): 
   };
 }
 
-export function testFindings(state: RunState, { outputOf }: Wording): TestFindings {
-  const last = Object.values(state.findings).findLast(({ tests }) => tests)?.tests;
-  const proved = provingTests(state);
-  const outputs = concernLogs(state).flatMap((log) => outputOf({ log }) ?? []);
-  return {
-    concerns: concernsOf(state),
-    output: [...new Set(outputs)].join("\n") || undefined,
-    tests: last && { ...last, proved, counts: { ...last.counts, proved: Math.max(proved.length, last.counts.proved) } },
-  };
+export function testFindings(
+  state: RunState,
+  { outputOf }: Wording,
+  task?: TaskState,
+  tree?: string | null,
+): TestFindings {
+  const { logs, ...findings } = findingsOf(state, task, tree);
+  const outputs = logs.flatMap((log) => outputOf({ log }) ?? []);
+  return { ...findings, output: [...new Set(outputs)].join("\n") || undefined };
 }

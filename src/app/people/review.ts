@@ -3,7 +3,6 @@
 import { objectSizes } from "../../git/objects.ts";
 import { fetchRefs, listRemoteRefs } from "../../git/remote.ts";
 import { editsSince, type Span } from "../../run/change.ts";
-import { concernKey, concernsOf } from "../../run/concerns.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import type { Mark } from "../../run/events.ts";
 import { cannotRunLater, excusedGates } from "../../run/overrides.ts";
@@ -16,6 +15,7 @@ import type { StoredRun } from "../../store/runs.ts";
 import { sha256 } from "../../system/hashes.ts";
 import { type FileDiff, fileDiffs, onLatestBase, wholeChange } from "../../worktree/patches.ts";
 import { snapshotStore } from "../../worktree/snapshot-store.ts";
+import { wrongWorkflowWarning } from "../agent/required-workflow.ts";
 import { inputsFor } from "../call/apply.ts";
 import type { Context } from "../call/context.ts";
 import { viewerOf } from "../call/open-run.ts";
@@ -26,6 +26,8 @@ export interface Review extends Evidence {
   files: FileDiff[];
   /** Edits in the worktree that no report holds. An approval leaves them out, and an override takes them. */
   unreported: FileDiff[];
+  /** Why verify will refuse the change even so. */
+  uncovered?: string;
   /** For an approval: what is new since an earlier ruling, or since the mark that was asked for. */
   since?: { files: FileDiff[]; ruling?: PastRuling; is_own_approval?: boolean };
   /** For an override: the task's gates. One that is `fixed` cannot run later, so it is always excused. */
@@ -60,6 +62,7 @@ export async function approvalReview(
     skips: [...reopenedOverrides(state), ...evidence.skips],
     files: await filesOf(context, state.id, marks),
     unreported,
+    uncovered: options.isPast ? undefined : await wrongWorkflowWarning(context, state, marks),
     since: newSince(context, state, marks, options),
   };
 }
@@ -83,7 +86,7 @@ export async function overrideReview(
     };
   });
   return {
-    ...evidenceOf(state, task, viewer),
+    ...evidenceOf(state, task, viewer, marks.at(-1)?.tree),
     asked: overrideAsked(state, task, mark),
     files: await filesOf(context, state.id, marks),
     unreported: editDiffs(context, state, editsSince(marks, state.marks.length - 1)),
@@ -93,7 +96,7 @@ export async function overrideReview(
 
 /** An override takes the worktree and the standing concerns, so these identify it, with the task's turn. */
 export function overrideAsked(state: RunState, task: TaskState, mark: Mark | undefined): string {
-  return sha256([statement(state, task, "override", sha256, mark), ...concernsOf(state).map(concernKey)].join("\n"));
+  return sha256(statement(state, task, "override", sha256, mark));
 }
 
 /** Undefined where the run's worktree is not in this clone, or cannot be captured. */

@@ -21,7 +21,6 @@ import { type Input, required } from "../call/input.ts";
 import { withRun } from "../call/open-run.ts";
 import { personCalling } from "../call/person.ts";
 import { requiredText, storableText } from "../call/typed-text.ts";
-import { failedTree } from "./failed-tree.ts";
 import {
   approvalReview,
   editedAfterReport,
@@ -127,7 +126,7 @@ export function override(caller: Caller, input: Input, reviewer?: Reviewer): Pro
     const command = async (state: RunState): Promise<PersonCommand> => {
       const task = openDecision(context, state).task(id);
       const mark = markNow(context, state);
-      if (asked === undefined) assertNothingUnreported(context, run, id, mark);
+      if (asked === undefined) assertNothingUnreported(task, mark);
       else if (asked !== overrideAsked(state, task, mark)) {
         const message = `Task ${id} or its files have changed since you looked, so nothing was overridden.`;
         throw new TgpError("STALE_REPORT", message, "Look at the new change, then decide.");
@@ -146,8 +145,8 @@ export function override(caller: Caller, input: Input, reviewer?: Reviewer): Pro
 }
 
 /** A caller who names no change can only have seen those that the run has on record. */
-function assertNothingUnreported({ repo }: Context, run: StoredRun, taskId: string, mark: Mark | undefined): void {
-  if (!mark || mark.diff.length === 0 || mark.tree === failedTree(repo, run, taskId)) return;
+function assertNothingUnreported({ evaluated }: TaskState, mark: Mark | undefined): void {
+  if (!mark || mark.diff.length === 0 || (evaluated?.passed === false && mark.tree === evaluated.tree)) return;
   throw new TgpError(
     "STALE_REPORT",
     `An override would take edits that no report holds: ${listed(mark.diff.map(({ path }) => path))}.`,

@@ -5,7 +5,7 @@ import { standsApart } from "../../git/trunk.ts";
 import { approverName, wantsApprovalOf } from "../../run/approvals.ts";
 import { runChange, sameEntry } from "../../run/change.ts";
 import type { Envelope } from "../../run/envelope.ts";
-import { TgpError } from "../../run/errors.ts";
+import { orError, TgpError } from "../../run/errors.ts";
 import type { Actor } from "../../run/events.ts";
 import { lastMark, type RunState, type TaskState } from "../../run/state.ts";
 import { listed } from "../../run/text.ts";
@@ -13,6 +13,7 @@ import { readCache } from "../../store/cache.ts";
 import { logFile } from "../../store/local.ts";
 import { loadRun, type StoredRun } from "../../store/runs.ts";
 import { withTempFolder } from "../../system/temp-folder.ts";
+import { CONFIG_PATH, type ProjectConfig } from "../../workflow/config-defaults.ts";
 import { report } from "../agent/done.ts";
 import { claim } from "../agent/next.ts";
 import { startRun } from "../agent/start.ts";
@@ -50,8 +51,9 @@ export async function signoff(caller: Caller, input: Input, reviewer?: Reviewer)
   const [, head = null, subject] =
     /^(\w+) (.*)/.exec(repo.maybe(["log", "-1", "--no-show-signature", "--format=%H %s"]) ?? "") ?? [];
   const policy = input.base === undefined ? policies.onTrunk : await policyAt(repo, base);
+  const config = await configInForce(context, base);
   const started = await withWorkflowOf(context, policy, (template) =>
-    startRun(context, { template, base, title: input.title ?? subject }, { actor }),
+    startRun(context, { template, base, title: input.title ?? subject }, { actor, config }),
   );
 
   const answer = await takeThrough(context, started, head, { actor, sign, note: input.note, reviewer }).catch(
@@ -161,6 +163,32 @@ function withWorkflowOf<T>(
     writeFileSync(file, signoff);
     return await use(file);
   });
+}
+
+/**
+ * Outside .tgp/, verify counts only a run that followed the base's config. So a branch that edits the config along
+ * with other files is checked with the old one. One that edits .tgp/ alone gets the new, or a broken command could never be mended.
+ */
+async function configInForce({ repo, warnings }: Context, base: string): Promise<ProjectConfig | undefined> {
+  const changed = repo.maybe([
+    "diff",
+    "--name-only",
+    "--no-renames",
+    "--no-relative",
+    "-z",
+    "--end-of-options",
+    `${base}...HEAD`,
+  ]);
+  const paths = changed?.split("\0").filter(Boolean) ?? [];
+  if (!paths.includes(CONFIG_PATH) || paths.every((path) => path.startsWith(".tgp/"))) return undefined;
+  const { readPolicy } = await import("../../verify/policy/policy.ts");
+  const policy = orError(() => readPolicy(repo, repo.text(["merge-base", "--end-of-options", base, "HEAD"])));
+  if (policy instanceof TgpError || !policy.hasConfig) return undefined;
+  warnings.push(
+    `The gates ran with the base's ${CONFIG_PATH}, since this branch's counts only once it has merged. ` +
+      "If the old commands no longer work, merge the edit to .tgp/ on a branch of its own first.",
+  );
+  return policy.config;
 }
 
 function trunkOf({ own, trunk }: Policies): string {

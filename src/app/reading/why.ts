@@ -1,7 +1,8 @@
 // Which run is behind a line, a file or a commit. It tells what the record holds; only `verify` judges it.
 import type { Repository } from "../../git/repository.ts";
-import { concernsOf, provingTests, type StandingConcern } from "../../run/concerns.ts";
+import type { StandingConcern } from "../../run/concerns.ts";
 import type { RunEvent } from "../../run/events.ts";
+import { findingsOf } from "../../run/findings.ts";
 import { RECHECK, unlockedTasks } from "../../run/state.ts";
 import { type RunSummary, summarize } from "../../run/summary.ts";
 import { type AgentCount, type Override, tally } from "../../run/tally.ts";
@@ -80,14 +81,14 @@ function described({ run: { state, events }, how, paths }: Found): RunBehind {
     ...summarize(state),
     how,
     paths,
-    proving_tests: provingTests(state),
+    proving_tests: findingsOf(state).tests?.proved ?? [],
     reports: unlockedTasks(state).flatMap(({ id, report }) =>
       report && id !== RECHECK ? { task: id, result: report.result } : [],
     ),
     approvals: decided("approval_given", "approved"),
     rejections: decided("rejected"),
     overrides,
-    concerns: concernsOf(state),
+    concerns: findingsOf(state).concerns,
     agents,
   };
 }

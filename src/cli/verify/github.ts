@@ -18,18 +18,19 @@ const SUMMARY_BYTES = 1_000_000;
 export function publishToGithub(report: VerifyReport, log: string, env: Env): string {
   const runs = report.runs.filter(({ used }) => used).map(({ run_id }) => run_id);
   writeJobFiles(env, markdownReport(report), `ok=${report.ok}\nruns=${runs.join(" ")}\n`);
-  const warnings: [string, string][] = [
-    ...findingsIn(report).flatMap(([word, text]): [string, string][] =>
-      word === "proved by" ? [] : [[`tgp ${word}`, text]],
-    ),
-    ...report.warnings.map((warning): [string, string] => ["tgp", warning]),
-  ];
+  const found = findingsIn(report).filter(({ word }) => word !== "proved by" && word !== "in all");
+  const notes = (isUntested: boolean): Annotation[] =>
+    found
+      .filter(({ word }) => (word === "untested") === isUntested)
+      .map(({ word, text, file, line }) => ({ file, line, title: `tgp ${word}`, lines: [text] }));
   return [
     inert(log),
-    ...annotations(
-      "warning",
-      warnings.map(([title, warning]) => ({ title, lines: [warning] })),
-    ),
+    ...annotations("warning", [
+      ...notes(false),
+      ...report.warnings.map((warning) => ({ title: "tgp", lines: [warning] })),
+    ]),
+    // As another kind, so that they cannot crowd out a concern.
+    ...annotations("notice", notes(true)),
     ...annotations(
       "error",
       report.problems.map(({ code, message, hint, path }) => ({
@@ -46,8 +47,17 @@ export function writeJobFiles(env: Env, summary: string, outputs: string): void 
   if (env.GITHUB_OUTPUT) appendFileSync(env.GITHUB_OUTPUT, outputs);
 }
 
-export function annotations(kind: string, all: { file?: string; title: string; lines: string[] }[]): string[] {
-  return all.slice(0, MOST_ANNOTATIONS).map(({ file, title, lines }) => annotation(kind, { file, title }, lines));
+export interface Annotation {
+  file?: string;
+  line?: number;
+  title: string;
+  lines: string[];
+}
+
+export function annotations(kind: string, all: Annotation[]): string[] {
+  return all
+    .slice(0, MOST_ANNOTATIONS)
+    .map(({ file, line, title, lines }) => annotation(kind, { file, line: line?.toString(), title }, lines));
 }
 
 export function githubRefusal({ code, message, hint }: Refusal): string {

@@ -24,7 +24,7 @@ export function markdownReport(report: VerifyReport): string {
   const pass = flagsOf(report).length > 0 ? "⚠️" : "✅";
   const blocks = [
     [`## ${ok ? pass : "❌"} tgp: ${text(headline(report))}`],
-    findingsIn(report).map(([word, finding]) => `- **${word}** ${text(finding)}`),
+    findingsIn(report).map((finding) => `- **${finding.word}** ${text(finding.text)}`),
     [`${code(head.slice(0, 12))} against ${base ? code(base.slice(0, 12)) : "an empty base"}.${rest}`],
     report.problems.length > 0 ? ["### What is not covered"] : [],
     ...byRemedy(report.problems).flatMap(([hint, problems]) => [

@@ -1,14 +1,17 @@
 import * as z from "zod/mini";
+import { renamesAmong } from "../../git/diff.ts";
+import type { Repository } from "../../git/repository.ts";
 import { whatHappened } from "../../run/change.ts";
 import { changeOf } from "../change.ts";
 import { failed, orNothing, passed } from "../evidence.ts";
 import { locate } from "../files.ts";
-import { defineGate } from "../gate.ts";
+import { type ChangedPath, defineGate } from "../gate.ts";
 import { optional } from "../keys.ts";
 
 export const diffMatchesClaims = defineGate({
   name: "diff_matches_claims",
-  summary: "Every changed path is claimed, as a changed file or an artifact, and every claimed file did change.",
+  summary:
+    "Every changed path is claimed, as a changed file or an artifact, and every claimed file did change. A renamed file may be claimed by its new name alone.",
   config: () =>
     z.strictObject({
       since: optional(
@@ -20,7 +23,7 @@ export const diffMatchesClaims = defineGate({
   readsReport: true,
   label: () => "the files reported as changed are exactly those that changed",
   check: ({ since }, context) => {
-    const { own, stage, wasRewritten } = changeOf(context);
+    const { repo, own, stage, wasRewritten } = changeOf(context);
     const claims = new Set(context.report.changed_files);
     const artifacts = new Set(context.report.artifacts);
     const changed = new Map([...stage, ...own].map((change) => [change.path, change]));
@@ -33,16 +36,24 @@ export const diffMatchesClaims = defineGate({
       if (wasRewritten?.(path)) return passed(path, "claimed, and rewritten by a gate's command");
       return failed(path, `claimed, but ${whyNotChanged(context.workdir, path)}`);
     });
-    const ofTheRest = own
-      .filter(({ path }) => !claims.has(path))
-      .map((change) =>
-        artifacts.has(change.path)
-          ? passed(change.path, `declared as an artifact and ${whatHappened(change)}`)
-          : failed(change.path, `${whatHappened(change)}, but not claimed`),
-      );
+    const rest = own.filter(({ path }) => !claims.has(path));
+    const newNames = rest.some(({ to }) => !to) ? renamedTo(repo, [...changed.values()]) : new Map<string, string>();
+    const ofTheRest = rest.map((change) => {
+      const newName = newNames.get(change.path);
+      if (newName !== undefined && claims.has(newName))
+        return passed(change.path, `renamed to ${newName}, which is claimed`);
+      return artifacts.has(change.path)
+        ? passed(change.path, `declared as an artifact and ${whatHappened(change)}`)
+        : failed(change.path, `${whatHappened(change)}, but not claimed`);
+    });
     return { checks: orNothing([...ofClaims, ...ofTheRest], "diff", "nothing claimed and nothing changed") };
   },
 });
+
+function renamedTo(repo: Repository, changes: ChangedPath[]): Map<string, string> {
+  const pathAt = (index: number): string => changes[index]?.path ?? "";
+  return new Map([...renamesAmong(repo, changes)].map(([added, deleted]) => [pathAt(deleted), pathAt(added)]));
+}
 
 function whyNotChanged(workdir: string, path: string): string {
   const { stats } = locate(workdir, path);

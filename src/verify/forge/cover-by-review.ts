@@ -14,11 +14,10 @@ import type { Requirements } from "../cover/candidate.ts";
 import { readPolicy, workflowsWithId } from "../policy/policy.ts";
 import { needsOrigin } from "../policy/rules.ts";
 import type { Range } from "../range.ts";
-import { findingsOf } from "../report/findings.ts";
+import type { Findings, FoundHere } from "../report/findings.ts";
 import { type Problem, reportGate, type VerifyReport } from "../report/report.ts";
 import { checkCheckout } from "../rerun.ts";
 import { baseOfCheckout } from "../rerun-tests.ts";
-import type { RunRecord } from "../runs/records.ts";
 import type { Forge } from "./forge.ts";
 import { runSignoffGates, type Signoff, signoffGates } from "./signoff-gates.ts";
 
@@ -26,8 +25,8 @@ interface Change {
   range: Range;
   requirements: Requirements;
   forge: Forge;
-  /** The runs that cover the rest. */
-  used: RunRecord[];
+  /** Those of the runs that cover the rest, with what the job found. */
+  findings: (here: FoundHere) => Findings;
 }
 
 /** For a report that has failed. */
@@ -71,7 +70,7 @@ async function coverByReview(place: Place, report: VerifyReport, change: Change)
   const acceptedBy = [...approvals].find(([, body]) => word && body.includes(word))?.[0];
   if (word && !acceptedBy) problems.push(unaccepted(word));
   const review = { approvers: [...approvals.keys()], gates: results.map(reportGate) };
-  const reviewed = { ...report, ...findingsOf(change.used, results, acceptedBy), review, problems };
+  const reviewed = { ...report, ...change.findings({ results, acceptedBy }), review, problems };
   if (problems.length > 0) return reviewed;
   const paths = report.paths.map((path) => (path.how === "uncovered" ? { ...path, how: "review" as const } : path));
   return { ...reviewed, ok: true, paths, warnings: [...new Set([...report.warnings, ...clutter])] };

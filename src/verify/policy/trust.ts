@@ -8,6 +8,7 @@ import { verifySignature } from "../../system/ssh.ts";
 import { CONFIG_PATH, SIGNERS_PATH, WORKFLOWS_PATH } from "../../workflow/config-defaults.ts";
 import { paramFault } from "../../workflow/params.ts";
 import { parseWorkflow } from "../../workflow/parse.ts";
+import { judgesChange } from "../../workflow/project.ts";
 import { releasedWorkflow } from "../../workflow/released.ts";
 import type { ProblemCode } from "../report/report.ts";
 import type { RunRecord } from "../runs/records.ts";
@@ -54,14 +55,17 @@ export function checkTrust(record: RunRecord, policy: Policy, earlier: () => Pol
 }
 
 /** The file that the run followed, or why there is none. */
-function matchIn(policy: Policy, { workflow, config }: RunState): WorkflowFile | string {
+function matchIn(policy: Policy, { workflow, config, format }: RunState): WorkflowFile | string {
   const place = policy.bundled ? "tgp's bundled workflows" : `the base's ${WORKFLOWS_PATH}`;
   let reason = `followed workflow ${workflow.id}, which is not among ${place}.`;
   for (const candidate of workflowsWithId(policy, workflow.id)) {
     reason = `followed a workflow ${workflow.id} that differs from the one in ${place}.`;
     if (withoutProse(candidate.workflow) !== withoutProse(workflow)) continue;
     const keys = ["commands", "protect", "test_files", "junit"] as const;
-    const key = keys.find((name) => canonical(config[name]) !== canonical(policy.config[name]));
+    const asksLess =
+      format > 2 && judgesChange(workflow) && policy.config.ask_when.some((when) => !config.ask_when?.includes(when));
+    const key =
+      keys.find((name) => canonical(config[name]) !== canonical(policy.config[name])) ?? (asksLess && "ask_when");
     return key ? `ran with "${key}" other than the base's ${CONFIG_PATH} sets.` : candidate.file;
   }
   const broken = policy.workflows.find(({ name }) => name === workflow.id)?.read();

@@ -1,4 +1,5 @@
 // What the formats of a report, and the pre-push hook's words, have in common.
+import { concernText, placeOf, statementsText } from "../../run/findings.ts";
 import { counted, listed } from "../../run/text.ts";
 import type { Problem, RunReport, TaskReport, VerifyReport } from "./report.ts";
 
@@ -21,35 +22,47 @@ export function flagsOf({ runs, concerns, failing, counts }: VerifyReport): stri
   return Object.entries(flags).flatMap(([noun, count]) => (count > 0 ? counted(count, noun) : []));
 }
 
-/** What comes straight after the heading, as a word and a sentence each. Only `proved by` is good news. */
-export function findingsIn({
-  concerns,
-  failing,
-  runs,
-  already_failing,
-  proved,
-  counts,
-}: VerifyReport): [string, string][] {
-  const lines = (word: string, texts: string[], total = texts.length): [string, string][] => {
-    const shown = texts.slice(0, MOST_FINDINGS);
-    return [...shown, ...(total > shown.length ? [`and ${total - shown.length} more`] : [])].map((text) => [
-      word,
-      text,
-    ]);
+export interface FindingLine {
+  word: string;
+  text: string;
+  file?: string;
+  line?: number;
+}
+
+/** What comes straight after the heading. Only `proved by` is good news, so a change that fails is not given it. */
+export function findingsIn(report: VerifyReport): FindingLine[] {
+  const { ok, concerns, failing, unchecked, runs, already_failing, proved, counts, untested, statements } = report;
+  const lines = (word: string, all: (string | Omit<FindingLine, "word">)[], total = all.length): FindingLine[] => {
+    const shown = all.slice(0, MOST_FINDINGS);
+    const rest = total > shown.length ? [`and ${total - shown.length} more`] : [];
+    return [...shown, ...rest].map((one) => (typeof one === "string" ? { word, text: one } : { word, ...one }));
   };
   const rulings = runs.filter(({ used }) => used).flatMap(({ approvals }) => approvals);
+  const noticed = statementsText(statements);
   return [
     ...lines(
       "concern",
-      concerns.map(({ item, note, accepted_by }) => `${item}: ${note} (accepted by ${accepted_by ?? "nobody"})`),
+      concerns.map(({ file, line, ...concern }) => {
+        const text = `${concernText({ ...concern, file, line })} (accepted by ${concern.accepted_by ?? "nobody"})`;
+        return { text, file, line };
+      }),
     ),
     ...lines(
       "failing",
       failing.map(({ label, tests }) => `gate "${label}"${tests.length > 0 ? `: ${listed(tests)}` : ""}`),
     ),
+    ...lines(
+      "not tested",
+      unchecked.map((id) => `the tests did not run on the final files of run ${id}`),
+    ),
     ...lines("override", rulings.filter(({ kind }) => kind === "override").map(rulingOf)),
     ...lines("already failing", already_failing, counts.already_failing),
-    ...lines("proved by", proved, counts.proved),
+    ...lines(
+      "untested",
+      untested.map(({ file, line, note }) => ({ text: `${placeOf({ file, line })}: ${note}`, file, line })),
+    ),
+    ...lines("in all", noticed ? [noticed] : []),
+    ...(ok ? lines("proved by", proved, counts.proved) : []),
   ];
 }
 

@@ -51,8 +51,8 @@ export function prerequisite(code: ProblemCode, { changes, mergeBase }: Range): 
   if (code !== "WORKFLOW_UNTRUSTED") return "";
   if (mergeBase && [...changes.keys()].some((path) => path.startsWith(".tgp/"))) {
     return (
-      "No run can use this branch's edits in .tgp/ before they are merged, so they need a branch of their own. " +
-      `Take them out of this one (git restore --source ${mergeBase.slice(0, 12)} :/.tgp), and commit. `
+      "No run can use this branch's edits in .tgp/ before they are merged, but a sign-off uses the base's. " +
+      `For any other run, take them out of this branch (git restore --source ${mergeBase.slice(0, 12)} :/.tgp), and commit. `
     );
   }
   return "A run must follow the base's workflow and config, so rebase if this branch has older ones. ";

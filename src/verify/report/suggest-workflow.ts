@@ -1,8 +1,7 @@
 // Which workflow to suggest for work that is already done, and that no run answers for.
-import { GATES } from "../../gates/registry.ts";
+import { beginsBeforeTheWork } from "../../gates/registry.ts";
 import { TgpError } from "../../run/errors.ts";
 import { listed } from "../../run/text.ts";
-import type { Workflow } from "../../run/workflow.ts";
 import type { Rule } from "../../workflow/config-defaults.ts";
 import { TOUR } from "../../workflow/find.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -28,10 +27,4 @@ export function suggestWorkflow({ workflows, bundled }: Policy, rules: readonly 
   const names = fitting.length > 1 ? fitting.filter((name) => name !== "signoff") : fitting;
   const words = names.length > 1 ? `<workflow>${from} (one of ${listed(names)})` : `${names[0]}${from}`;
   return { allowed: accepted.map(({ name }) => name), start: names.length > 0 ? `tgp start ${words}` : undefined };
-}
-
-/** Finished work all falls to the first stage. */
-function beginsBeforeTheWork({ stages }: Workflow): boolean {
-  const gates = stages[0]?.tasks.flatMap((task) => task.gates) ?? [];
-  return gates.some(({ type, config }) => GATES.get(type)?.precedesWork?.(config, stages.length === 1));
 }

@@ -35,8 +35,8 @@ export interface RunRecord {
   /** The text of the ref's workflow.yaml. */
   definition: string;
   rulings: RecordedRuling[];
-  /** By gate key, how each command came out when it last ran. */
-  commands: Map<string, GateResult>;
+  /** By gate key, how each command came out when it last ran, and on which files. */
+  commands: Map<string, { result: GateResult; tree: string | null }>;
   /** For each path that differed from the base at the start, the run that `start` found to have made it. */
   inherited: Map<string, string | null>;
   /** The record as it stood each time that the run came to cover a change, the latest first. An abort withdraws them. */
@@ -99,7 +99,7 @@ function replayed(id: string, history: RunCommit[], definition: string): RunReco
       rulings.length = covering[0]?.rulings.length ?? 0;
       commands = new Map(covering[0]?.commands);
     }
-    if (before) for (const [key, result] of commandsIn(before, event)) commands.set(key, result);
+    if (before) for (const [key, result, tree] of commandsIn(before, event)) commands.set(key, { result, tree });
     if (event.type === "run_started") for (const { path, run_id } of event.inherited) inherited.set(path, run_id);
     const ruling = before && rulingIn(before, event);
     if (ruling) rulings.push(ruling);
@@ -108,13 +108,13 @@ function replayed(id: string, history: RunCommit[], definition: string): RunReco
   return { state, definition, rulings, commands, inherited, covering: state.status === "aborted" ? [] : covering };
 }
 
-function commandsIn(before: RunState, event: RunEvent): [string, GateResult][] {
+function commandsIn(before: RunState, event: RunEvent): [string, GateResult, string | null][] {
   if (event.type !== "gate_passed" && event.type !== "gate_failed") return [];
   const task = findTask(before, event.task);
   const refs = event.gates ?? (task ? gatesOf(before, task).map(({ ref }) => ref) : []);
   return event.results.flatMap((result, index) => {
     const ref = refs[index];
-    return ref && runsCommand(result) && passed(result) !== null ? [[keyAt(before, ref), result]] : [];
+    return ref && runsCommand(result) && passed(result) !== null ? [[keyAt(before, ref), result, event.tree]] : [];
   });
 }
 
