@@ -25,7 +25,7 @@ export async function readBody<Body>(request: IncomingMessage, schema: z.ZodMini
   const message = field
     ? `The body's "${field}" is missing, or is of the wrong type.`
     : "The body is not a JSON object.";
-  throw new HttpError(400, "USAGE", message, "The routes and their bodies are in docs/canvas.md.");
+  throw new HttpError(400, "USAGE", message, "The routes and their bodies are in docs/http-api.md.");
 }
 
 function parseJson(text: string): unknown {

@@ -85,7 +85,7 @@ export function routes({ worktrees, door, prove, stop }: Site): { app: Hono<OnNo
   });
 
   app.all("*", () => {
-    throw new TgpError("NOT_FOUND", "There is no such route.", "The routes are in docs/canvas.md.");
+    throw new TgpError("NOT_FOUND", "There is no such route.", "The routes are in docs/http-api.md.");
   });
   app.onError((error, c) => {
     if (statusOf(error) === 401) c.header("WWW-Authenticate", "Bearer");
