@@ -6,7 +6,7 @@ import type { Tally } from "./approvers.ts";
 import type { Matcher } from "./change.ts";
 import { retrySendsBack } from "./decide-person.ts";
 import type { TaskFacts } from "./envelope.ts";
-import type { ApprovalReason, Check, GateRef, GateResult, Report } from "./events.ts";
+import type { ApprovalReason, Check, Concern, GateRef, GateResult, Report } from "./events.ts";
 import { freshTask, reworksOf } from "./evolve.ts";
 import { asItem } from "./fan-out.ts";
 import { gateKey, keyAt, staleGates } from "./staleness.ts";
@@ -31,6 +31,7 @@ export interface HumanGate {
   rechecked?: true;
   checks: Check[];
   more_checks?: number;
+  concerns?: Concern[];
   hint?: string;
   output?: string;
   log?: string;
@@ -128,8 +129,8 @@ export function humanTasks(state: RunState, wording: Wording, match: Matcher): (
     const standing = standingOf(task, gate, result);
     if (!result) return { ...named, standing };
 
-    const { checks, more_checks, hint, output } = resultView(result, wording);
-    const shown = { ...named, standing, checks, more_checks, hint, output, log: result.log };
+    const { checks, more_checks, concerns, hint, output } = resultView(result, wording);
+    const shown = { ...named, standing, checks, more_checks, concerns, hint, output, log: result.log };
     if (task.status !== "completed" || task.id === RECHECK || !gate.hold) return shown;
     const key = gateKey(state, gate, task);
     const again = retried.get(key);

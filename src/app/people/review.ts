@@ -28,8 +28,8 @@ export interface Review extends Evidence {
   unreported: FileDiff[];
   /** Why verify will refuse the change even so. */
   uncovered?: string;
-  /** For an approval: what is new since an earlier ruling, or since the mark that was asked for. */
-  since?: { files: FileDiff[]; ruling?: PastRuling; is_own_approval?: boolean };
+  /** For an approval: what is new since an earlier ruling. */
+  since?: { files: FileDiff[]; ruling: PastRuling; is_own_approval: boolean };
   /** For an override: the task's gates. One that is `fixed` cannot run later, so it is always excused. */
   gates?: { label: string; excused: boolean; fixed: boolean }[];
 }
@@ -37,8 +37,6 @@ export interface Review extends Evidence {
 export interface ReviewOptions {
   /** Who is looking. */
   person?: string;
-  /** The mark that they last looked at. */
-  since?: number;
   /** The run has moved on, so the worktree says nothing of it. */
   isPast?: boolean;
   /** The run began in this call, and its files have just been captured. */
@@ -130,13 +128,17 @@ function reopenedOverrides(state: RunState): Skip[] {
     .map(({ task, reason, by }) => ({ id: task, title: `An earlier round of ${task}`, how: "override", reason, by }));
 }
 
-function newSince(context: Context, state: RunState, marks: Mark[], { person, since }: ReviewOptions): Review["since"] {
-  const after = (mark: number): FileDiff[] => editDiffs(context, state, editsSince(marks, mark));
-  if (since !== undefined) return { files: after(since) };
+function newSince(context: Context, state: RunState, marks: Mark[], { person }: ReviewOptions): Review["since"] {
   const rulings = state.rulings.filter(({ mark }) => mark < marks.length);
   const own = rulings.findLast(({ type, by }) => type === "approved" && by === person);
   const ruling = own ?? rulings.at(-1);
-  return ruling && { files: after(ruling.mark), ruling, is_own_approval: ruling === own };
+  return (
+    ruling && {
+      files: editDiffs(context, state, editsSince(marks, ruling.mark)),
+      ruling,
+      is_own_approval: ruling === own,
+    }
+  );
 }
 
 async function filesOf(context: Context, runId: string, marks: Mark[]): Promise<FileDiff[]> {

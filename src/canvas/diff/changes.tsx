@@ -11,7 +11,7 @@ import { Refused, useKeys } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
 import type { Commenting } from "./comments.tsx";
 import { Counts, File, FileName, lineCount } from "./file.tsx";
-import { FLAG_LOOKS, type Flag, Jumps } from "./flags.tsx";
+import { FLAG_LOOKS, type Flag, FlagNote, Jumps } from "./flags.tsx";
 
 const FILES_AT_ONCE = 1000;
 /** These are drawn at once, so that the browser's search finds them. Later ones are drawn as they come near. */
@@ -42,6 +42,8 @@ export function Changes({ diff, none, source, commenting, flags = [], onSeen }: 
   const files = data.files.slice(0, Math.max(most, data.files.findIndex(({ path }) => path === target?.path) + 1));
   const flagsIn = ({ path, was }: FileDiff): Flag[] =>
     flags.filter((flag) => flag.path === path || flag.path === was).sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+  const inFiles = data.files.flatMap(flagsIn);
+  const elsewhere = flags.filter((flag) => !inFiles.includes(flag));
   const goTo = (index: number): void => {
     const file = box.current?.querySelectorAll<HTMLDetailsElement>(".file")[index];
     if (!file) return;
@@ -84,6 +86,9 @@ export function Changes({ diff, none, source, commenting, flags = [], onSeen }: 
               />
             );
           })}
+          {elsewhere.map((flag) => (
+            <FlagNote key={flag.id} flag={flag} apart />
+          ))}
           {data.files.length > files.length && (
             <button type="button" class="more" onClick={() => setMost(files.length + FILES_AT_ONCE)}>
               Show more of {counted(data.files.length, "file")}
@@ -91,7 +96,7 @@ export function Changes({ diff, none, source, commenting, flags = [], onSeen }: 
           )}
         </div>
       </div>
-      <NextFlag flags={data.files.flatMap(flagsIn)} />
+      <NextFlag flags={[...inFiles, ...elsewhere]} />
     </div>
   );
 }

@@ -43,16 +43,20 @@ export interface Jumping {
 
 export const Jumps = createContext<Jumping>({ jumpTo: () => {} });
 
+function placeOf({ path, line }: Flag): string {
+  return line === undefined ? path : `${path}:${line}`;
+}
+
 export function FlagLink({ flag }: { flag: Flag }): ComponentChildren {
   const { jumpTo } = useContext(Jumps);
   return (
     <button type="button" class="inline flag-link" onClick={() => jumpTo({ ...flag })}>
-      <code>{flag.line === undefined ? flag.path : `${flag.path}:${flag.line}`}</code>
+      <code>{placeOf(flag)}</code>
     </button>
   );
 }
 
-/** With `apart`, its line is not shown above it. */
+/** With `apart`, its line is not shown above it, so it says where that is. */
 export function FlagNote({ flag, apart }: { flag: Flag; apart?: boolean }): ComponentChildren {
   const { target } = useContext(Jumps);
   const box = useRef<HTMLParagraphElement>(null);
@@ -68,7 +72,7 @@ export function FlagNote({ flag, apart }: { flag: Flag; apart?: boolean }): Comp
   }, [target]);
   return (
     <p class={`flag ${tone}`} ref={box} tabIndex={-1}>
-      <span class={`tag ${tone}`}>{word}</span> {apart && flag.line !== undefined && `Line ${flag.line}: `}
+      <span class={`tag ${tone}`}>{word}</span> {apart && <code>{placeOf(flag)} </code>}
       {flag.text}
     </p>
   );

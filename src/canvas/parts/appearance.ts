@@ -114,6 +114,11 @@ export function currentTask(view: PageView): PageTask | undefined {
   return currentTasks(view).find(isOpen) ?? currentTasks(view)[0];
 }
 
+/** While there is one, the run's latest findings are for its files, which no report has put in the run's change. */
+export function failedAttempt(view: PageView): PageTask | undefined {
+  return tasksOf(view).find(({ attempt }) => attempt);
+}
+
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }

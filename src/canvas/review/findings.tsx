@@ -3,12 +3,13 @@ import type { ComponentChildren } from "preact";
 import type { Evidence, Skip, TestFindings } from "../../app/people/evidence.ts";
 import type { TestSummary } from "../../run/events.ts";
 import { concernFlag, FlagLink, untestedFlag } from "../diff/flags.tsx";
-import { counted, nameOf, TASK_APPEARANCES } from "../parts/appearance.ts";
+import { counted, listed, nameOf, TASK_APPEARANCES } from "../parts/appearance.ts";
 import { Dot, Icon } from "../parts/icon.tsx";
 import { Output } from "../run/log.tsx";
 import { Reported } from "../run/reported.tsx";
 
-export function Findings({ findings: { concerns, output, tests } }: { findings: TestFindings }): ComponentChildren {
+export function Findings({ findings }: { findings: TestFindings }): ComponentChildren {
+  const { concerns, output, tests, outdated } = findings;
   return (
     <>
       {concerns.length > 0 && (
@@ -21,6 +22,14 @@ export function Findings({ findings: { concerns, output, tests } }: { findings: 
           {output && <Output text={output} />}
         </section>
       )}
+      {outdated && (
+        <section aria-label="Test results">
+          <p class="callout awaiting">
+            <strong>The tests have not run on these files.</strong> They last ran on an earlier version, so nothing is
+            known to pass.
+          </p>
+        </section>
+      )}
       {tests && <Tests tests={tests} />}
       {tests && <Untested tests={tests} />}
     </>
@@ -31,13 +40,14 @@ function ConcernList({ concerns }: Pick<TestFindings, "concerns">): ComponentChi
   return (
     <ul>
       {concerns.map((concern, index) => {
-        const { kind, item, note, accepted_by } = concern;
+        const { kind, item, note, accepted_by, outdated } = concern;
         const flag = concernFlag(concern);
         return (
           <li key={index}>
             <span class="tag awaiting">{kind.replaceAll("_", " ")}</span> <code>{item}</code>
             <p>
               {flag && <FlagLink flag={flag} />} {note}
+              {outdated && <span class="muted"> (found on an earlier version)</span>}
               {accepted_by && <span class="muted"> Accepted by {nameOf(accepted_by)}.</span>}
             </p>
           </li>
@@ -91,9 +101,9 @@ function Tests({ tests }: { tests: TestSummary }): ComponentChildren {
   );
 }
 
-function Untested({ tests: { untested = [], statements } }: { tests: TestSummary }): ComponentChildren {
+function Untested({ tests: { untested = [], unjudged = [], statements } }: { tests: TestSummary }): ComponentChildren {
   const { noticed = 0, untested: missed = untested.length, not_tried = 0 } = statements ?? {};
-  if (noticed + missed + not_tried === 0) return null;
+  if (noticed + missed + not_tried + unjudged.length === 0) return null;
   return (
     <section class="proof" aria-label="Untested lines">
       {missed > 0 && <h3 class="label override">{counted(missed, "changed statement")} that no test checks</h3>}
@@ -114,6 +124,11 @@ function Untested({ tests: { untested = [], statements } }: { tests: TestSummary
           `tgp broke ${counted(noticed + missed, "changed statement")} on purpose, and the tests caught ${noticed}. `}
         {not_tried > 0 && `It did not try ${counted(not_tried, "changed statement")}.`}
       </p>
+      {unjudged.length > 0 && (
+        <p class="muted">
+          It cannot tell whether the tests check {listed(unjudged.map(({ file, note }) => `${file} (${note})`))}.
+        </p>
+      )}
     </section>
   );
 }

@@ -31,7 +31,7 @@ export function ReviewChanges(props: ReviewChangesProps): ComponentChildren {
   const offered: [Scope, string, unknown][] = [
     ["run", "Whole run", true],
     ["since", "Since I last looked", seen.size > 0],
-    ["since", `Since ${nameOf(decided?.ruling?.by ?? "")} ${decided?.ruling?.type} it`, decided],
+    ["since", `Since ${nameOf(decided?.ruling.by ?? "")} ${decided?.ruling.type} it`, decided],
     ["task", "This task", true],
     ["unreported", "After the report", unreported.length > 0],
   ];

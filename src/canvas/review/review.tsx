@@ -36,6 +36,11 @@ export function ReviewPanel(props: TaskProps): ComponentChildren {
       <PanelBody>
         <TaskHead {...{ view, task }} />
         <Refused problem={loaded.problem} />
+        {review?.uncovered && (
+          <section>
+            <p class="callout failed">{review.uncovered}</p>
+          </section>
+        )}
         <div class="lead">
           {review && (
             <>

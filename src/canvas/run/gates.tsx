@@ -102,6 +102,14 @@ function Evidence({
             </span>
           </li>
         ))}
+        {gate.concerns?.map(({ item, note }) => (
+          <li key={item + note} class="awaiting">
+            <Icon name="warning" />
+            <span>
+              Concern: <code>{item}</code> <span class="muted">{note}</span>
+            </span>
+          </li>
+        ))}
         {gate.more_checks && <li class="muted">and {counted(gate.more_checks, "more check")}</li>}
       </ul>
       {gate.log && whole ? <Log source={source} name={gate.log} /> : gate.output && <Output text={gate.output} />}

@@ -2,7 +2,14 @@
 import type { ComponentChildren } from "preact";
 import type { Caveat, PageView } from "../../server/views/page-view.ts";
 import type { Source } from "../data/source.ts";
-import { type Appearance, GATE_APPEARANCES, hasEnded, nameOf, TASK_APPEARANCES } from "../parts/appearance.ts";
+import {
+  type Appearance,
+  failedAttempt,
+  GATE_APPEARANCES,
+  hasEnded,
+  nameOf,
+  TASK_APPEARANCES,
+} from "../parts/appearance.ts";
 import { Snippet } from "../parts/controls.tsx";
 import { Dot, Icon } from "../parts/icon.tsx";
 import { Pairs } from "../parts/pairs.tsx";
@@ -18,8 +25,12 @@ interface OverviewProps {
 export function Overview({ view, source, onSelect }: OverviewProps): ComponentChildren {
   const { run_id, workdir } = view;
   const params = Object.entries({ ...view.params, ...(workdir && { workdir }) }).filter(([, value]) => value !== "");
+  const failed = failedAttempt(view);
   return (
     <>
+      {failed && (view.totals.tests || view.totals.concerns.length > 0) && (
+        <p class="muted">These results are from the last failed attempt at “{failed.title}”.</p>
+      )}
       <Findings findings={view.totals} />
       <Proof view={view} onSelect={onSelect} />
       <section>

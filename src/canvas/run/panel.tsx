@@ -1,9 +1,10 @@
 // The side panel: the run at a glance, one task, the change, or the timeline.
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { PageView } from "../../server/views/page-view.ts";
+import type { PageTask, PageView } from "../../server/views/page-view.ts";
 import type { Source } from "../data/source.ts";
 import { type Flag, type Jumping, Jumps } from "../diff/flags.tsx";
+import { failedAttempt } from "../parts/appearance.ts";
 import { Switch, useKeys } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { ReviewPanel } from "../review/review.tsx";
@@ -77,7 +78,7 @@ export function Panel({ view, shown, sheet, wide, source, onWide, onSelect, onCl
         {tab === "task" && <Stayed {...{ view, shown }} />}
         {view.activity && <Unsent view={view} />}
       </div>
-      <Jumps.Provider value={useJumps(shown)}>
+      <Jumps.Provider value={useJumps(view, shown)}>
         {tab === "task" && task && (
           <Task
             key={Task === ReviewPanel ? `${task.task_id} ${task.turn}` : task.task_id}
@@ -96,18 +97,25 @@ export function Panel({ view, shown, sheet, wide, source, onWide, onSelect, onCl
   );
 }
 
-/** A jump holds for the diff in which it was made. Overview has no diff, so a jump from there goes to the Changes tab. */
-function useJumps({ task, tab, showTab }: Shown): Jumping {
-  const placeOf = (name: Tab): string => (name === "task" ? `${task?.task_id} ${task?.turn}` : name);
+/** A jump holds for the diff in which it was made. Overview has no diff, so a jump from there goes to the one that its findings are for. */
+function useJumps(view: PageView, { task, tab, showTab, showTask }: Shown): Jumping {
+  const placeOf = (of: PageTask | undefined): string => `${of?.task_id} ${of?.turn}`;
   const [jump, setJump] = useState<{ target?: Flag; place: string }>();
-  const here = placeOf(tab);
+  const here = tab === "task" ? placeOf(task) : tab;
+  const failed = failedAttempt(view);
   const target = jump?.place === here ? jump.target : undefined;
   useEffect(() => setJump((last) => (last?.place === here ? last : undefined)), [here]);
   const jumpTo = (flag: Flag | undefined): void => {
-    setJump({ target: flag, place: placeOf(tab === "overview" ? "changes" : tab) });
-    if (tab === "overview") showTab("changes");
+    if (tab !== "overview") setJump({ target: flag, place: here });
+    else if (failed) {
+      setJump({ target: flag, place: placeOf(failed) });
+      showTask(failed.task_id);
+    } else {
+      setJump({ target: flag, place: "changes" });
+      showTab("changes");
+    }
   };
-  return useMemo(() => ({ target, jumpTo }), [target, here]);
+  return useMemo(() => ({ target, jumpTo }), [target, here, placeOf(failed)]);
 }
 
 const DECISIONS = ["approved", "rejected", "retry", "task_skipped"];

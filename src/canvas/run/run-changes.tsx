@@ -7,7 +7,7 @@ import { noteSeen } from "../data/seen.ts";
 import type { Source } from "../data/source.ts";
 import { Changes } from "../diff/changes.tsx";
 import { flagsOf } from "../diff/flags.tsx";
-import { counted, takesNotes, waitsForPerson } from "../parts/appearance.ts";
+import { counted, failedAttempt, takesNotes, waitsForPerson } from "../parts/appearance.ts";
 import { PanelBody } from "./task-parts.tsx";
 
 interface RunChangesProps {
@@ -34,7 +34,7 @@ export function RunChanges({ view, task, source, onSelect }: RunChangesProps): C
           {...{ diff, source }}
           none="No accepted report has changed a file."
           commenting={takesComments ? { runId, task: waiting?.task_id } : undefined}
-          flags={flagsOf(view.totals)}
+          flags={failedAttempt(view) ? [] : flagsOf(view.totals)}
           onSeen={mark ? (file) => noteSeen(runId, mark, file) : undefined}
         />
       </PanelBody>

@@ -2,8 +2,10 @@
 import type { ComponentChildren } from "preact";
 import { useLoaded } from "../data/loading.ts";
 import { Changes } from "../diff/changes.tsx";
+import { flagsOf } from "../diff/flags.tsx";
 import { isOpen, TASK_APPEARANCES, taskAppearance } from "../parts/appearance.ts";
 import { Decision } from "../review/decision.tsx";
+import { Findings } from "../review/findings.tsx";
 import { Gates } from "./gates.tsx";
 import { Brief, PanelBody, TaskHead, type TaskProps, TaskReport, TaskTimeline } from "./task-parts.tsx";
 
@@ -21,6 +23,7 @@ export function TaskDetail(props: TaskProps): ComponentChildren {
     <>
       <PanelBody>
         <TaskHead {...{ view, task }} />
+        {task.attempt && <Findings findings={task.attempt} />}
         {task.report ? <TaskReport task={task} /> : <Brief task={task} />}
         <Gates {...props} />
         {hasChange && (
@@ -35,6 +38,7 @@ export function TaskDetail(props: TaskProps): ComponentChildren {
             <Changes
               {...{ diff, source }}
               none={`This ${attempt ? "attempt" : "task"} changed no file.`}
+              flags={task.attempt && !diff.data?.is_worktree ? flagsOf(task.attempt) : []}
               commenting={
                 source.act && attempt ? { runId: view.run_id, task: task.task_id, newSideOnly: true } : undefined
               }

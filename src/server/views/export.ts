@@ -1,7 +1,7 @@
 // A run as one HTML file. It is made to be passed on, so it holds nothing that the run's ref does not.
 
 import type { Context } from "../../app/call/context.ts";
-import { type Evidence, evidenceOf, testFindings } from "../../app/people/evidence.ts";
+import { type Evidence, evidenceOf } from "../../app/people/evidence.ts";
 import { portableFill } from "../../evaluation/placeholder-values.ts";
 import { readObjects } from "../../git/objects.ts";
 import type { Wording } from "../../run/human-task.ts";
@@ -51,8 +51,7 @@ export function exportRun(context: Context, { state, tip }: StoredRun): string {
     const wording = wordingAt(history.state);
     const human = humanView(history, wording, matchGlobs);
     const whole = { ...human, activity: undefined, changed_files: human.changed_paths ?? 0 };
-    const findings = testFindings(history.state, wording);
-    const { events: _events, ...view } = pageView(whole, findings, history.spends, { tasks: Number.POSITIVE_INFINITY });
+    const { events: _events, ...view } = pageView(whole, history, wording, { tasks: Number.POSITIVE_INFINITY });
     return { ...view, stages: view.stages.map(placeOf) };
   });
   const awaiting = state.tasks.filter(({ status }) => status === "awaiting_approval");

@@ -1,11 +1,11 @@
 // What the page is sent of a run: the tasks around the open stage, and totals for the rest. Only a recheck's gates grow with the run.
 
-import type { TestFindings } from "../../app/people/evidence.ts";
-import type { HumanGate, HumanTask } from "../../run/human-task.ts";
+import { type TestFindings, testFindings } from "../../app/people/evidence.ts";
+import type { HumanGate, HumanTask, Wording } from "../../run/human-task.ts";
 import type { HumanStage, HumanView } from "../../run/human-view.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../run/spend.ts";
 import { isSettled, RECHECK, type TaskStatus } from "../../run/state.ts";
-import type { TaskSpend } from "../live/histories.ts";
+import type { History, TaskSpend } from "../live/histories.ts";
 import type { LocalActivity } from "./snapshot.ts";
 
 export interface Window {
@@ -17,6 +17,8 @@ export interface Window {
 
 export interface PageTask extends HumanTask {
   spend?: Usage & { agents: string[] };
+  /** While its last attempt has failed: what the tests found on the files of that attempt. */
+  attempt?: TestFindings;
 }
 
 export interface PageStage extends HumanStage {
@@ -68,18 +70,23 @@ const URGENT: TaskStatus[] = ["in_progress", "awaiting_approval", "failed"];
 
 export function pageView(
   view: HumanView & Pick<PageView, "activity" | "changed_files">,
-  findings: TestFindings,
-  spends: TaskSpend[],
+  { state, spends }: History,
+  wording: Wording,
   window: Window,
 ): PageView {
   const open = view.stages.findLast(({ locked }) => !locked)?.stage ?? 1;
   const tasks = view.stages.flatMap((stage) => stage.tasks);
   const kept = nearest(tasks, open, window);
+  const failed = state.tasks.filter((task) => task.evaluated?.passed === false && !isSettled(task));
+  const pageTask = (task: HumanTask): PageTask => {
+    const own = failed.find(({ id }) => id === task.task_id);
+    return { ...withSpend(task, spends), attempt: own && testFindings(state, wording, own) };
+  };
   const stages = view.stages.map((stage): PageStage => {
     const shown = stage.tasks.filter((task) => kept.has(task));
     const more = stage.tasks.length - shown.length;
     const settled = stage.tasks.filter(isSettled).length;
-    return { ...stage, tasks: shown.map((task) => withSpend(task, spends)), more, settled };
+    return { ...stage, tasks: shown.map(pageTask), more, settled };
   });
   const leftOut = (isMeant: (stage: number) => boolean): number =>
     stages.reduce((sum, { stage, tasks, more }) => sum + (tasks.length === 0 && isMeant(stage) ? more : 0), 0);
@@ -89,7 +96,11 @@ export function pageView(
     left_out: { before: leftOut((stage) => stage < open), after: leftOut((stage) => stage > open) },
     events: view.events.slice(-LATEST_EVENTS),
     step: new Set(view.events.map(({ commit }) => commit)).size,
-    totals: { ...findings, ...totalsOf(view, tasks), spend: spends.length > 0 ? sumOf(spends) : undefined },
+    totals: {
+      ...testFindings(state, wording),
+      ...totalsOf(view, tasks),
+      spend: spends.length > 0 ? sumOf(spends) : undefined,
+    },
   };
 }
 

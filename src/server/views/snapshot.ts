@@ -1,7 +1,6 @@
 // The human view, with what only this clone knows: its folders, its logs and what is running.
 import type { Context } from "../../app/call/context.ts";
 import { viewerOf } from "../../app/call/open-run.ts";
-import { testFindings } from "../../app/people/evidence.ts";
 import { runningGates } from "../../evaluation/jobs.ts";
 import type { Location } from "../../git/repository.ts";
 import { type Activity, type HumanView, humanView } from "../../run/human-view.ts";
@@ -33,7 +32,7 @@ export function snapshotOf(context: Context, history: History, activity?: LocalA
   const view = { ...humanView(history, viewer, matchGlobs), workdir: viewer.workdir, activity };
   if (!window) return view;
   const changed_files = changedFiles(context, history.state);
-  return pageView({ ...view, changed_files }, testFindings(history.state, viewer), history.spends, window);
+  return pageView({ ...view, changed_files }, history, viewer, window);
 }
 
 export function activityOf(repo: Location, state: RunState): LocalActivity {
