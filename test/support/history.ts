@@ -28,6 +28,7 @@ export function started(definition: object, { as = undefined, params = {}, confi
 class History {
   now = Date.UTC(2030, 0, 1);
   worktree = "here";
+  files = MARK;
   ids = 0;
   events = [];
   last = [];
@@ -48,7 +49,7 @@ class History {
       newId: () => `e${++this.ids}`,
       actor: { kind, name },
       match: matchGlobs,
-      capture: () => MARK,
+      capture: () => this.files,
       files: () => ["a.js", "b.js", "c.md"],
     };
   }
@@ -74,12 +75,23 @@ class History {
     );
   }
 
-  report(task, { ok = true, as = undefined, turn = undefined, mark = MARK, concerns = undefined, ...fields } = {}) {
+  report(
+    task,
+    {
+      ok = true,
+      as = undefined,
+      turn = undefined,
+      mark = MARK,
+      concerns = undefined,
+      tests = NO_TESTS,
+      ...fields
+    } = {},
+  ) {
     const open = findTask(this.state, task);
     const results = (open ? gatesOf(this.state, open) : []).map(({ gate: { type, label } }) => ({
       type,
       label,
-      ...(type === "command" && { tests: NO_TESTS, concerns }),
+      ...(type === "command" && { tests, concerns }),
       checks: type === "manual" ? [] : [{ item: "thing", ok, note: ok ? "fine" : "wrong" }],
     }));
     const report = { result: "did it", outputs: {}, artifacts: [], changed_files: [], ...fields };
@@ -90,6 +102,11 @@ class History {
 
   after(seconds) {
     this.now += seconds * 1000;
+    return this;
+  }
+
+  worktreeHolds(mark) {
+    this.files = mark;
     return this;
   }
 

@@ -3,7 +3,7 @@
 import { type Evaluation, type EvaluationRequest, evaluate, reevaluate } from "../../evaluation/evaluate.ts";
 import type { Outcome, Submission } from "../../evaluation/jobs.ts";
 import { noteSpeed } from "../../evaluation/quick-commands.ts";
-import { scrubber } from "../../evaluation/redact.ts";
+import { scrubber, storable } from "../../evaluation/redact.ts";
 import { runsCommand } from "../../gates/registry.ts";
 import { changedFiles } from "../../run/changed-files.ts";
 import type { Command } from "../../run/decide.ts";
@@ -62,8 +62,13 @@ export async function record(
     inJob?.onOutcome?.(outcome);
     return { after, outcome };
   };
-  const falseStart = first && falseStartRefusal(context, run.state, first.task, evaluation.results);
-  if (falseStart && !sent.dry) throw falseStart;
+  // An agent that tgp drives cannot start a run.
+  const falseStart = first && !fillsChanged && falseStartRefusal(context, run.state, first.task, evaluation.results);
+  if (falseStart && !sent.dry) {
+    const error = storable(context, falseStart.message);
+    await applyCommand(context, run, { type: "invalid_report", worker: context.worker, task: sent.task, error });
+    throw falseStart;
+  }
   if (falseStart) context.warnings.push(falseStart.hint);
   if (sent.dry) return told(run);
 

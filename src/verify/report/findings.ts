@@ -36,7 +36,7 @@ export function reportFindings(
 ): Findings {
   const runs = records
     .toSorted((a, b) => Date.parse(a.state.created_at) - Date.parse(b.state.created_at))
-    .map(({ state, commands }) => {
+    .map(({ state, commands, rulings }) => {
       const left = latestEntries(state.marks);
       const placed = <Found extends { file?: string; line?: number }>(found: Found): Found => {
         const entry = found.file === undefined ? undefined : left.get(found.file);
@@ -45,7 +45,16 @@ export function reportFindings(
       const failed = [...commands.values()].filter(
         ({ result, tree }) => passed(result) === false && tree === lastMark(state).tree,
       );
-      return { ...findingsOf(state), id: state.id, placed, failed };
+      const found = findingsOf(state);
+      const excused = rulings.flatMap((ruling) => ruling.excused);
+      const isExcused = excused.some(({ type, config }) => type === "tests" && config.expect !== "fail");
+      return {
+        ...found,
+        outdated: found.outdated ?? ((isExcused && !found.tests) || undefined),
+        id: state.id,
+        placed,
+        failed,
+      };
     });
   const fresh = findingsAmong(here.results);
   const summaries = fresh.tests ? [fresh.tests] : runs.flatMap((_, index) => stillTrue(runs.slice(index)));
