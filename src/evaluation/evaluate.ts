@@ -64,11 +64,16 @@ export async function reevaluate(request: EvaluationRequest, earlier: Evaluation
   return { ...again, moved: [...again.moved, ...earlier.moved, ...since.map(({ path }) => path)] };
 }
 
-async function runGates(
-  request: EvaluationRequest,
-  kept: Kept = [],
-  writers: Writers = new Map(),
-): Promise<Evaluation> {
+/** When a gate's command rewrites files, as a formatter does, the gates start again on the result. */
+async function runGates(request: EvaluationRequest, kept: Kept = []): Promise<Evaluation> {
+  const writers: Writers = new Map();
+  let round = await runRound(request, kept, writers);
+  while (Array.isArray(round)) round = await runRound(request, round, writers);
+  return round;
+}
+
+/** Where it stops at a rewrite, it gives the results that the next round keeps. */
+async function runRound(request: EvaluationRequest, kept: Kept, writers: Writers): Promise<Evaluation | Kept> {
   const { place, state, task, report } = request;
   const claims = claimedPaths(state, report);
   const captured = state.scope === null ? undefined : capture(place.repo, state, claims);
@@ -97,7 +102,7 @@ async function runGates(
         : await watch.around(ref, () => resultOf(request, ref, captured));
       results.push(result);
       ran.push([ref, result]);
-      if (watch.isRewritten) return runGates(request, stepsAmong(request, refs, results), writers);
+      if (watch.isRewritten) return runOnlyOnce(request, refs, results);
     } else {
       results.push(await resultOf(request, ref, captured));
     }
@@ -114,6 +119,6 @@ function stops(result: GateResult, gate: Gate, task: TaskState): boolean {
 }
 
 /** A command that does not hold may be run for what it does, so it runs once. A recheck picks its gates anew. */
-function stepsAmong({ state, task }: EvaluationRequest, refs: GateRef[], results: GateResult[]): Kept {
+function runOnlyOnce({ state, task }: EvaluationRequest, refs: GateRef[], results: GateResult[]): Kept {
   return task.id === RECHECK ? [] : refs.map((ref, index) => (gateAt(state, ref).hold ? undefined : results[index]));
 }

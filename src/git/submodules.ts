@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { without } from "../system/environment.ts";
 import { decodePath, records } from "./objects.ts";
 import { discover, REPOSITORY_VARIABLES, type Repository } from "./repository.ts";
+import { statusOf } from "./status.ts";
 
 export interface Uncommitted {
   /** The submodules with changes that would be the run's work. */
@@ -38,6 +39,6 @@ function statesOf(repo: Repository, submodules: string[], ...flags: string[]): M
 /** Those of a submodule inside it are named by that submodule. */
 function untrackedIn(repo: Repository, path: string): string[] {
   const inner = discover(join(repo.root, path), without(repo.env, REPOSITORY_VARIABLES)).repo;
-  const listing = inner.bytes(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
-  return records(listing).map((record) => `${path}/${decodePath(record.slice(3))}`);
+  const { edited, untracked } = statusOf(inner, "--untracked-files=all");
+  return [...edited, ...untracked].map((name) => `${path}/${name}`);
 }

@@ -7,8 +7,8 @@ import { type Place, valuesOf } from "../evaluation/placeholder-values.ts";
 import { runStoredGate } from "../evaluation/run-gate.ts";
 import type { Evidence } from "../gates/gate.ts";
 import { flaggedEdits } from "../git/changes.ts";
-import { decodePath, records } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
+import { statusOf } from "../git/status.ts";
 import { TgpError } from "../run/errors.ts";
 import type { GateResult } from "../run/events.ts";
 import { findTask, passed } from "../run/state.ts";
@@ -46,21 +46,18 @@ export function checkCheckout(repo: Repository, head: string, testMerge: string 
       `Check it out: git switch --detach ${head.slice(0, 12)}`,
     );
   }
-  const { edited, untracked } = statusOf(repo);
+  const { edited, untracked } = uncommitted(repo);
   if (edited.length > 0) throw notReady(`${listed(edited)} has uncommitted changes`, "Commit or stash them.");
   const flagged = hiddenEdits(repo);
   if (flagged.length > 0) {
     const why = `${listed(flagged)} has uncommitted changes, which skip-worktree or assume-unchanged hides`;
     throw notReady(why, "Verify in a clean checkout: git worktree add --detach <folder>");
   }
-  return untracked > 0 ? [`The commands ran beside ${counted(untracked, "untracked path")}.`] : [];
+  return untracked.length > 0 ? [`The commands ran beside ${counted(untracked.length, "untracked path")}.`] : [];
 }
 
-function statusOf(repo: Repository): { edited: string[]; untracked: number } {
-  const flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=untracked"];
-  const entries = records(repo.bytes(["status", ...flags])).map(decodePath);
-  const edited = entries.filter((entry) => !entry.startsWith("??")).map((entry) => entry.slice(3));
-  return { edited, untracked: entries.length - edited.length };
+function uncommitted(repo: Repository): ReturnType<typeof statusOf> {
+  return statusOf(repo, "--untracked-files=normal", "--ignore-submodules=untracked");
 }
 
 function hiddenEdits(repo: Repository): string[] {
@@ -117,7 +114,7 @@ export async function rerun(
         outcome.results.push({ tests, concerns: open });
         const unaccepted =
           open.length > 0 ? [concernsRaised(run.id, open, evidence.output && mask(evidence.output))] : [];
-        const rewritten = [...statusOf(place.repo).edited, ...hiddenEdits(place.repo)];
+        const rewritten = [...uncommitted(place.repo).edited, ...hiddenEdits(place.repo)];
         outcome.rerun.push({
           run_id: run.id,
           label: mask(label),

@@ -214,8 +214,9 @@ describe("verify fails, and its hint mends it", () => {
     expect(warnings).toEqual([expect.stringContaining("own config")]);
 
     repo.write({ "a.txt": "rides along\n" }).commit("By hand");
-    expect(repo.tgp("signoff").code).toBe(0);
-    expect(refused(repo, UNTRUSTED).problems).toMatchObject([{}, { path: "a.txt" }]);
+    // Other files are signed off with the base's commands, so the refusal comes before anyone is asked.
+    const { code, stdout, stderr } = repo.tgp("signoff");
+    expect([code > 0, stdout, stderr]).toEqual([true, expect.stringContaining("on a branch of its own"), ""]);
   });
 
   test("a weakened config that was committed with the work: take it out, then signoff", () => {

@@ -43,22 +43,22 @@ export async function recheckAtOnce(context: Context, run: StoredRun): Promise<A
   return submission ? submit(context, claimed, submission, {}) : { state: claimed.state };
 }
 
-export async function report(context: Context, run: StoredRun, input: Input, dry: boolean): Promise<Answer> {
+export async function report(context: Context, opened: StoredRun, input: Input, dry: boolean): Promise<Answer> {
   const id = required(input, "task_id");
-  const repeated = await jobForSameCall(context, run.state, id, dry, (task) =>
-    reportFor(context, run.state, task, input, dry),
+  const repeated = await jobForSameCall(context, opened.state, id, dry, (task) =>
+    reportFor(context, opened.state, task, input, dry),
   );
-  const answer = repeated && (await waitFor(context, run.state.id, repeated, input.wait));
+  const answer = repeated && (await waitFor(context, opened.state.id, repeated, input.wait));
   if (answer) return answer;
 
-  const decision = new Decision(run.state, inputsFor(context));
-  const task = dry ? workableTask(decision, id, context.worker) : heldTask(decision, id, context.worker);
+  const decision = new Decision(opened.state, inputsFor(context));
+  if (dry) workableTask(decision, id, context.worker);
+  else heldTask(decision, id, context.worker);
   assertWritable(context.repo);
   // After a person's retry the task is taken up again, and that goes on record before its gates begin.
-  if (decision.events.length > 0) {
-    const held = await applyCommand(context, run, { type: "heartbeat", worker: context.worker, task: id });
-    return report(context, held, input, dry);
-  }
+  const takeUp = { type: "heartbeat", worker: context.worker, task: id } as const;
+  const run = decision.events.length > 0 ? await applyCommand(context, opened, takeUp) : opened;
+  const task = new Decision(run.state, inputsFor(context)).task(id);
   try {
     const sent = reportFor(context, run.state, task, input, dry);
     return await submit(context, run, { task: id, turn: task.turn, report: sent, dry }, input);

@@ -32,26 +32,28 @@ interface SubmitOptions {
 /** The report, and then whatever it opens that needs no agent. */
 export async function submit(
   context: Context,
-  run: StoredRun,
-  sent: Submission,
-  options: SubmitOptions,
+  opened: StoredRun,
+  first: Submission,
+  { wait, earlier = [] }: SubmitOptions,
 ): Promise<Answer> {
-  const { wait, earlier = [] } = options;
-  const request = { run: run.state.id, worker: context.worker, submission: sent, earlier };
-  const recorded =
-    context.inJob || !needsJob(run.state, sent.task)
-      ? await record(context, run, sent, earlier.length === 0 && context.inJob?.fillsChanged)
-      : await recordInJob(context, run, request, wait);
-  if (!("outcome" in recorded)) return recorded;
-  const { after, outcome } = recorded;
-  // A recheck that tgp began by itself is not followed by another, so that files which keep moving cannot loop.
-  const isLast = sent.dry || !outcome.passed || (sent.task === RECHECK && earlier.length > 0);
-  const following = isLast
-    ? undefined
-    : (automaticReport(context, after.state) ?? automaticRecheck(context, after.state));
-  // Of a long chain, the reply tells only the first and the last.
-  if (following) return submit(context, after, following, { ...options, earlier: [earlier[0] ?? outcome] });
-  return answerFor(context, after.state, [...earlier, outcome]);
+  let run = opened;
+  let outcomes = earlier;
+  for (let sent: Submission | undefined = first; sent; ) {
+    // Of a long chain, the reply tells only the first and the last.
+    const before = outcomes.slice(0, 1);
+    const request: JobRequest = { run: run.state.id, worker: context.worker, submission: sent, earlier: before };
+    const recorded: Recorded | Answer =
+      context.inJob || !needsJob(run.state, sent.task)
+        ? await record(context, run, sent, before.length === 0 && context.inJob?.fillsChanged)
+        : await recordInJob(context, run, request, wait);
+    if (!("outcome" in recorded)) return recorded;
+    run = recorded.after;
+    outcomes = [...before, recorded.outcome];
+    // A recheck that tgp began by itself is not followed by another, so that files which keep moving cannot loop.
+    const isLast: boolean = sent.dry || !recorded.outcome.passed || (sent.task === RECHECK && before.length > 0);
+    sent = isLast ? undefined : (automaticReport(context, run.state) ?? automaticRecheck(context, run.state));
+  }
+  return answerFor(context, run.state, outcomes);
 }
 
 /** A job in another process also takes what follows the report, so then this gives the whole answer. */

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { entriesAt } from "../../git/objects.ts";
+import { statusOf } from "../../git/status.ts";
 import { standsApart } from "../../git/trunk.ts";
 import { approverName, wantsApprovalOf } from "../../run/approvals.ts";
 import { runChange, sameEntry } from "../../run/change.ts";
@@ -12,6 +13,7 @@ import { listed } from "../../run/text.ts";
 import { readCache } from "../../store/cache.ts";
 import { logFile } from "../../store/local.ts";
 import { loadRun, type StoredRun } from "../../store/runs.ts";
+import { errorCode } from "../../system/files.ts";
 import { withTempFolder } from "../../system/temp-folder.ts";
 import { CONFIG_PATH, type ProjectConfig } from "../../workflow/config-defaults.ts";
 import { report } from "../agent/done.ts";
@@ -29,6 +31,8 @@ import { applyRuling, type Reviewer } from "./rulings.ts";
 import { sendAfterBranch } from "./send-run.ts";
 import { type Signer, signerFor } from "./signing.ts";
 import { type Policies, policyAt, type RulingPolicy, readPolicies } from "./trunk-policy.ts";
+
+const OWN_BRANCH = "If the old config no longer works, first merge the edit to .tgp/ on a branch of its own.";
 
 interface Person {
   actor: Actor;
@@ -54,7 +58,10 @@ export async function signoff(caller: Caller, input: Input, reviewer?: Reviewer)
   const config = await configInForce(context, base);
   const started = await withWorkflowOf(context, policy, (template) =>
     startRun(context, { template, base, title: input.title ?? subject }, { actor, config }),
-  );
+  ).catch((error) => {
+    if (!config || errorCode(error) !== "CONFIG_INVALID") throw error;
+    throw new TgpError("CONFIG_INVALID", `At the base: ${error.message}`, OWN_BRANCH);
+  });
 
   const answer = await takeThrough(context, started, head, { actor, sign, note: input.note, reviewer }).catch(
     async (error): Promise<Answer> => ({ ...(await loadRun(repo, started.state.id)), error: refusalOf(error, repo) }),
@@ -185,8 +192,7 @@ async function configInForce({ repo, warnings }: Context, base: string): Promise
   const policy = orError(() => readPolicy(repo, repo.text(["merge-base", "--end-of-options", base, "HEAD"])));
   if (policy instanceof TgpError || !policy.hasConfig) return undefined;
   warnings.push(
-    `The gates ran with the base's ${CONFIG_PATH}, since this branch's counts only once it has merged. ` +
-      "If the old commands no longer work, merge the edit to .tgp/ on a branch of its own first.",
+    `The gates ran with the base's ${CONFIG_PATH}, since this branch's counts only once it has merged. ${OWN_BRANCH}`,
   );
   return policy.config;
 }
@@ -202,15 +208,11 @@ function trunkOf({ own, trunk }: Policies): string {
 }
 
 function assertClean({ repo }: Context): void {
-  const dirty = repo
-    .text(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"])
-    .split("\0")
-    .filter(Boolean);
-  if (dirty.length === 0) return;
-  const paths = listed(dirty.map((line) => line.slice(3)));
+  const { edited } = statusOf(repo, "--untracked-files=no");
+  if (edited.length === 0) return;
   throw new TgpError(
     "WORKTREE_NOT_READY",
-    `A sign-off is for committed work, and these have uncommitted changes: ${paths}.`,
+    `A sign-off is for committed work, and these have uncommitted changes: ${listed(edited)}.`,
     "Commit or stash them, then call again.",
   );
 }

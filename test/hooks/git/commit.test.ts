@@ -75,13 +75,14 @@ describe("pre-commit", () => {
   });
 
   test("an agent that edited first is sent to a workflow that can pass finished work", () => {
-    const repo = sandboxWith("git").repo({ "package.json": '{"scripts":{"test":"node -e 0"}}', "a.txt": "old\n" });
+    const repo = sandboxWith("git").repo({ "package.json": '{"scripts":{"test":"node -e 0"}}', "README.md": "old\n" });
     repo.tgp("init");
     repo.commit("Adopt tgp");
-    const agent = repo.asAgent().write({ "a.txt": "new\n" });
+    const agent = repo.asAgent().write({ "README.md": "new\n" });
     const [, offered] = /tgp start <workflow> --base HEAD \(one of (.*)\)/.exec(commit(agent, "-a").stderr);
     expect(offered).toBe("bugfix, change, refactor");
-    expect(agent.done(agent.start("change", "--base", "HEAD"), "change", "--changed", "a.txt").json.state).toBe("done");
+    const run = agent.start("change", "--base", "HEAD");
+    expect(agent.done(run, "change", "--changed", "README.md").json.state).toBe("done");
     expect(commit(agent, "-a").code).toBe(0);
   });
 
