@@ -194,7 +194,8 @@ function plainLabel(label: string): string {
 function taskCounts(steps: Step[], workflow: string): TaskCount[] {
   const tried = new Set<string>();
   const counts = steps.flatMap(({ event, examined }) => {
-    const id = event.type === "rework" ? event.target : isEvaluation(event) && event.task;
+    const id =
+      event.type === "rework" ? event.target : (isEvaluation(event) || event.type === "handed_back") && event.task;
     if (!id) return [];
     const isFirst = !tried.has(id) && examined.length > 0;
     if (isFirst) tried.add(id);
@@ -205,7 +206,7 @@ function taskCounts(steps: Step[], workflow: string): TaskCount[] {
       tried: Number(isFirst),
       first_try: Number(isFirst && event.type === "gate_passed"),
       failed_reports: Number(event.type === "gate_failed"),
-      reworks: Number(event.type === "rework"),
+      reworks: Number(event.type === "rework" || event.type === "handed_back"),
     };
   });
   return summed(counts);

@@ -106,7 +106,7 @@ function Figures({ stats, onMore }: { stats: Stats; onMore: () => void }): Compo
       `${rework.reworks} sent back, ${counted(rework.rechecks, "recheck")}`,
     ],
     ["Working", timed(time.median_working_ms), "in the median finished run"],
-    ["Waiting for a person", timed(time.median_waiting_ms), "in the median finished run"],
+    ["Waiting", timed(time.median_waiting_ms), "for a person, in the median run"],
     ["Overrides", overrides.total.toLocaleString("en"), `and ${counted(concerns.total, "concern")}`],
   ];
   return (

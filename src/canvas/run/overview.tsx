@@ -33,10 +33,13 @@ export function Overview({ view, source, onSelect }: OverviewProps): ComponentCh
       )}
       <Findings findings={view.totals} />
       <Proof view={view} onSelect={onSelect} />
-      <section>
-        <h2 class="label">{hasEnded(view) ? "The agent was told" : "The agent is told"}</h2>
-        <p class="quote instruction">{view.instruction}</p>
-      </section>
+      {/* `tgp run` gives its agent other words than these. */}
+      {!view.branch && !view.activity?.driver && (
+        <section>
+          <h2 class="label">{hasEnded(view) ? "The agent was told" : "The agent is told"}</h2>
+          <p class="quote instruction">{view.instruction}</p>
+        </section>
+      )}
       {source.act && view.state === "work" && !view.activity?.driver && !view.branch && (
         <section>
           <h2 class="label">For an agent that you run yourself</h2>

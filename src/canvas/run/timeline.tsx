@@ -26,8 +26,8 @@ const APPEARANCES: Partial<Record<TimelineEntry["type"], Appearance>> = {
   paused,
   aborted: stopped,
   rework: { ...overridden, icon: "back" },
-  retry: AGAIN,
   handed_back: { ...overridden, icon: "back" },
+  retry: AGAIN,
   recheck_opened: AGAIN,
 };
 /** A short list leaves these out: each follows from another. */
