@@ -10,8 +10,11 @@ import { entryKey } from "../../store/change-index.ts";
 import type { TalliedRun } from "../../store/tally-index.ts";
 import { readCacheFile, writeCacheFile } from "../../system/fast/cache-file.ts";
 
-/** The commit of the trunk with which the last of a run's change arrived, and its time in milliseconds since 1970. */
-export type Merge = [commit: string, at: number];
+/** The commit of the trunk with which the last of a run's change arrived. */
+export interface Merge {
+  commit: string;
+  at: number;
+}
 
 interface TrunkCommit {
   id: string;
@@ -25,8 +28,10 @@ interface TrunkCommit {
 
 interface Known {
   trunk: string;
-  /** By the start of a run's tip. Null where that trunk does not have the run. */
-  merges: Record<string, Merge | null>;
+  /** The runs that were looked for, by the start of their tips, and for each the commit that has it and its time, or "" and 0. */
+  tips: string[];
+  commits: string[];
+  times: number[];
 }
 
 /** Work may be committed this long before the run that signs it off. */
@@ -37,20 +42,32 @@ export async function findMerges(repo: Repository, trunkRef: string, runs: Talli
   const file = localFolder(repo, "merges");
   const trunk = resolveCommit(repo, trunkRef) ?? "";
   const stored = readCacheFile<Known>(file);
-  const added = stored?.merges && commitsAdded(repo, stored.trunk, trunk);
-  const merges = added ? stored.merges : {};
-  const keyOf = ({ tip }: TalliedRun): string => tip.slice(0, 12);
-  const open = runs.filter((run) => merges[keyOf(run)] === undefined || (added?.size && !merges[keyOf(run)]));
+  const added = stored?.tips && commitsAdded(repo, stored.trunk, trunk);
+  const { tips, commits, times }: Omit<Known, "trunk"> = added ? stored : { tips: [], commits: [], times: [] };
+  const places = new Map<string, number>();
+  for (let place = 0; place < tips.length; place++) places.set(tips[place] ?? "", place);
+  const placeOf = ({ tip }: TalliedRun): number => places.get(tip.slice(0, 12)) ?? -1;
+  const open = runs.filter((run) => {
+    const commit = commits[placeOf(run)];
+    return commit === undefined || (commit === "" && added?.size !== 0);
+  });
   if (trunk && open.length > 0) {
     const search = await searchOf(repo, trunk, open);
     for (const run of open) {
-      const commit = search.find(run, merges[keyOf(run)] === null ? added : undefined);
-      merges[keyOf(run)] = commit ? [commit.id.slice(0, 12), commit.at] : null;
+      const isNew = placeOf(run) === -1;
+      if (isNew) places.set(run.tip.slice(0, 12), tips.push(run.tip.slice(0, 12)) - 1);
+      const found = search.find(run, isNew ? undefined : added);
+      commits[placeOf(run)] = found?.id.slice(0, 12) ?? "";
+      times[placeOf(run)] = found?.at ?? 0;
     }
     search.close();
-    writeCacheFile(file, { trunk, merges });
+    writeCacheFile(file, { trunk, tips, commits, times });
   }
-  return (run: TalliedRun): Merge | undefined => merges[keyOf(run)] ?? undefined;
+  return (run: TalliedRun): Merge | undefined => {
+    const place = placeOf(run);
+    const commit = commits[place];
+    return commit ? { commit, at: times[place] ?? 0 } : undefined;
+  };
 }
 
 /** Undefined where the trunk has not simply gone on from `earlier`. */

@@ -33,7 +33,7 @@ export interface Latest<Item> {
 export interface Merges {
   /** The ref that was searched. Null where the repository has no trunk. */
   trunk: string | null;
-  merged: Latest<{ at: string; commit: string }>;
+  merged: Latest<{ at: string; commit?: string }>;
   /** `at` is when the run finished. */
   not_merged: Latest<{ at: string }>;
   /** Until the merge: from the run's start, and from its end. */
@@ -75,20 +75,13 @@ export async function stats(caller: Caller, input: Input, most = LATEST): Promis
   const ofAnyAge = all.filter(({ workflow }) => workflow === (input.template ?? workflow));
   const runs = ofAnyAge.filter(({ created }) => created >= from);
   const recent = <Item extends { at: string }>(itemsOf: (run: TalliedRun) => Item[] | undefined) =>
-    ofAnyAge.flatMap(
-      (run) => itemsOf(run)?.flatMap((item) => (Date.parse(item.at) >= from ? [{ run, item }] : [])) ?? [],
-    );
+    ofAnyAge
+      .filter(itemsOf)
+      .flatMap((run) => (itemsOf(run) ?? []).map((item) => ({ run, item })))
+      .filter(({ item }) => Date.parse(item.at) >= from);
   const blocks = recent((run) => run.blocks);
-  const totalsOf = sharedTotals(shared);
-  const counts = runs.flatMap((run) => run.counts);
-  const [gates, tasks] = [totalsOf(counts, ({ gate }) => gate), totalsOf(counts, ({ task }) => task)];
-  const peopleIn = (some: TalliedRun[], after: number): PersonCount[] => {
-    const acts = some.flatMap(({ acts, created }) =>
-      acts.flatMap(([place, ms]) => (created + ms >= after ? place : [])),
-    );
-    return totalsOf(acts, ({ person }) => person);
-  };
-  const people = peopleIn(ofAnyAge, from);
+  const { gates, tasks, people: peopleInRuns } = sharedTotals(runs, shared);
+  const people = since === undefined ? peopleInRuns : sharedTotals(ofAnyAge, shared, since).people;
   const total = <Item>(items: Item[], count: (item: Item) => number) =>
     items.reduce((sum, item) => sum + count(item), 0);
   const agents = summed(runs.flatMap((run) => run.agents));
@@ -99,7 +92,7 @@ export async function stats(caller: Caller, input: Input, most = LATEST): Promis
     rework: {
       failed_reports: total(tasks, (task) => task.failed_reports),
       reworks: total(tasks, (task) => task.reworks),
-      rejections: total(since === undefined ? people : peopleIn(runs, 0), (person) => person.rejections),
+      rejections: total(peopleInRuns, (person) => person.rejections),
       rechecks: total(runs, (run) => run.rechecks),
     },
     time: timesOf(runs),
@@ -127,17 +120,24 @@ export async function stats(caller: Caller, input: Input, most = LATEST): Promis
   };
 }
 
-/** Gives a function that adds up one kind of count, of those at the given places. */
-function sharedTotals(shared: SharedCount[]) {
-  return <Count extends GateCount | TaskCount | PersonCount>(
-    used: number[],
+/** With `since`, only what people did from then on is counted for them. */
+function sharedTotals(runs: TalliedRun[], shared: SharedCount[], since = Number.NEGATIVE_INFINITY) {
+  const uses = new Uint32Array(shared.length);
+  for (const { counts, acts, created } of runs) {
+    for (const place of counts) uses[place] = (uses[place] ?? 0) + 1;
+    for (const act of acts) if (created + act[1] >= since) uses[act[0]] = (uses[act[0]] ?? 0) + 1;
+  }
+  const totals = <Count extends GateCount | TaskCount | PersonCount>(
     pick: (count: SharedCount) => Count | undefined,
-  ): Count[] => {
-    const uses = new Uint32Array(shared.length);
-    for (const place of used) uses[place] = (uses[place] ?? 0) + 1;
+  ) => {
     const places = shared.flatMap((count, place) => (pick(count) ? place : []));
     const counts = shared.flatMap((count) => pick(count) ?? []);
     return summed(counts, (index) => uses[places[index] ?? 0] ?? 0);
+  };
+  return {
+    gates: totals(({ gate }) => gate),
+    tasks: totals(({ task }) => task),
+    people: totals(({ person }) => person),
   };
 }
 
@@ -145,35 +145,25 @@ async function mergesOf(repo: Repository, all: TalliedRun[], asked: TalliedRun[]
   // A fault in the config is no reason to withhold the record.
   const read = await awaitOrError(readConfig(repo, localFolder(repo, "parsed")));
   const trunk = findTrunk(repo, read instanceof TgpError ? undefined : read.config.trunk)?.ref;
-  const mergeOf = trunk
-    ? await findMerges(
-        repo,
-        trunk,
-        all.filter(({ change }) => change),
-      )
-    : undefined;
-  const ends = (mergeOf ? asked : [])
-    .filter(({ change }) => change)
-    .map((run) => ({ run, ended: run.created + (run.finished ?? 0), merge: mergeOf?.(run) }));
-  // A commit that was fast-forwarded keeps the time at which it was made, which may be before the run ended.
-  const merged = ends.flatMap(({ run, ended, merge }) =>
-    merge ? { run, ended, commit: merge[0], at: Math.max(merge[1], ended) } : [],
-  );
-  const waiting = ends.flatMap(({ run, ended, merge }) => (merge ? [] : { run, at: ended }));
-  const listOf = <Entry extends { run: TalliedRun; at: number }, Rest>(
-    entries: Entry[],
-    rest: (entry: Entry) => Rest,
-  ) => ({
+  const hasChange = ({ change }: TalliedRun): boolean => change !== undefined;
+  const mergeOf = trunk ? await findMerges(repo, trunk, all.filter(hasChange)) : undefined;
+  const ends = (mergeOf ? asked.filter(hasChange) : []).map((run) => {
+    const [ended, merge] = [run.created + (run.finished ?? 0), mergeOf?.(run)];
+    // A commit that was fast-forwarded keeps the time at which it was made, which may be before the run ended.
+    return { run, ended, commit: merge?.commit, at: Math.max(merge?.at ?? 0, ended) };
+  });
+  const listOf = (entries: typeof ends) => ({
     total: entries.length,
     latest: entries
       .sort((a, b) => b.at - a.at)
       .slice(0, most)
-      .map((one) => ({ run_id: one.run.id, title: one.run.title, at: new Date(one.at).toISOString(), ...rest(one) })),
+      .map(({ run, at, commit }) => ({ run_id: run.id, title: run.title, at: new Date(at).toISOString(), commit })),
   });
+  const merged = ends.filter(({ commit }) => commit);
   return {
     trunk: trunk ?? null,
-    merged: listOf(merged, ({ commit }) => ({ commit })),
-    not_merged: listOf(waiting, () => ({})),
+    merged: listOf(merged),
+    not_merged: listOf(ends.filter(({ commit }) => !commit)),
     median_from_start_ms: median(merged.map(({ run, at }) => at - run.created)),
     median_from_end_ms: median(merged.map(({ ended, at }) => at - ended)),
   };
