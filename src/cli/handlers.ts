@@ -21,6 +21,7 @@ export const HANDLERS: Record<string, () => Promise<{ handle: Handler }>> = {
   signoff: () => import("./commands/signoff.ts"),
   skip: () => import("./commands/skip.ts"),
   sync: () => import("./commands/sync.ts"),
+  tend: () => import("./commands/tend.ts"),
   templates: () => import("./commands/templates.ts"),
   validate: () => import("./commands/validate.ts"),
   verify: () => import("./commands/verify.ts"),

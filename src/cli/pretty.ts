@@ -155,11 +155,13 @@ function nextSteps(envelope: Envelope, style: Style): string[] {
   return tasks.some((task) => task.report_with) ? [] : [printable(instruction)];
 }
 
-export function personsSteps({ run_id, state, tasks }: Envelope): string[] {
+export function personsSteps({ run_id, state, tasks, branch }: Envelope): string[] {
   const steps = tasks.flatMap(({ task_id, status }) => {
     const target = `${run_id} ${task_id}`;
     if (status === "awaiting_approval") return [`tgp approve ${target}`, `tgp reject ${target} --note "<why>"`];
-    return status === "failed" ? [`tgp retry ${target}`, `tgp skip ${target} --override --reason "<why>"`] : [];
+    return status === "failed"
+      ? [`tgp retry ${target}${branch ? ' --note "<answer>"' : ""}`, `tgp skip ${target} --override --reason "<why>"`]
+      : [];
   });
   if (state === "paused") steps.push(`tgp resume ${run_id}`);
   return steps;

@@ -9,29 +9,23 @@ import type { Terminal } from "./reply.ts";
 import { prettyReview } from "./review.ts";
 
 export function terminalReviewer(
-  { interactive, signal }: Caller,
+  caller: Caller,
   { yes, all }: Input,
-  { pretty, style }: Terminal,
+  terminal: Terminal,
   verb: "Approve" | "Override" | "Sign off",
 ): Reviewer {
+  const { pretty, style } = terminal;
   // Where stdout is to hold one JSON document, the person reads stderr.
   const screen = pretty ? 1 : 2;
   const show = (review: Review): void => write(screen, `${prettyReview(review, style, all)}\n\n`);
   return {
     async ask(review) {
       show(review);
-      if (!interactive || yes) return "accept";
-      // Ctrl-D is a no. The terminal stays in line mode, so Ctrl-C ends the process as it always does.
-      const reader = builtin("node:readline").createInterface({ input: process.stdin, terminal: false, signal });
-      const lines = reader[Symbol.asyncIterator]();
-      const question = async (text: string): Promise<string | undefined> => {
-        write(screen, text);
-        return (await lines.next()).value?.trim();
-      };
+      if (!caller.interactive || yes) return "accept";
+      const question = (text: string) => askLine(caller, terminal, text);
       const mayReject = verb === "Approve";
       const answer = await question(`${verb} ${review.task.id}${mayReject ? " (r rejects)" : ""}? [y/N] `);
       const note = mayReject && /^r(eject)?$/i.test(answer ?? "") ? await question("What must change? ") : undefined;
-      reader.close();
       write(screen, "\n");
       if (note !== undefined) return { reject: note };
       return /^y(es)?$/i.test(answer ?? "") ? "accept" : "leave";
@@ -41,4 +35,14 @@ export function terminalReviewer(
       show(review);
     },
   };
+}
+
+/** Undefined after Ctrl-D. The terminal stays in line mode, so Ctrl-C ends the process as it always does. */
+export async function askLine({ signal }: Caller, { pretty }: Terminal, question: string): Promise<string | undefined> {
+  write(pretty ? 1 : 2, question);
+  if (process.stdin.readableEnded) return undefined;
+  const reader = builtin("node:readline").createInterface({ input: process.stdin, terminal: false, signal });
+  const { value } = await reader[Symbol.asyncIterator]().next();
+  reader.close();
+  return value?.trim();
 }

@@ -1,5 +1,5 @@
 // Driven runs that the canvas starts.
-import { type Caller, openContext } from "../app/call/context.ts";
+import type { Caller } from "../app/call/context.ts";
 import type { Input } from "../app/call/input.ts";
 import { envelope, openRun } from "../app/call/open-run.ts";
 import type { Envelope } from "../run/envelope.ts";
@@ -9,11 +9,10 @@ import { readActivity, writeActivity } from "../store/activity.ts";
 import { startDetached } from "../system/background.ts";
 import { packagePath } from "../system/build.ts";
 import { availableAgents } from "./agents/registry.ts";
-import { assertNotDriven } from "./driver.ts";
-import { Plan } from "./plan.ts";
+import { findHome } from "./branch/home.ts";
+import { assertNotDriven, driverOf } from "./locks.ts";
+import { NOBODY, Plan } from "./plan.ts";
 import { targetOf } from "./targets.ts";
-
-const NOBODY = { onActivity: () => {}, onNote: () => {} };
 
 export async function agentsOffered(caller: Caller): Promise<{ agents: string[]; default?: string }> {
   const { config, context } = await Plan.make(caller, {}, NOBODY);
@@ -42,9 +41,12 @@ export async function driveInBackground(caller: Caller, input: Input): Promise<E
   const { run_id, template, params, base, worktree, agent, note } = input;
   const work =
     run_id === undefined ? { template, title: input.title ?? "", params, base, worktree } : { template: run_id, note };
-  const { run, cwd } = await targetOf(await Plan.make(caller, { ...work, agent }, NOBODY));
-  const { context } = openContext({ ...caller, cwd });
-  assertNotDriven(context, run.state.id);
+  const plan = await Plan.make(caller, { ...work, agent }, NOBODY);
+  const { context } = plan;
+  const run = await targetOf(plan);
+  // A driver that waits for a person takes the note up by itself.
+  if (note !== undefined && driverOf(context.repo, run.state.id)) return envelope(context, { state: run.state });
+  assertNotDriven(context.repo, run.state.id, findHome(plan, run.state));
   const args = [packagePath("bin", "tgp.js"), "run", run.state.id, "--wait", ...(agent ? [`--agent=${agent}`] : [])];
   const pid = startDetached(process.execPath, args, caller);
   // Until the driver says so itself, a second click would start another.

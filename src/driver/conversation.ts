@@ -1,6 +1,5 @@
 // One agent's conversation about one task. It outlives the driver, in the clone.
-import { appendFileSync, mkdirSync } from "node:fs";
-import { dirname } from "node:path";
+import { mkdirSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import type { Assignment } from "../app/agent/assignment.ts";
 import type { Context } from "../app/call/context.ts";
@@ -10,7 +9,7 @@ import type { Spend } from "../run/events.ts";
 import { addUsage, NO_USAGE, type Usage } from "../run/spend.ts";
 import { findTask, type RunState } from "../run/state.ts";
 import { standing } from "../run/summary.ts";
-import { counted, oneLine, printable } from "../run/text.ts";
+import { oneLine } from "../run/text.ts";
 import { runFolder } from "../store/local.ts";
 import { elapsed } from "../system/clock.ts";
 import { AGENT_MARKERS, without } from "../system/environment.ts";
@@ -18,9 +17,11 @@ import { readDisposable, writeDisposable } from "../system/files.ts";
 import { isInside } from "../system/paths.ts";
 import type { Agent, Connection, Turn, TurnEnd } from "./agents/agent.ts";
 import { loggedOut } from "./agents/registry.ts";
-import { costUnknown, type Limits } from "./limits.ts";
-import type { Monitor } from "./monitor.ts";
+import { withUsageLimit } from "./agents/usage-limit.ts";
+import { costUnknown, keptFailing, type Limits } from "./limits.ts";
+import { MOVED, type Monitor, type OrMoved } from "./monitor.ts";
 import { GO_ON, type Prompt } from "./prompts.ts";
+import { Transcript } from "./transcript.ts";
 
 interface Kept {
   session?: string;
@@ -49,7 +50,7 @@ const GIT_COMMANDS = {
 export class Conversation {
   private kept: Kept;
   private readonly file: string;
-  private readonly transcript: string;
+  private readonly transcript: Transcript;
   private readonly connection: Connection;
   /** Whether it has had the whole prompt since the task was last opened. */
   private isBriefed = false;
@@ -63,7 +64,7 @@ export class Conversation {
   ) {
     const { repo } = setting.context;
     this.file = runFolder(repo, runId, "conversations", `${encodeURIComponent(`${name} ${agent.label}`)}.json`);
-    this.transcript = runFolder(repo, runId, "transcripts", `${encodeURIComponent(name)}.log`);
+    this.transcript = new Transcript(runFolder(repo, runId, "transcripts", `${encodeURIComponent(name)}.log`));
     this.kept = readDisposable<Kept>(this.file) ?? { unrecorded: NO_USAGE };
     this.connection = agent.protocol.connect(agent);
   }
@@ -73,35 +74,51 @@ export class Conversation {
   }
 
   /** Gives the agent's reply, trying again after its faults. */
-  async ask(assignment: Assignment, prompt: Prompt): Promise<string> {
+  async ask(assignment: Assignment, prompt: Prompt): Promise<OrMoved<string>> {
     if (this.kept.reply?.turn === assignment.turn) return this.kept.reply.text;
     const { monitor, limits } = this.setting;
     const hasMoved = (state: RunState): boolean =>
       standing(state) !== "work" || findTask(state, assignment.task.task_id)?.turn !== assignment.turn;
     const phase = { task: assignment.task.task_id, agent: this.agent.label };
+    const waitUntil = (retry: { cause: string; at: number }) =>
+      monitor.during({ ...phase, phase: "retrying", retry }, hasMoved, (signal) =>
+        pause(retry.at - Date.now(), undefined, { signal }).catch(() => {}),
+      );
     for (let faults = 0, wasCut = false; ; wasCut = true) {
+      while (limits.usage.pause && limits.usage.pause.at > Date.now()) {
+        if ((await waitUntil(limits.usage.pause)) === MOVED) return MOVED;
+      }
+      limits.usage.assertNotSpent();
       const { session } = this.kept;
+      const before = limits.usage.pause;
       const text = [session && wasCut && GO_ON, session && this.isBriefed ? prompt.news : prompt.whole];
       const end = await monitor.during({ ...phase, phase: "agent" }, hasMoved, (signal) =>
         this.take(assignment, text.filter(Boolean).join("\n\n"), signal),
       );
-      if (end.how === "replied") return end.reply;
-      if (end.how === "logged_out") throw loggedOut(this.agent, monitor.mask(end.cause));
+      if (end === MOVED) return MOVED;
+      if (end.how === "replied") {
+        limits.usage.lifted(before);
+        return end.reply;
+      }
       if (end.how === "forgot") {
         monitor.note("plain", `${phase.task}: ${phase.agent} cannot resume its conversation, so a new one begins`);
         this.keep({ session: undefined, totals: undefined });
       }
-      if (end.how !== "faulted") continue;
-      const ms = limits.retryMs[faults++];
+      if (!("cause" in end)) continue;
       const cause = oneLine(monitor.mask(end.cause), 500);
-      if (ms === undefined) {
-        const message = `Agent ${phase.agent} failed ${counted(faults, "time")}: ${cause}`;
-        throw new TgpError("AGENT_UNUSABLE", message, `This cost no attempt. What it said is in ${this.transcript}`);
+      const tell = (ms: number): void =>
+        monitor.note("bad", `${phase.task}: ${phase.agent} failed, and is tried again in ${ms / 1000} s: ${cause}`);
+      if (end.how === "logged_out") limits.usage.stop(loggedOut(this.agent, cause));
+      else if (end.how === "limited") {
+        const ms = limits.usage.hit(phase.agent, cause, before);
+        if (ms !== undefined) tell(ms);
+      } else {
+        const ms = limits.retryMs[faults++];
+        const hint = `This cost no attempt. What it said is in ${this.transcript.file}`;
+        if (ms === undefined) throw keptFailing(phase.agent, faults, cause, hint);
+        tell(ms);
+        if ((await waitUntil({ cause, at: Date.now() + ms })) === MOVED) return MOVED;
       }
-      monitor.note("bad", `${phase.task}: ${phase.agent} failed, and is tried again in ${ms / 1000} s: ${cause}`);
-      await monitor.during({ ...phase, phase: "retrying" }, hasMoved, (signal) =>
-        pause(ms, undefined, { signal }).catch(() => {}),
-      );
     }
   }
 
@@ -118,8 +135,10 @@ export class Conversation {
     const { monitor, limits } = this.setting;
     const budgetUsd = limits.cost?.lend();
     const began = elapsed();
-    this.log(`\n===== tgp to ${this.agent.label}, ${new Date().toISOString()}\n${monitor.mask(prompt)}\n\n=====`);
-    const end = await this.connection.take({ ...this.turnFor(assignment), prompt, signal, budgetUsd });
+    this.transcript.write(
+      `\n===== tgp to ${this.agent.label}, ${new Date().toISOString()}\n${monitor.mask(prompt)}\n\n=====`,
+    );
+    const end = withUsageLimit(await this.connection.take({ ...this.turnFor(assignment), prompt, signal, budgetUsd }));
     const used = { ...addUsage({ ms: Math.round(elapsed() - began) }, end.used ?? {}), ...this.sinceLast(end.totals) };
     const hasReplied = end.how === "replied" && !signal.aborted;
     this.isBriefed = hasReplied || (this.isBriefed && end.how !== "forgot");
@@ -157,9 +176,10 @@ export class Conversation {
       },
       onSession: (session) => session !== this.kept.session && this.keep({ session }),
       onActivity: (text) => {
-        const masked = text && monitor.mask(text);
+        // Past the transcript's limit an agent's flood is only a sign of life, which costs no masking.
+        const masked = text && !this.transcript.isFull ? monitor.mask(text) : undefined;
         monitor.heard(masked);
-        if (masked) this.log(masked);
+        if (masked) this.transcript.write(masked);
       },
     };
   }
@@ -178,14 +198,5 @@ export class Conversation {
   private keep(change: Partial<Kept>): void {
     this.kept = { ...this.kept, ...change };
     writeDisposable(this.file, JSON.stringify(this.kept));
-  }
-
-  private log(text: string): void {
-    try {
-      mkdirSync(dirname(this.transcript), { recursive: true });
-      appendFileSync(this.transcript, `${printable(text)}\n`, { mode: 0o600 });
-    } catch {
-      // The work goes on without its transcript.
-    }
   }
 }

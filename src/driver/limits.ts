@@ -1,6 +1,7 @@
 // The limits of one call of `tgp run`.
 import type { Input } from "../app/call/input.ts";
 import { TgpError } from "../run/errors.ts";
+import { counted } from "../run/text.ts";
 import type { Env } from "../system/environment.ts";
 
 export interface Limits {
@@ -10,11 +11,14 @@ export interface Limits {
   /** The pauses before each further try after an agent's fault. */
   retryMs: number[];
   cost: CostLimit | undefined;
+  usage: UsageLimit;
 }
 
 const RETRY_S = [10, 60, 300];
+// A list is left to work overnight, and a plan's usage limit lifts within five hours.
+const LIST_PAUSES_S = [...RETRY_S, ...Array<number>(21).fill(900)];
 
-export function limitsOf(input: Input, env: Env): Limits {
+export function limitsOf(input: Input, env: Env, isList: boolean): Limits {
   const { max_minutes = 60, max_silence = 20, max_cost, jobs = 1 } = input;
   const given = { "--max-minutes": max_minutes, "--max-silence": max_silence, "--max-cost": max_cost };
   const zero = Object.entries(given).find(([, value]) => value === 0)?.[0];
@@ -28,6 +32,9 @@ export function limitsOf(input: Input, env: Env): Limits {
     silenceMinutes: max_silence,
     retryMs: retryS.map((seconds) => seconds * 1000),
     cost: max_cost === undefined ? undefined : new CostLimit(max_cost, jobs),
+    usage: new UsageLimit(
+      (isList && env.TGP_RETRY_S === undefined ? LIST_PAUSES_S : retryS).map((seconds) => seconds * 1000),
+    ),
   };
 }
 
@@ -65,6 +72,46 @@ export class CostLimit {
   reached(): TgpError {
     return limitReached(`The limit of $${this.most} is spent`, "--max-cost");
   }
+}
+
+/** An agent's usage limit is its account's, so it pauses every run of the call. */
+export class UsageLimit {
+  /** When the pause ends, in milliseconds since 1970, and what the agent said. */
+  pause: { cause: string; at: number } | undefined;
+  private hits = 0;
+  private spent: TgpError | undefined;
+
+  constructor(private readonly pausesMs: number[]) {}
+
+  /** Turns that were under way together count as one. `before` is the pause as it was when this turn began. */
+  hit(agent: string, cause: string, before: UsageLimit["pause"]): number | undefined {
+    if (before !== this.pause) return undefined;
+    const ms = this.pausesMs[this.hits++];
+    this.pause = { cause, at: Date.now() + (ms ?? 0) };
+    if (ms === undefined) this.stop(keptFailing(agent, this.hits, cause, "This cost no attempt."));
+    return ms;
+  }
+
+  lifted(before: UsageLimit["pause"]): void {
+    if (before === this.pause) this.hits = 0;
+  }
+
+  /** No further turn begins, and no further title. */
+  stop(why: TgpError): void {
+    this.spent ??= why;
+  }
+
+  assertNotSpent(): void {
+    if (this.spent) throw this.spent;
+  }
+}
+
+export function keptFailing(agent: string, times: number, cause: string, hint: string): TgpError {
+  return new TgpError("AGENT_UNUSABLE", `Agent ${agent} failed ${counted(times, "time")}: ${cause}`, hint);
+}
+
+export function interrupted(): TgpError {
+  return new TgpError("INTERRUPTED", "tgp run was interrupted.", "This cost no attempt.");
 }
 
 export function costUnknown(agent: string): TgpError {

@@ -2,7 +2,7 @@
 import { heartbeat } from "../app/agent/fail-skip-heartbeat.ts";
 import type { Context } from "../app/call/context.ts";
 import { masked } from "../evaluation/redact.ts";
-import { TgpError } from "../run/errors.ts";
+import type { TgpError } from "../run/errors.ts";
 import { leaseMs } from "../run/leases.ts";
 import { addUsage, type Usage } from "../run/spend.ts";
 import type { RunState } from "../run/state.ts";
@@ -10,7 +10,7 @@ import { oneLine } from "../run/text.ts";
 import { type Activity, writeActivity } from "../store/activity.ts";
 import { loadRun } from "../store/runs.ts";
 import { elapsed } from "../system/clock.ts";
-import { type Limits, limitReached } from "./limits.ts";
+import { interrupted, type Limits, limitReached } from "./limits.ts";
 
 /** Whoever shows the work. Its text is masked, and on one line. */
 export interface Watcher {
@@ -19,13 +19,16 @@ export interface Watcher {
   onNote: (runId: string, tone: "good" | "bad" | "plain", text: string) => void;
 }
 
-/** Someone else changed the run, so the work in hand is out of date. */
-export class RunMoved extends Error {}
+/** Someone else changed the run, so the work in hand is out of date and the run must be asked again. */
+export const MOVED = Symbol("moved");
+export type OrMoved<Value> = Value | typeof MOVED;
 
 const TICK_MS = 1000;
 const KEPT_LINES = 8;
 
-type Phase = Pick<Activity, "phase"> & Partial<Pick<Activity, "task" | "agent">>;
+type Phase = Pick<Activity, "phase"> & Partial<Pick<Activity, "task" | "agent" | "retry">>;
+
+const COUNTED: Activity["phase"][] = ["agent", "gates"];
 
 export class Monitor {
   readonly mask: (text: string) => string;
@@ -37,14 +40,15 @@ export class Monitor {
   private readonly id: string;
 
   constructor(
-    private readonly context: Context,
+    /** Where the run is worked. */
+    public context: Context,
     state: RunState,
     private readonly limits: Limits,
     private readonly watcher: Watcher,
     first: Pick<Activity, "agent" | "own_agent" | "usage">,
   ) {
     this.id = state.id;
-    this.mask = (text) => masked(context, text);
+    this.mask = (text) => masked(this.context, text);
     this.activity = { pid: process.pid, phase: "waiting", since: Date.now(), at: 0, lines: [], ...first };
     this.tickMs = Math.min(TICK_MS, Math.max(100, leaseMs(state) / 4));
     this.writer = setInterval(() => this.write(), TICK_MS / 2);
@@ -57,13 +61,13 @@ export class Monitor {
 
   /**
    * Does `work` with a signal that is aborted when a limit is reached, when the caller gives up, or when
-   * `hasMoved` says so of the run. Once the work has ended, the reason is thrown.
+   * `hasMoved` says so of the run. Once the work has ended, a limit is thrown.
    */
   async during<Value>(
     phase: Phase,
     hasMoved: (state: RunState) => boolean,
     work: (signal: AbortSignal) => Promise<Value>,
-  ): Promise<Value> {
+  ): Promise<OrMoved<Value>> {
     const stop = new AbortController();
     const began = elapsed();
     const checkLimits = (): void => {
@@ -73,23 +77,24 @@ export class Monitor {
     const tick = async (): Promise<void> => {
       checkLimits();
       const { state } = await loadRun(this.context.repo, this.id);
-      if (hasMoved(state)) stop.abort(new RunMoved());
+      if (hasMoved(state)) stop.abort(MOVED);
       else await this.keepLease(state);
     };
     this.heardAt = began;
-    this.update({ task: undefined, ...phase, since: Date.now(), gate: undefined, lines: [] });
+    this.update({ task: undefined, retry: undefined, ...phase, since: Date.now(), gate: undefined, lines: [] });
     checkLimits();
     stop.signal.throwIfAborted();
     const timer = setInterval(() => tick().catch((error) => stop.abort(error)), this.tickMs);
     this.context.signal?.addEventListener("abort", checkLimits);
     try {
       const value = await work(stop.signal);
+      if (stop.signal.reason === MOVED) return MOVED;
       stop.signal.throwIfAborted();
       return value;
     } finally {
       clearInterval(timer);
       this.context.signal?.removeEventListener("abort", checkLimits);
-      if (phase.phase !== "waiting") this.workedMs += elapsed() - began;
+      if (COUNTED.includes(phase.phase)) this.workedMs += elapsed() - began;
     }
   }
 
@@ -114,7 +119,8 @@ export class Monitor {
     this.watcher.onNote(this.id, tone, oneLine(this.mask(text), 400));
   }
 
-  close(stopped: Activity["stopped"]): void {
+  close(stopped?: Activity["stopped"]): void {
+    if (this.activity.phase === "stopped") return;
     clearInterval(this.writer);
     this.update({ phase: "stopped", since: Date.now(), gate: undefined, stopped });
     this.write();
@@ -124,7 +130,7 @@ export class Monitor {
     const { minutes, silenceMinutes } = this.limits;
     const { phase, agent } = this.activity;
     if (this.context.signal?.aborted) return interrupted();
-    if (phase !== "waiting" && this.workedMs + elapsed() - began > minutes * 60_000) {
+    if (COUNTED.includes(phase) && this.workedMs + elapsed() - began > minutes * 60_000) {
       return limitReached(`The limit of ${minutes} minutes is reached`, "--max-minutes");
     }
     if (phase !== "agent" || elapsed() - this.heardAt <= silenceMinutes * 60_000) return undefined;
@@ -134,8 +140,11 @@ export class Monitor {
   private async keepLease(state: RunState): Promise<void> {
     const task = state.tasks.find(({ id, status }) => id === this.activity.task && status === "in_progress");
     if (!task?.lease || Date.parse(task.lease.until) - Date.now() > leaseMs(state) / 2) return;
-    const { cwd, env, worker } = this.context;
-    await heartbeat({ cwd, env, worker: worker.named ? worker.id : undefined }, { run_id: this.id, task_id: task.id });
+    const { cwd, env, credentials, worker } = this.context;
+    await heartbeat(
+      { cwd, env, credentials, worker: worker.named ? worker.id : undefined },
+      { run_id: this.id, task_id: task.id },
+    );
   }
 
   private update(change: Partial<Activity>): void {
@@ -146,8 +155,4 @@ export class Monitor {
   private write(): void {
     writeActivity(this.context.repo, this.id, { ...this.activity, at: Date.now() });
   }
-}
-
-export function interrupted(): TgpError {
-  return new TgpError("INTERRUPTED", "tgp run was interrupted.", "This cost no attempt.");
 }

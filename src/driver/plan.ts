@@ -1,12 +1,17 @@
-// What one call of `tgp run` has settled before any run is made or touched.
+// What one call of `tgp run` or `tgp tend` has settled before any run is made or touched.
 import pLimit, { type LimitFunction } from "p-limit";
 import { type Caller, type Context, openContext } from "../app/call/context.ts";
 import type { Input } from "../app/call/input.ts";
 import { assertNotDrivenAgent } from "../app/call/open-run.ts";
 import { localFolder } from "../git/repository.ts";
+import { findTrunk, type Trunk } from "../git/trunk.ts";
+import { type Login, logIn } from "../github/login.ts";
 import type { Envelope } from "../run/envelope.ts";
 import { TgpError } from "../run/errors.ts";
 import type { Workflow } from "../run/workflow.ts";
+import { defaultRemote } from "../store/remote-runs.ts";
+import type { SyncOptions } from "../store/sync.ts";
+import { errorCode } from "../system/files.ts";
 import type { ProjectConfig } from "../workflow/config-defaults.ts";
 import { readConfig } from "../workflow/project.ts";
 import type { Agent } from "./agents/agent.ts";
@@ -19,35 +24,91 @@ export interface Audience extends Watcher {
   ask?: (caller: Caller, envelope: Envelope) => Promise<void>;
 }
 
+export const NOBODY: Audience = { onActivity: () => {}, onNote: () => {} };
+
+/** `base` is the remote that has the trunk, and `head` the one that takes the branches. */
+export type Github = Pick<Login, "api" | "owner"> & { base: string; head: string; trunk: string };
+
 export class Plan {
   readonly limits: Limits;
   /** Runs work as one of the `--jobs`. */
   readonly asJob: LimitFunction;
   /** Commits have as many places again, so that the next agent does not wait for a hook. */
   readonly asDelivery: LimitFunction;
+  /** It goes over many runs. */
+  readonly isBatch: boolean;
+  private known?: { trunk: Trunk | undefined; remote: string | undefined };
+  private login?: Github;
+  private firstStart?: Promise<boolean>;
 
   /** The config is read once, so an agent that edits it gains nothing. */
   private constructor(
-    readonly caller: Caller,
-    readonly context: Context,
+    public caller: Caller,
+    public context: Context,
     readonly config: ProjectConfig,
     readonly input: Input,
     readonly audience: Audience,
+    /** It also repairs branches, and takes reviews. */
+    readonly tends: boolean,
   ) {
     const { jobs = 1 } = input;
     if (!Number.isInteger(jobs) || jobs < 1) {
       throw new TgpError("USAGE", "--jobs must be a whole number, 1 or more.", "For example: --jobs 4");
     }
-    this.limits = limitsOf(input, caller.env);
+    this.isBatch = tends || input.each !== undefined;
+    this.limits = limitsOf(input, caller.env, this.isBatch);
     this.asJob = pLimit(jobs);
     this.asDelivery = pLimit(jobs);
+    if (input.pr || input.token !== undefined) this.github();
   }
 
-  static async make(caller: Caller, input: Input, audience: Audience): Promise<Plan> {
+  static async make(caller: Caller, input: Input, audience: Audience, { tends = false } = {}): Promise<Plan> {
     const { context } = openContext(caller);
     assertNotDrivenAgent(context);
     const { config } = await readConfig(context.repo, localFolder(context.repo, "parsed"));
-    return new Plan({ ...caller, patience: Number.POSITIVE_INFINITY }, context, config, input, audience);
+    return new Plan({ ...caller, patience: Number.POSITIVE_INFINITY }, context, config, input, audience, tends);
+  }
+
+  get trunk(): Trunk | undefined {
+    return this.places().trunk;
+  }
+
+  get remote(): string | undefined {
+    return this.places().remote;
+  }
+
+  get syncOptions(): SyncOptions {
+    return { transport: this.config.transport, signal: this.context.signal };
+  }
+
+  /** Finds the user's token. From then on it is in the environment of nothing that this call starts, but git's remote calls. */
+  github(): Github {
+    if (this.login) return this.login;
+    const { trunk, remote: head } = this;
+    if (!trunk?.remote || head === undefined) {
+      const hint = "Push the trunk to GitHub first: git push -u origin HEAD";
+      throw new TgpError("USAGE", "A pull request needs a remote that has the trunk, and this clone has none.", hint);
+    }
+    const { api, owner, env, credentials } = logIn(this.context, { base: trunk.remote, head }, this.input.token);
+    this.caller = { ...this.caller, env, credentials };
+    this.context = { ...openContext(this.caller).context, warnings: this.context.warnings };
+    this.login = { api, owner, base: trunk.remote, head, trunk: trunk.name };
+    return this.login;
+  }
+
+  /** New worktrees are made one by one until one has worked. Where the tests cannot run in it, no other is tried. */
+  async afterFirstStart<Value>(start: (isFirst: boolean) => Promise<Value>): Promise<Value> {
+    for (let tried: unknown; tried !== this.firstStart; ) {
+      tried = this.firstStart;
+      if (await this.firstStart) return start(false);
+    }
+    const first = start(true);
+    this.firstStart = first.then(
+      () => true,
+      (error) => (errorCode(error) === "TESTS_CANNOT_RUN" ? Promise.reject(error) : false),
+    );
+    this.firstStart.catch(() => {});
+    return first;
   }
 
   /** The agent of the tasks that choose none. `last` is the one that last drove the run. */
@@ -65,5 +126,11 @@ export class Plan {
       if (this.limits.cost && !agent.protocol.knowsCost) throw costUnknown(agent.label);
       await assertReady(agent, { cwd: repo.root, env, signal });
     }
+  }
+
+  private places(): NonNullable<Plan["known"]> {
+    const { repo } = this.context;
+    this.known ??= { trunk: findTrunk(repo, this.config.trunk), remote: defaultRemote(repo) };
+    return this.known;
   }
 }

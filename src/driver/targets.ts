@@ -1,44 +1,52 @@
 // Which run to drive: one that exists, or a new one, here or on a branch of its own.
-import { existsSync, mkdirSync } from "node:fs";
-import { join, relative } from "node:path";
+import { assertOnItsBranch } from "../app/agent/recheck.ts";
 import { startRun } from "../app/agent/start.ts";
-import { openContext } from "../app/call/context.ts";
+import { applyCommand } from "../app/call/apply.ts";
 import { openRun } from "../app/call/open-run.ts";
-import { abandon, addWorktree, branchingPoint, ownBranch, setUp } from "../app/project/branches.ts";
-import { storable } from "../evaluation/redact.ts";
+import { personCalling } from "../app/call/person.ts";
+import { storableText } from "../app/call/typed-text.ts";
 import { localFolder } from "../git/repository.ts";
 import { awaitOrError, TgpError } from "../run/errors.ts";
+import { hasWork } from "../run/leases.ts";
 import { readActivity } from "../store/activity.ts";
+import { isRunId, listTips } from "../store/refs.ts";
 import type { StoredRun } from "../store/runs.ts";
-import { realPath } from "../system/paths.ts";
+import { agentMarker } from "../system/environment.ts";
 import { type FoundWorkflow, findWorkflow } from "../workflow/find.ts";
 import { withGateSets } from "../workflow/gate-sets.ts";
 import { resolveParams } from "../workflow/params.ts";
 import { freezeConfig } from "../workflow/project.ts";
-import { currentRun, worktreeOf } from "../worktree/current-run.ts";
-import { assertNotDriven, type Target } from "./driver.ts";
-import { interrupted } from "./monitor.ts";
+import { findHome, tipToCheckOut } from "./branch/home.ts";
+import { ownBranch } from "./branch/names.ts";
+import { originOf, startOnBranch } from "./branch/start.ts";
+import { hasLanded } from "./list/landed.ts";
+import { assertNotDriven } from "./locks.ts";
 import type { Plan } from "./plan.ts";
 
 /** A workflow's name also starts its runs' ids. With nothing said of new work, it means the open one here. */
-export async function targetOf(plan: Plan): Promise<Target> {
+export async function targetOf(plan: Plan): Promise<StoredRun> {
   const { caller, context, input } = plan;
   const isNew = [input.title, input.params, input.base, input.worktree].some((given) => given !== undefined);
   const found = await awaitOrError(workflowOf(plan));
   if (found instanceof TgpError) {
-    if (isNew || (input.template !== undefined && found.code !== "TEMPLATE_NOT_FOUND")) throw found;
-    const opened = await awaitOrError(openRun(caller, input.template, { fetch: true }));
+    const name = input.template;
+    if (isNew || (name !== undefined && found.code !== "TEMPLATE_NOT_FOUND")) throw found;
+    const opened = await awaitOrError(openRun(caller, name, { fetch: true }));
     if (!(opened instanceof TgpError)) return resumed(plan, opened.run);
-    const isUnknown = input.template !== undefined && opened.message.includes(" has no run ");
+    const isUnknown =
+      name !== undefined && opened.code === "RUN_NOT_FOUND" && !(isRunId(name) && listTips(context.repo, name).size);
     throw isUnknown ? new TgpError(found.code, `${found.message} Nor is any run.`, found.hint) : opened;
   }
-  const here = isNew ? undefined : await currentRun(context.repo).catch(() => undefined);
+  const here = isNew ? undefined : (await openRun(caller, undefined).catch(() => undefined))?.run;
   if (here?.state.status === "open" && here.state.workflow.id === found.workflow.id) return resumed(plan, here);
+  if (input.note !== undefined) {
+    throw new TgpError("USAGE", "--note is for a run that exists.", "Name one from tgp runs, or say it in --title.");
+  }
 
   await assertStartable(plan, found);
-  if (input.worktree) return startOnBranch(plan, found, input.title, branchingPoint(context));
-  assertNotDriven(context);
-  return { run: await startRun(context, input), cwd: caller.cwd };
+  if (input.worktree || input.pr) return startOnBranch(plan, await originOf(plan, found), { title: input.title });
+  assertNotDriven(context.repo, undefined, context.repo);
+  return startRun(context, input);
 }
 
 export async function workflowOf({ context: { cwd, repo, env }, input }: Plan): Promise<FoundWorkflow> {
@@ -55,43 +63,31 @@ export async function assertStartable(plan: Plan, { workflow }: FoundWorkflow): 
   await plan.assertAgentsReady(workflow);
 }
 
-async function resumed(plan: Plan, run: StoredRun): Promise<Target> {
-  const { id, status, workflow } = run.state;
-  if (status === "open") await plan.assertAgentsReady(workflow, readActivity(plan.context.repo, id)?.own_agent);
-  return whereItIs(plan, run);
-}
-
-export function whereItIs({ context }: Plan, run: StoredRun): Target {
-  const { id, status, worktree } = run.state;
-  const home = worktreeOf(context.repo, run.state);
-  // It would otherwise move into the user's checkout, without its files.
-  if (!home && worktree !== null && status === "open" && ownBranch(context.repo, id)) {
-    const hint = `End it, and start the work again: tgp abort ${id}`;
-    throw new TgpError("WRONG_WORKTREE", `The worktree of run ${id} is gone.`, hint);
+async function resumed(plan: Plan, run: StoredRun): Promise<StoredRun> {
+  const { context, input } = plan;
+  const { state } = run;
+  const branch = ownBranch(context.repo, state);
+  if (input.pr && !branch) {
+    throw new TgpError("USAGE", `Run ${state.id} has no branch of its own.`, "Leave --pr out, and push your branch.");
   }
-  return { run, cwd: (home ?? context.repo).root };
-}
-
-export async function startOnBranch(
-  { caller, context, config, input, limits }: Plan,
-  { file, workflow }: FoundWorkflow,
-  title: string | undefined,
-  from: string,
-): Promise<Target> {
-  if (caller.signal?.aborted) throw interrupted();
-  limits.cost?.assertLeft();
-  const worktree = addWorktree(context, storable(context, title || workflow.title), from);
-  try {
-    // Before the start, so that what it leaves is no part of the change.
-    if (config.commands.setup) await setUp(context, worktree, config.commands.setup);
-    const cwd = join(worktree.root, relative(realPath(context.repo.root), realPath(caller.cwd)));
-    mkdirSync(cwd, { recursive: true });
-    const there = openContext({ ...caller, cwd }).context;
-    const run = await startRun(there, { ...input, title, template: existsSync(file) ? file : input.template });
-    context.warnings.push(...there.warnings);
-    return { run, cwd: worktree.root };
-  } catch (error) {
-    abandon(context, worktree, from);
-    throw error;
+  if (hasWork(state) || input.note !== undefined) {
+    await plan.assertAgentsReady(state.workflow, readActivity(context.repo, state.id)?.own_agent);
   }
+  if (input.note === undefined) return run;
+
+  const feedback = storableText(context, input.note);
+  if (!feedback) throw new TgpError("USAGE", "The note is empty.", "Say what the agent is to do.");
+  if (branch && hasLanded(plan, state, branch)) {
+    const hint = `For new work: tgp run ${state.workflow.id} --worktree --title "<title>"`;
+    throw new TgpError("RUN_DONE", `The change of run ${state.id} is merged.`, hint);
+  }
+  // A finished run is not reopened where its agent could not go on.
+  const home = findHome(plan, state);
+  if (branch && !home) await tipToCheckOut(plan, state, branch);
+  if (!branch && home && state.status === "done") assertOnItsBranch(home, state);
+  const actor = agentMarker(context.env) ? undefined : personCalling(context, "leave a note");
+  const failed = state.status === "open" ? state.tasks.find(({ status }) => status === "failed") : undefined;
+  return failed && actor
+    ? applyCommand(context, run, { type: "retry", task: failed.id, note: feedback }, { actor })
+    : applyCommand(context, run, { type: "hand_back", feedback }, { actor });
 }

@@ -23,6 +23,10 @@ export function readPull(api: GithubApi, number: number): Promise<Pull | undefin
   return api.one(`pulls/${number}`, pullSchema);
 }
 
+export async function openPullNumbers(api: GithubApi): Promise<number[]> {
+  return (await api.all("pulls?state=open", z.object({ number: z.int() }))).map(({ number }) => number);
+}
+
 /** `head` is "<owner>:<branch>". */
 export async function openPullOf(api: GithubApi, head: string): Promise<Pull | undefined> {
   return (await api.all(`pulls?state=open&head=${encodeURIComponent(head)}`, pullSchema))[0];

@@ -190,7 +190,7 @@ function backTo(
   return { ...reopened, tasks: reopened.tasks.map((task) => ({ ...task, feedback })), sent_back: feedback };
 }
 
-/** Work that waits for approval goes where a rejection would send it. Nobody is at work on it, so no worktree holds it. */
+/** Work that waits for approval goes where a rejection would send it. */
 function handedBack(state: RunState, event: EventOf<"handed_back">): Partial<RunState> {
   const task = state.tasks.find(({ id }) => id === event.task) ?? corrupt(`${event.task} was not open`);
   const only = (change: Partial<TaskState>): TaskState[] =>
@@ -200,8 +200,7 @@ function handedBack(state: RunState, event: EventOf<"handed_back">): Partial<Run
   }
   const { rework } = definitionOf(state, task);
   const anew = { status: "pending", feedback: event.feedback, evaluated: undefined, approval: undefined } as const;
-  const back = rework ? backTo(state, rework.task, event) : { tasks: only({ ...anew, lease: undefined }) };
-  return state.tasks.length === 1 ? { ...back, held_until: event.at } : back;
+  return rework ? backTo(state, rework.task, event) : { tasks: only({ ...anew, lease: undefined }) };
 }
 
 export function reworksOf(state: RunState, taskId: string): number {

@@ -44,7 +44,9 @@ export function claimWork(decision: Decision, worker: Worker): void {
 export function takeOver(decision: Decision, untracked: () => string[]): void {
   const { state, inputs } = decision;
   if (isAtHome(state, inputs.worktree)) return;
-  if (state.status === "open" && state.worktree !== null && Date.parse(state.held_until) > inputs.now) {
+  // Between its tasks, the work of a run with its own branch is in commits, and not in the worktree.
+  const isInUse = !state.branch || state.tasks.some(({ status }) => status === "in_progress");
+  if (state.status === "open" && state.worktree !== null && isInUse && Date.parse(state.held_until) > inputs.now) {
     throw wrongWorktree(state, inputs.now);
   }
   for (const task of state.tasks) {

@@ -13,6 +13,7 @@ export const LIMITS = {
   items: 10_000,
   textBytes: 64 * KIB,
   titles: 1000,
+  issueBytes: 256 * KIB,
   outputs: 100,
   outputBytes: 64 * KIB,
   reportBytes: 4 * MIB,

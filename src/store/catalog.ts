@@ -23,7 +23,12 @@ export type Catalog = Omit<TipIndex<Line, never>, "shared">;
 
 /** The runs that have a ref. */
 export function readCatalog(repo: Repository): Promise<Catalog> {
-  return readIndex(repo, { file: "catalog", fromState: lineFor }, listTips(repo));
+  return readCatalogOf(repo, "catalog", listTips(repo));
+}
+
+/** Of exactly these runs, given as id to tip. `file` names the cache. */
+export function readCatalogOf(repo: Repository, file: string, tips: ReadonlyMap<string, string>): Promise<Catalog> {
+  return readIndex(repo, { file, fromState: lineFor }, tips);
 }
 
 /** The archived runs too. */

@@ -24,14 +24,26 @@ export function excerptFile(repo: Location, id: string, name: string): string {
 
 /** A name for this worktree that says nothing of the machine, and survives a move of the repository. */
 export function worktreeId(repo: Location): string {
-  const file = join(repo.gitDir, "tgp", "worktree.json");
-  const known = readDisposable<unknown>(file);
+  const known = readDisposable<unknown>(join(repo.gitDir, "tgp", "worktree.json"));
   if (typeof known === "string") return known;
   // Derived, not random, so that it comes back the same after the local folder is deleted.
   const { ino, birthtimeNs } = statSync(repo.gitDir, { bigint: true });
   const id = (((ino << 64n) + birthtimeNs) % WORKTREE_IDS).toString(36);
-  writeDisposable(file, JSON.stringify(id));
+  setWorktreeId(repo, id);
   return id;
+}
+
+export function setWorktreeId(repo: Location, id: string): void {
+  writeDisposable(join(repo.gitDir, "tgp", "worktree.json"), JSON.stringify(id));
+}
+
+/** For a worktree that tgp made: the user's checkout, from which it was made. */
+export function noteCheckout(worktree: Location, root: string): void {
+  writeDisposable(join(worktree.gitDir, "tgp", "checkout.json"), JSON.stringify(root));
+}
+
+export function checkoutOf(worktree: Location): string | undefined {
+  return readDisposable<string>(join(worktree.gitDir, "tgp", "checkout.json"));
 }
 
 function worktreeRunsFile(repo: Pick<Location, "gitDir">): string {

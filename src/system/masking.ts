@@ -7,7 +7,7 @@ const SECRET_NAME =
 const NOT_A_SECRET = /^GIT_CONFIG_KEY_|_(FILE|PATH|DIR|SOCK)$/i;
 const URL_PASSWORD = /(:\/\/[^\s/:@]{0,256}:)[^\s/]{1,512}@/g;
 // A shorter value would mask ordinary words.
-const SHORTEST_SECRET = 6;
+export const SHORTEST_SECRET = 6;
 
 /** Masks URL passwords, tokens of known shapes, the values of secret-looking variables, and what `alsoIn` finds. */
 export function masker(env: Env, alsoIn: (text: string) => string[] = () => []): (text: string) => string {

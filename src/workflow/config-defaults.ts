@@ -43,6 +43,8 @@ export interface ProjectConfig {
   sync: "manual" | "auto";
   transport: "refs" | "branches";
   share_logs: boolean;
+  /** The suite can run beside itself, so driven jobs need not take turns at the gates. */
+  parallel_tests?: boolean;
   /** The agent that `tgp run` uses unless told otherwise. */
   agent?: string;
   agents?: Record<string, AgentConfig>;

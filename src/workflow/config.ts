@@ -60,6 +60,7 @@ export const writtenConfig = z.strictObject({
   sync: z.optional(z.enum(["manual", "auto"])),
   transport: z.optional(z.enum(["refs", "branches"])),
   share_logs: z.optional(z.boolean()),
+  parallel_tests: z.optional(z.boolean()),
   agent: z.optional(agentChoiceSchema),
   agents: z.optional(z.record(nameSchema, writtenAgent)),
 });

@@ -1,13 +1,16 @@
 // The values in the worktree's untracked .env files, which a failing test may print and an agent then quote.
 
-import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { decodePath, records } from "../git/objects.ts";
-import type { Repository } from "../git/repository.ts";
+import { discover, REPOSITORY_VARIABLES, type Repository } from "../git/repository.ts";
+import { orError, TgpError } from "../run/errors.ts";
 import { remembered } from "../run/maps.ts";
+import { checkoutOf } from "../store/local.ts";
+import { without } from "../system/environment.ts";
 import { builtin } from "../system/fast/lazy.ts";
 import { decodeText, readUpTo } from "../system/files.ts";
-import { isSecretVariable } from "../system/masking.ts";
+import { isSecretVariable, SHORTEST_SECRET } from "../system/masking.ts";
 
 const ENV_FILE = /(^|\/)(\.env[^/]*|[^/]*\.env|\.dev\.vars)$/i;
 const TEMPLATE = /[.-](example|sample|template|dist|defaults)$/i;
@@ -24,17 +27,27 @@ export function isTemplate(path: string): boolean {
 
 /** Gives the function that finds these values in a text. A value that is committed anyway is no secret. */
 export function envFileSecrets(repo: Repository): (text: string) => string[] {
-  const known = new Map<string, string[]>();
+  let values: string[] | undefined;
   const committed = new Map<string, boolean>();
   return (text) => {
-    // Listing every folder takes a git process, which a few plain words are not worth.
-    const everywhere = /\S{16}|(?=\S{8})\S*[^\p{L}\s.,:;]/u.test(text);
-    return remembered(known, String(everywhere), () =>
-      valuesIn(repo, everywhere ? untracked(repo) : readdirSync(repo.root)),
-    )
+    if (text.length < SHORTEST_SECRET) return [];
+    values ??= checkoutsOf(repo).flatMap((checkout) => valuesIn(checkout, untracked(checkout)));
+    return values
       .filter((value) => text.includes(value))
       .filter((value) => !remembered(committed, value, () => isCommitted(repo, value)));
   };
+}
+
+/** From a linked worktree, an agent or a test can read the files of the checkout that it was made from. */
+function checkoutsOf(repo: Repository): Repository[] {
+  if (repo.gitDir === repo.commonDir) return [repo];
+  const main = basename(repo.commonDir) === ".git" ? dirname(repo.commonDir) : undefined;
+  const others = [...new Set([main, checkoutOf(repo)])].flatMap((root) => {
+    const found =
+      root === undefined ? undefined : orError(() => discover(root, without(repo.env, REPOSITORY_VARIABLES)).repo);
+    return found === undefined || found instanceof TgpError ? [] : found;
+  });
+  return [repo, ...others];
 }
 
 /** Ignored files too, but not those inside a folder of which git tracks nothing, such as node_modules. */

@@ -1,8 +1,9 @@
 // The branch on which a run was last worked. It is a local note, since branches are renamed and mean nothing elsewhere.
 import { join } from "node:path";
 import type { Repository } from "../git/repository.ts";
-import { currentBranch, resolveCommit } from "../git/trunk.ts";
+import { currentBranch, findTrunk, resolveCommit } from "../git/trunk.ts";
 import { runChange } from "../run/change.ts";
+import { TgpError } from "../run/errors.ts";
 import { hasWork } from "../run/leases.ts";
 import type { RunState } from "../run/state.ts";
 import { runFolder, worktreeId } from "../store/local.ts";
@@ -29,6 +30,23 @@ export function isOnThisBranch(repo: Repository, state: RunState, isCurrent: boo
   if (!isCurrent) return false;
   const isTrunk = state.trunk === null || state.trunk.endsWith(`/${noted}`);
   return (isTrunk && runChange(state.marks).length === 0) || !resolveCommit(repo, `refs/heads/${noted}`);
+}
+
+/** A run that was given a branch of its own would lose its files anywhere else. It may follow that to a new name. */
+export function assertOnOwnBranch(repo: Repository, { id, branch, status, worktree, reopened_from }: RunState): void {
+  if (!branch || status === "aborted") return;
+  const here = checkedOutBranch(repo);
+  if (here === branch) return;
+  const isHome = worktree === worktreeId(repo);
+  if (here && (status === "done" ? !isTrunk(repo, here) : isHome && reopened_from && here === branchOfRun(repo, id)))
+    return;
+  if (isHome && !resolveCommit(repo, `refs/heads/${branch}`)) return;
+  const message = `Run ${id} is worked on its own branch, ${branch}, which is not checked out here.`;
+  throw new TgpError("WRONG_WORKTREE", message, `To have it go on there: tgp run ${id}`);
+}
+
+function isTrunk(repo: Repository, branch: string): boolean {
+  return findTrunk(repo)?.name === branch;
 }
 
 /** `currentBranch`, without a git process where HEAD's file says it. With reftable, that file holds a dummy. */

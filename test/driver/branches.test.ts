@@ -60,13 +60,12 @@ describe.skipIf(WINDOWS)("--worktree", () => {
   });
 });
 
-test.skipIf(WINDOWS)("a run whose worktree was removed is neither moved into the checkout nor called verified", () => {
+test.skipIf(WINDOWS)("the work is committed before it asks, and approving is the last step", () => {
   const { repo, run } = driven(flow({ a: [{ type: "manual" }] }), { a: [EDIT] }, { files });
-  const { run_id, worktree } = run("flow", "--worktree").json;
-  repo.git("worktree", "remove", "--force", worktree);
-  expect(run(run_id).json.error.message).toContain("is gone");
-  repo.tgp("approve", run_id, "a");
-  expect(run(run_id).json.error.message).toContain("holds nothing of the run's change");
+  const { run_id, branch, worktree, verified } = run("flow", "--worktree").json;
+  expect([verified, repo.git("diff", "--name-only", "main", branch)]).toEqual([undefined, "a.txt\ngone.txt"]);
+  expect(repo.tgp("approve", run_id).json).toMatchObject({ state: "done", branch, verified: true });
+  expect([existsSync(worktree), repo.git("rev-list", "--count", `main..${branch}`)]).toEqual([false, "1"]);
 });
 
 describe.skipIf(WINDOWS)("--each", () => {
@@ -96,7 +95,9 @@ describe.skipIf(WINDOWS)("--each", () => {
     repo.tgp("retry", first.json.runs[1].run_id, "a");
     const { code, stdout } = run(...each, "--pretty");
     expect([code, turns().length]).toEqual([0, 4]);
-    expect(stdout).toMatch(/branch +outcome +proof +concerns +time +spend\n(tgp\/\S+ +done +verified +0 .*\n){3}total/);
+    expect(stdout).toMatch(
+      /branch +outcome +proof .* title\n(tgp\/\S+ +done +verified +0 .*(Waits|Fails|Runs)\n){3}total/,
+    );
     expect(repo.tgp("verify", "--head", "tgp/fails").code).toBe(0);
     expect(remote.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
   });

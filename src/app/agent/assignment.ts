@@ -14,6 +14,7 @@ import { envelope } from "../call/open-run.ts";
 const MOST_EARLIER = 20;
 
 export interface Assignment extends Pick<Envelope, "run_id" | "title" | "workdir" | "concerns"> {
+  issue: RunState["issue"];
   task: TaskView;
   turn: string;
   needs: ReportNeeds;
@@ -49,11 +50,14 @@ export function assignmentOf(context: Context, state: RunState): Assignment | un
   const mustChangeNothing = gates.some(({ gate }, index) => forbidsEdits(gate) && !failed[index]);
   return {
     ...{ run_id, title, workdir, concerns, needs },
+    issue: state.issue,
     task: view,
     turn: task.turn,
     agent: reviewsAgain ? definitionOf(state, ownerOf(state, verdict.ref)).agent : definition.agent,
     readOnly: reviewsAgain || mustChangeNothing,
-    needsAuthor: reviewsAgain && gates.some((gate, index) => gate !== verdict && failed[index]),
+    needsAuthor:
+      reviewsAgain &&
+      (task.evaluated ? gates.some((gate, index) => gate !== verdict && failed[index]) : Boolean(task.feedback)),
     allow: definition.allow,
     commands: Object.values(state.config.commands).flatMap((command) => command ?? []),
     earlier: latestOf(state.settled).map(({ id, report, skipped, approval }) =>

@@ -49,7 +49,7 @@ async function cancel(context: Context, run: StoredRun): Promise<Answer> {
   return { state };
 }
 
-function assertOnItsBranch(repo: Repository, state: RunState): void {
+export function assertOnItsBranch(repo: Repository, state: RunState): void {
   const branch = checkedOutBranch(repo);
   if (state.scope === null || (branch !== undefined && branch === branchOfRun(repo, state.id))) return;
   const { mark, delta } = capture(repo, state);

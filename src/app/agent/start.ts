@@ -82,10 +82,14 @@ interface StartOptions {
   before?: RunState;
   /** In place of the worktree's config. */
   config?: ProjectConfig;
+  /** What follows the workflow's name in the run's id, in place of a random word. */
+  id?: string;
+  branch?: string;
+  issue?: RunState["issue"];
 }
 
 export async function startRun(context: Context, input: Input, options: StartOptions = {}): Promise<Update> {
-  const { actor, claim = true, current = true } = options;
+  const { actor, claim = true, current = true, branch, issue } = options;
   assertNotDrivenAgent(context);
   const { repo, env, cwd } = context;
   const cache = localFolder(repo, "parsed");
@@ -103,7 +107,7 @@ export async function startRun(context: Context, input: Input, options: StartOpt
   assertGitIsRecent(repo);
   assertWritable(repo);
 
-  const id = newRunId(workflow.id);
+  const id = newRunId(workflow.id, options.id);
   const run = portable(
     context,
     placed(context, { id, workflow, config, params, scope: "" }, input.params?.workdir !== undefined),
@@ -115,13 +119,13 @@ export async function startRun(context: Context, input: Input, options: StartOpt
   const sync = project.sync === "auto" ? project.sync : undefined;
   const replaces = config.ask_when && replaced(options.before, point.mark.head, input.base !== undefined);
   const events = decideStart(
-    { type: "run_started", release: VERSION, ...facts, ...point, replaces, sync, config, workflow },
+    { type: "run_started", release: VERSION, ...facts, ...point, replaces, sync, branch, issue, config, workflow },
     claim ? context.worker : undefined,
     inputs,
   );
   const created = await createRun(repo, { events, files: { [WORKFLOW_PATH]: source } });
   // The random id was taken.
-  if (!created) return startRun(context, input, options);
+  if (!created) return startRun(context, input, { ...options, id: undefined });
   const advice = adviceOnEarlierEdits(context, created.state, input.template);
   if (advice) context.warnings.push(advice);
   if (current) await makeCurrent(repo, created.state);
@@ -130,9 +134,9 @@ export async function startRun(context: Context, input: Input, options: StartOpt
   return created;
 }
 
-function newRunId(workflowId: string): string {
+function newRunId(workflowId: string, word = randomId(6)): string {
   const stem = workflowId.replace(/[^\w-]+/g, "-").replace(/^-+/, "");
-  return `${stem.slice(0, 60) || "run"}-${randomId(6)}`;
+  return `${stem.slice(0, 60) || "run"}-${word}`;
 }
 
 function withoutSecrets(context: Context, given: Record<string, string>): Record<string, string> {

@@ -14,8 +14,9 @@ export interface Input {
 
   agent?: string;
   worktree?: boolean;
-  /** The text of a file of titles. */
+  /** The file or folder that lists the issues. */
   each?: string;
+  pr?: boolean;
   jobs?: number;
   keep_waiting?: boolean;
   max_minutes?: number;

@@ -1,6 +1,7 @@
 // How every command about a run begins and ends.
 
 import { valuesOf, workdirOf } from "../../evaluation/placeholder-values.ts";
+import type { Repository } from "../../git/repository.ts";
 import { agentView, type Viewer } from "../../run/agent-view.ts";
 import type { CallResult, Envelope } from "../../run/envelope.ts";
 import { TgpError } from "../../run/errors.ts";
@@ -12,7 +13,7 @@ import { likelyCurrentRun } from "../../store/shortcuts.ts";
 import { errorCode, readIfThere } from "../../system/files.ts";
 import { fillText } from "../../workflow/placeholders.ts";
 import { currentRun, makeCurrent } from "../../worktree/current-run.ts";
-import { noteBranch } from "../../worktree/run-branch.ts";
+import { assertOnOwnBranch, branchOfRun, checkedOutBranch, noteBranch } from "../../worktree/run-branch.ts";
 import { strayNamer } from "../../worktree/stray-names.ts";
 import { linkIfShared } from "./apply.ts";
 import { canvasOf } from "./canvas-url.ts";
@@ -32,12 +33,20 @@ export async function openRun(
   const likely = name ?? likelyCurrentRun(caller.cwd);
   const { context, tip } = openContext(caller, likely);
   const { repo } = context;
+  const named = name ?? (await runOfBranchHere(repo));
   let run: StoredRun;
-  if (tip && likely && likely === (name ?? worktreeRuns(repo)?.[0])) run = await loadRun(repo, likely, tip);
-  else if (name === undefined) run = await currentRun(repo);
-  else run = fetch ? await findHereOrOnRemote(context, name) : await findRun(repo, name);
+  if (tip && likely && likely === (named ?? worktreeRuns(repo)?.[0])) run = await loadRun(repo, likely, tip);
+  else if (named === undefined) run = await currentRun(repo);
+  else run = fetch || name === undefined ? await findHereOrOnRemote(context, named) : await findRun(repo, named);
   const link = fetch ? await linkIfShared(context, run.state) : undefined;
   return { context, run: link ? await link.fetch(run) : run };
+}
+
+/** Where the checked-out branch is not that of the worktree's current run, the run that belongs to it, if any does. */
+async function runOfBranchHere(repo: Repository): Promise<string | undefined> {
+  const [branch, [current] = []] = [checkedOutBranch(repo), worktreeRuns(repo)];
+  if (branch === undefined || (current !== undefined && branchOfRun(repo, current) === branch)) return undefined;
+  return (await import("../../verify/branch-run.ts")).runOfBranch(repo, branch, current);
 }
 
 async function findHereOrOnRemote(context: Context, name: string): Promise<StoredRun> {
@@ -75,6 +84,7 @@ export async function withRun(
 export function withAgentRun(caller: Caller, name: string | undefined, action: Action): Promise<Envelope> {
   return withRun(caller, name, async (context, run) => {
     assertNotDrivenAgent(context);
+    assertOnOwnBranch(context.repo, run.state);
     noteAgentCall(context.repo, run.state.id);
     // The call may end the run, and then this was its last branch.
     noteBranch(context.repo, run.state);

@@ -17,7 +17,7 @@ import { sha256 } from "../../system/hashes.ts";
 import { recheckAtOnce } from "../agent/done.ts";
 import { applyCommand, inputsFor } from "../call/apply.ts";
 import type { Caller, Context } from "../call/context.ts";
-import { type Input, required } from "../call/input.ts";
+import type { Input } from "../call/input.ts";
 import { withRun } from "../call/open-run.ts";
 import { personCalling } from "../call/person.ts";
 import { requiredText, storableText } from "../call/typed-text.ts";
@@ -61,7 +61,7 @@ function rule(
 ): Promise<Update> {
   const actor = personCalling(context, intended);
   const waiting = (state: RunState, asked?: string): TaskState =>
-    awaitedTask(openDecision(context, state), required(input, "task_id"), asked);
+    awaitedTask(openDecision(context, state), input.task_id ?? onlyWaitingTask(run.state), asked);
   const review = (of: StoredRun): Promise<Review> =>
     approvalReview(context, of, waiting(of.state), { person: actor.name });
 
@@ -87,6 +87,19 @@ function rule(
     if (edited.length > 0) context.warnings.push(editedAfterReport(edited));
     return after;
   });
+}
+
+function onlyWaitingTask({ id, tasks }: RunState): string {
+  const [first, second] = tasks.filter(({ status }) => status === "awaiting_approval");
+  if (!first)
+    throw new TgpError(
+      "NOT_AWAITING_APPROVAL",
+      `No task of run ${id} waits for approval.`,
+      `See the run: tgp status ${id}`,
+    );
+  if (second)
+    throw new TgpError("USAGE", `Several tasks of run ${id} wait.`, `Name one: tgp approve ${id} ${first.id}`);
+  return first.id;
 }
 
 /** Records a ruling on the task as it was shown. */

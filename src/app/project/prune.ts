@@ -17,6 +17,7 @@ import { personCalling } from "../call/person.ts";
 import { pastTime } from "../call/times.ts";
 import { type Archived, archiveEverywhere, archiveHere } from "./archive.ts";
 import { chosenRemote } from "./sync.ts";
+import { clearAbandoned } from "./worktrees.ts";
 
 export interface Pruned extends Partial<Archived> {
   freed_bytes: number;
@@ -24,10 +25,12 @@ export interface Pruned extends Partial<Archived> {
   runs: number;
   /** Files and folders of killed processes, and of runs whose ref is gone. */
   leftovers: number;
+  /** The worktrees and branches of driven runs that were removed, in words. */
+  cleared?: string[];
 }
 
 // A run's small files stay: its cached state, and what a later recheck goes by.
-const BULK = /^(objects|logs|passes|evaluations|index-.*|kept-index|.*\.tmp)$/;
+const BULK = /^(objects|logs|passes|evaluations|transcripts|conversations|index-.*|kept-index|.*\.tmp)$/;
 // Anything younger may belong to a command that is at work now, such as a `start` that has no ref yet.
 const LEFT_MS = 60 * 60 * 1000;
 
@@ -35,7 +38,14 @@ export async function prune(caller: Caller, input: Input): Promise<Pruned> {
   const { context } = openContext(caller);
   assertWritable(context.repo);
   const archived = await archive(context, input);
-  return { ...(await freeLocalFiles(context.repo)), ...archived };
+  const cleared = await clearAbandoned(context);
+  const warnings = [...new Set([...(archived?.warnings ?? []), ...context.warnings])];
+  return {
+    ...(await freeLocalFiles(context.repo)),
+    ...archived,
+    ...(cleared.length > 0 && { cleared }),
+    ...(warnings.length > 0 && { warnings }),
+  };
 }
 
 async function archive(context: Context, { older_than, on_remote }: Input): Promise<Archived | undefined> {

@@ -4,9 +4,15 @@ import { base, currentRun, flag, note, reason, run, task, title, yes } from "./f
 export const FOR_PEOPLE: Row[] = [
   {
     name: "approve",
-    summary: "Approve a task that waits for a person",
-    fields: [run, task, note, yes, flag("all", "--all", "also show what you have approved before")],
-    examples: ["tgp approve bugfix-k3x approval"],
+    summary: "Approve a task that waits for a person, or go through all that wait",
+    fields: [
+      { ...run, cli: "[run]", help: "the run; by default each that waits, in turn" },
+      { ...task, cli: "[task]", help: "the task; by default the one that waits" },
+      note,
+      yes,
+      flag("all", "--all", "also show what you have approved before"),
+    ],
+    examples: ["tgp approve", "tgp approve bugfix-k3x approval"],
     humanOnly: true,
     run: async (caller, input) => (await import("../people/rulings.ts")).approve(caller, input),
   },

@@ -8,7 +8,12 @@ export const handle: Handler = async (caller, input) => {
   return {
     json: pruned,
     pretty: (style) =>
-      [...archivedLines(pruned), freedLine(pruned), ...warningLines(pruned.warnings, style)].join("\n"),
+      [
+        ...archivedLines(pruned),
+        ...(pruned.cleared ?? []).map((what) => `Removed ${oneLine(what)}.`),
+        freedLine(pruned),
+        ...warningLines(pruned.warnings, style),
+      ].join("\n"),
   };
 };
 

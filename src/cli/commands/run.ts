@@ -1,48 +1,51 @@
-import { setMaxListeners } from "node:events";
+import { readdirSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { approve } from "../../app/people/rulings.ts";
 import { drive } from "../../driver/driver.ts";
-import { type Batch, driveEach } from "../../driver/each.ts";
+import { driveEach } from "../../driver/list/each.ts";
+import type { IssueSource } from "../../driver/list/issues.ts";
 import { type Audience, Plan } from "../../driver/plan.ts";
 import { targetOf } from "../../driver/targets.ts";
 import { TgpError } from "../../run/errors.ts";
+import { assertWithin } from "../../run/limits.ts";
 import { write } from "../../system/fast/output.ts";
-import { LiveView } from "../driven/live.ts";
-import { prettyBatch, prettyDriven } from "../driven/outcome.ts";
+import { batchReply, driving, exitFor } from "../driven/call.ts";
+import { prettyDriven } from "../driven/outcome.ts";
 import { prettyRefusal } from "../pretty.ts";
-import { EXIT, type Handler, type Terminal } from "../reply.ts";
+import type { Handler, Terminal } from "../reply.ts";
 import { terminalReviewer } from "../reviewer.ts";
 import { readText } from "../values.ts";
 
-export const handle: Handler = async (given, input, terminal) => {
-  const caller = { ...given, onProgress: undefined, signal: untilSignalled() };
-  if (input.jobs !== undefined && input.each === undefined) {
+export const handle: Handler = (given, input, terminal) => {
+  const { each, jobs, note } = input;
+  if (jobs !== undefined && each === undefined) {
     throw new TgpError("USAGE", "--jobs needs --each.", "For example: tgp run bugfix --each bugs.txt --jobs 4");
   }
-  const view = new LiveView(terminal.style, {
-    isLive: given.onProgress !== undefined,
-    isBatch: input.each !== undefined,
-  });
-  try {
-    if (input.each !== undefined) {
-      const titles = readText(input.each, caller.cwd, "reportBytes");
-      const batch = await driveEach(await Plan.make(caller, input, view), titles);
-      return { json: batch, pretty: (style) => prettyBatch(batch, style), exit: exitFor(batch.runs) };
+  if (note !== undefined && each !== undefined) {
+    throw new TgpError("USAGE", "--note is for one run.", 'For example: tgp run bugfix-k3x --note "Rename it"');
+  }
+  return driving(given, terminal, each !== undefined, async (caller, view) => {
+    if (each !== undefined) {
+      const source = readSource(each, caller.cwd);
+      return batchReply(await driveEach(await Plan.make(caller, input, view), source));
     }
     const ask = caller.interactive ? askOnTerminal(terminal) : undefined;
     const plan = await Plan.make(caller, input, { onActivity: view.onActivity, onNote: view.onNote, ask });
     const driven = await drive(plan, () => targetOf(plan));
     return { json: driven, pretty: (style) => prettyDriven(driven, style), exit: exitFor([driven]) };
-  } finally {
-    view.close();
-  }
+  });
 };
 
-/** A second Ctrl-C ends tgp at once, and its watchdogs end the rest. */
-function untilSignalled(): AbortSignal {
-  const stop = new AbortController();
-  setMaxListeners(0, stop.signal);
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.once(signal, () => stop.abort("interrupt"));
-  return stop.signal;
+function readSource(path: string, cwd: string): IssueSource {
+  const statOf = (name: string) => statSync(resolve(cwd, name), { throwIfNoEntry: false });
+  if (path === "-" || !statOf(path)?.isDirectory()) return readText(path, cwd, "reportBytes");
+  const names = readdirSync(resolve(cwd, path)).filter((name) => !/^(\.|thumbs\.db$|desktop\.ini$)|~$/i.test(name));
+  assertWithin("titles", names.length, "Files in the folder", "Split it.");
+  return names
+    .sort(new Intl.Collator("en", { numeric: true }).compare)
+    .map((name) => join(path, name))
+    .filter((name) => statOf(name)?.isFile())
+    .map((name) => ({ name, text: readText(name, cwd, "reportBytes") }));
 }
 
 function askOnTerminal(terminal: Terminal): Audience["ask"] {
@@ -51,13 +54,4 @@ function askOnTerminal(terminal: Terminal): Audience["ask"] {
     const { error } = await approve(caller, input, terminalReviewer(caller, input, terminal, "Approve"));
     if (error && error.code !== "INTERRUPTED") write(2, `${prettyRefusal(error, terminal.style)}\n`);
   };
-}
-
-function exitFor(runs: Batch["runs"]): number {
-  const exits = runs.map(({ state, error }) => {
-    if (error?.code === "INTERRUPTED") return EXIT.interrupted;
-    if (error) return error.code === "LIMIT_REACHED" ? EXIT.failed : EXIT.refused;
-    return state === "blocked" || state === "aborted" ? EXIT.failed : EXIT.ok;
-  });
-  return [EXIT.interrupted, EXIT.refused, EXIT.failed].find((exit) => exits.includes(exit)) ?? EXIT.ok;
 }

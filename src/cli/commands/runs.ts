@@ -45,6 +45,7 @@ function runLines(run: ListedRun, width: number, style: Style): string[] {
     `${progress.completed}/${progress.total}`.padStart(5),
     style.dim(updated_at.slice(0, 16).replace("T", " ")),
     oneLine(title, 60),
+    ...(run.branch ? [style.dim(oneLine(run.branch))] : []),
   ];
   return [
     cells.join("  "),

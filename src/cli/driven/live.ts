@@ -60,7 +60,12 @@ export class LiveView implements Watcher {
     const { dim, cyan } = this.style;
     const lines = [...this.activities].slice(0, SHOWN_RUNS).flatMap(([runId, activity]) => {
       const { task, agent, phase, gate = "gates", since, usage } = activity;
-      const doing = phase === "gates" ? oneLine(gate, 60) : `${agent}${phase === "retrying" ? " (backing off)" : ""}`;
+      const others: Partial<Record<Activity["phase"], string>> = {
+        gates: oneLine(gate, 60),
+        queued: "waits for its turn at the gates",
+        retrying: `${agent} (backing off)`,
+      };
+      const doing = others[phase] ?? agent;
       const figures = `${duration(Date.now() - since)}, so far ${usageInWords(usage)}`;
       return [
         `${cyan(spinner(Date.now()))} ${this.named(runId)}${oneLine(task ?? "")}: ${doing}  ${dim(figures)}`,

@@ -1,18 +1,18 @@
 // How driven runs ended, as a person reads it.
-import type { Driven } from "../../driver/driver.ts";
-import type { Batch } from "../../driver/each.ts";
+import type { Driven } from "../../driver/driven.ts";
+import type { Batch, Row } from "../../driver/list/batch.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../run/spend.ts";
-import { counted, oneLine } from "../../run/text.ts";
+import { counted, listed, oneLine } from "../../run/text.ts";
 import { columns, dollars, duration } from "../columns.ts";
 import { paragraphs } from "../paragraphs.ts";
 import { personsSteps, prettyEnvelope, prettyRefusal, warningLines } from "../pretty.ts";
 import type { Style } from "../reply.ts";
 
 export function prettyDriven(driven: Driven, style: Style): string {
-  const { run_id, state, branch, worktree, verified, usage } = driven;
-  const isLeft = ["awaiting_approval", "paused", "blocked"].includes(state);
+  const { run_id, state, branch, worktree, usage } = driven;
+  const isLeft = ["paused", "blocked"].includes(state) || (state === "awaiting_approval" && !branch);
   const facts = [
-    branch && `${style.dim("branch  ")} ${branch}${verified ? `  ${style.green("verified")}` : ""}`,
+    ...branchLines(driven, style),
     worktree && `${style.dim("worktree")} ${oneLine(worktree)}`,
     `${style.dim("agents  ")} ${usageInWords(usage)}`,
   ];
@@ -20,32 +20,83 @@ export function prettyDriven(driven: Driven, style: Style): string {
   return `\n${prettyEnvelope(driven, style)}${then}\n\n${facts.filter(Boolean).join("\n")}`;
 }
 
-export function prettyBatch({ runs, warnings }: Batch, style: Style): string {
+export function branchLines(
+  run: Pick<Driven, "branch" | "verified" | "overridden" | "pull_request">,
+  style: Style,
+): string[] {
+  const marks = [run.verified && style.green("verified"), run.overridden && style.yellow("overridden")];
+  return [
+    ...(run.branch ? [[`${style.dim("branch  ")} ${oneLine(run.branch)}`, ...marks.filter(Boolean)].join("  ")] : []),
+    ...(run.pull_request ? [`${style.dim("pull    ")} ${oneLine(run.pull_request.url)}`] : []),
+  ];
+}
+
+export function prettyBatch({ runs, collisions = [], warnings }: Batch, style: Style): string {
+  if (runs.length === 0) return paragraphs([warningLines(warnings, style), ["There is no branch to work on."]]);
   const driven = runs.filter((run) => "run_id" in run);
   const total = driven.map(({ usage }) => usage).reduce(addUsage, NO_USAGE);
-  const rows = runs.map((run) => ("run_id" in run ? rowOf(run) : [run.title, "not started"]));
-  const sum = ["total", "", "", "", duration(total.ms), spendInWords(total) ?? "-"];
-  const table = columns(["branch", "outcome", "proof", "concerns", "time", "spend"], [...rows, sum], style);
+  const rows = runs.map((run) => ("run_id" in run ? rowOf(run) : ["-", "not started", "-", "-", "-", "-", "-"]));
+  const sum = ["total", "", "", "", "", duration(total.ms), spendInWords(total) ?? "-"];
+  const titles = [style.bold("title"), ...runs.map(({ title }) => oneLine(title, 60))];
+  const table = columns(["branch", "outcome", "proof", "concerns", "pull", "time", "spend"], [...rows, sum], style).map(
+    (line, index) => `${line}  ${titles[index] ?? ""}`.trimEnd(),
+  );
+  const colliding = collisions.map(
+    ({ branches, paths }) =>
+      `${style.yellow("collision")} ${oneLine(branches.join(" and "))}, in ${oneLine(listed(paths, 3))}`,
+  );
   // What keeps one title from starting tends to keep all the rest.
   const told = runs.filter(
     (run) => "run_id" in run || runs.find(({ error }) => error?.message === run.error.message) === run,
   );
-  const left = told.map((run) => {
-    const steps = "run_id" in run ? personsSteps(run).map((step) => `${style.dim("→")} ${step}`) : [];
-    const lines = run.error ? [prettyRefusal(run.error, style)] : steps;
-    return lines.length > 0 ? [style.bold(oneLine(run.title, 100)), ...lines] : [];
-  });
-  const again = left.some((lines) => lines.length > 0) ? ["The same command goes on with what is left."] : [];
-  return `\n${paragraphs([...left, warningLines(warnings, style), table, again])}`;
+  const troubles = told.map((run) => troubleLines(run, style));
+  return `\n${paragraphs([...troubles, warningLines(warnings, style), table, colliding, nextSteps(runs, collisions.length > 0, style)])}`;
 }
 
-function rowOf({ branch, title, state, error, verified, proved = [], concerns = [], usage }: Driven): string[] {
-  const proof = [verified && "verified", proved.length > 0 && counted(proved.length, "test")].filter(Boolean);
+function troubleLines(run: Row, style: Style): string[] {
+  const title = style.bold(oneLine(run.title, 100));
+  if (run.error) return [title, prettyRefusal(run.error, style)];
+  if (run.state !== "blocked" && run.state !== "paused") return [];
+  const errors = run.tasks.flatMap(({ task_id, error }) => (error ? `${task_id}: ${oneLine(error, 400)}` : []));
+  return [title, ...errors, ...personsSteps(run).map((step) => `${style.dim("→")} ${step}`)];
+}
+
+function nextSteps(runs: Row[], hasCollision: boolean, style: Style): string[] {
+  const waiting = runs.filter(({ state }) => state === "awaiting_approval" || state === "blocked").length;
+  const steps = [
+    waiting > 0 && `tgp approve  ${style.dim(`goes through what waits for you (${waiting})`)}`,
+    (waiting > 0 || hasCollision || runs.some((run) => "run_id" in run && (run.error || run.state === "paused"))) &&
+      `tgp tend     ${style.dim("goes on with what is left, and mends a branch that no longer merges")}`,
+    runs.some((run) => !("run_id" in run)) && "The same command starts the titles that are left.",
+  ];
+  return steps.flatMap((step) => (step ? `${style.dim("→")} ${step}` : []));
+}
+
+function rowOf(driven: Driven): string[] {
+  const {
+    branch,
+    state,
+    error,
+    verified,
+    overridden,
+    already_failing,
+    left,
+    proved = [],
+    concerns = [],
+    usage,
+  } = driven;
+  const proof = [
+    verified && "verified",
+    proved.length > 0 && counted(proved.length, "test"),
+    already_failing && `${already_failing} failing before`,
+    overridden && "OVERRIDDEN",
+  ];
   return [
-    branch ?? title,
-    error ? "stopped" : state.replace("_", " "),
-    proof.join(", ") || "-",
+    branch ?? "-",
+    left ?? (error ? "stopped" : state.replace("_", " ")),
+    proof.filter(Boolean).join(", ") || "-",
     String(concerns.length),
+    driven.pull_request ? `#${driven.pull_request.number}` : "-",
     duration(usage.ms),
     spendInWords(usage) ?? "-",
   ];

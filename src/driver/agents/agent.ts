@@ -59,7 +59,7 @@ export type TurnEnd = {
   totals?: Partial<Usage>;
 } & (
   | { how: "replied"; reply: string }
-  | { how: "faulted" | "logged_out"; cause: string }
+  | { how: "faulted" | "limited" | "logged_out"; cause: string }
   // The conversation could not be resumed; the turn's budget ran out.
   | { how: "forgot" | "out_of_budget" }
 );

@@ -92,6 +92,7 @@ function endOf(last: z.infer<typeof result>, failure: string | undefined): TurnE
   if (last.subtype === "error_max_budget_usd") return { how: "out_of_budget" };
   if (!last.is_error && last.subtype === "success") return { how: "replied", reply: last.result ?? "" };
   const cause = last.result || last.errors?.join("; ") || failure || String(last.subtype);
+  if (last.api_error_status === 429) return { how: "limited", cause };
   return { how: last.api_error_status === 401 ? "logged_out" : "faulted", cause };
 }
 
@@ -106,7 +107,7 @@ async function whyLoggedOut({ program, args = [] }: Agent, place: AgentPlace): P
   if (args.some((arg) => arg.startsWith("--settings"))) return undefined;
   let said = "";
   await runOnce([...program, "auth", "status"], place, (line) => {
-    said += line;
+    if (said.length < 10_000) said += line;
   });
   return parsedLine(z.object({ loggedIn: z.literal(false) }), said) && "claude auth status says so";
 }

@@ -4,7 +4,7 @@ import { TgpError } from "../../run/errors.ts";
 import { isSettled, type RunState } from "../../run/state.ts";
 import { writeWhole } from "../../system/files.ts";
 import { runsForHooks } from "../../worktree/idle-note.ts";
-import { type GitHook, isReplaying, say } from "./hook.ts";
+import { type GitHook, isMerging, isReplaying, say } from "./hook.ts";
 import { reformattedRun } from "./reformatted.ts";
 import { carriedOf, openRunsOf, stagedChange } from "./staged.ts";
 import { withTrailers } from "./trailers.ts";
@@ -15,7 +15,8 @@ export async function prepareCommitMessage(hook: GitHook, [path, source, commit]
   if (isReplaying(hook.repo)) return 0;
   const runs = await runsForHooks(hook.repo);
   const { elsewhere, finished } = runs;
-  const mayCarry = finished.length + elsewhere.length > 0;
+  // What a merge stages is the other side's work, which its own commits name.
+  const mayCarry = finished.length + elsewhere.length > 0 && !isMerging(hook.repo);
   const staged = mayCarry ? stagedChange(hook, (await isAmending(hook, source, commit)) ? "HEAD^" : "HEAD") : [];
   const open = openRunsOf(runs, () => staged);
   const reformatted = open.length === 0 ? reformattedRun(hook, staged, finished) : undefined;

@@ -1,0 +1,137 @@
+// Starts a run on a new branch, in a worktree of its own.
+import { existsSync, mkdirSync } from "node:fs";
+import { join, relative } from "node:path";
+import { startRun } from "../../app/agent/start.ts";
+import { openContext } from "../../app/call/context.ts";
+import { refusalOf } from "../../app/call/failures.ts";
+import { abandon, addWorktree, clearUnstarted, lockBranchName, uncommittedPaths } from "../../app/project/worktrees.ts";
+import { storable } from "../../evaluation/redact.ts";
+import { listRemoteRefs } from "../../git/remote.ts";
+import { isAncestor, resolveCommit } from "../../git/trunk.ts";
+import { TgpError } from "../../run/errors.ts";
+import { listed, oneLine } from "../../run/text.ts";
+import { noteUnstarted } from "../../store/activity.ts";
+import { readWholeCatalog } from "../../store/catalog.ts";
+import { worktreeId } from "../../store/local.ts";
+import { loadRun, type StoredRun } from "../../store/runs.ts";
+import { syncRuns } from "../../store/sync.ts";
+import { realPath } from "../../system/paths.ts";
+import type { Unlock } from "../../system/pid-lock.ts";
+import type { FoundWorkflow } from "../../workflow/find.ts";
+import { interrupted } from "../limits.ts";
+import type { Issue } from "../list/issues.ts";
+import type { Plan } from "../plan.ts";
+import { homeAt } from "./home.ts";
+import { branchNames } from "./names.ts";
+import { prepare } from "./prepare.ts";
+import { fetchedTip } from "./remote.ts";
+
+/** What the new branches of one call share. */
+export interface Origin {
+  found: FoundWorkflow;
+  /** The commit where the user stands. */
+  from: string;
+  /** The names of branches that are not in this clone, but on the remote or in the record of some run. */
+  taken: string[];
+}
+
+export async function originOf(plan: Plan, found: FoundWorkflow): Promise<Origin> {
+  const { repo, warnings, signal } = plan.context;
+  const from = resolveCommit(repo, "HEAD");
+  if (!from) throw new TgpError("WORKTREE_NOT_READY", "There is no commit to make a branch from.", "Commit first.");
+  const definitions = ["--ignored", "--untracked-files=all", "--", ".tgp/config.yaml", ".tgp/workflows"];
+  const rules = uncommittedPaths(repo, ...definitions).filter((path) => /\.ya?ml$/i.test(path));
+  if (rules.length > 0) {
+    const message = `${listed(rules)} is not committed as it is, so a new worktree would work by other rules.`;
+    throw new TgpError("WORKTREE_NOT_READY", message, "Commit it first.");
+  }
+  const others = uncommittedPaths(repo);
+  if (others.length > 0) warnings.push(`Not committed, and so not in the new worktree: ${listed(others)}.`);
+  await clearUnstarted(plan.context);
+  const taken = (await readWholeCatalog(repo)).runs.flatMap(({ summary }) => summary.branch ?? []);
+  if (!plan.input.pr) return { found, from, taken };
+
+  const { head, base, trunk } = plan.github();
+  if (!isAncestor(repo, from, (await fetchedTip(plan, trunk, base)) ?? from)) {
+    const message = `You stand on commits that ${base}/${trunk} lacks, and each pull request would publish them.`;
+    throw new TgpError("WORKTREE_NOT_READY", message, `Get them onto ${trunk} first, or switch to it.`);
+  }
+  const pushed = await listRemoteRefs(repo, head, ["refs/heads/tgp", "refs/heads/tgp[/-]*"], { signal });
+  return { found, from, taken: [...taken, ...[...pushed.keys()].map((ref) => ref.slice("refs/heads/".length))] };
+}
+
+/** With an `id` that every clone would choose, the remote lets only one of them have the run. That run is given. */
+export async function startOnBranch(
+  plan: Plan,
+  origin: Origin,
+  issue: Partial<Issue>,
+  id?: string,
+): Promise<StoredRun> {
+  const { context, caller, limits } = plan;
+  if (caller.signal?.aborted) throw interrupted();
+  limits.cost?.assertLeft();
+  limits.usage.assertNotSpent();
+  const title = oneLine(storable(context, issue.title || origin.found.workflow.title));
+  const begin = () => start(plan, origin, issue, title, id);
+  const hasCommands = Boolean(plan.config.commands.setup || plan.config.commands.test);
+  try {
+    const run = await (hasCommands ? plan.afterFirstStart(begin) : begin());
+    noteUnstarted(context.repo, title);
+    return run;
+  } catch (error) {
+    const refusal = refusalOf(error, context.repo);
+    if (refusal.code !== "INTERRUPTED") noteUnstarted(context.repo, title, refusal);
+    throw error;
+  }
+}
+
+async function start(
+  plan: Plan,
+  origin: Origin,
+  issue: Partial<Issue>,
+  title: string,
+  id?: string,
+): Promise<StoredRun> {
+  const { context, caller, config, input } = plan;
+  const { file } = origin.found;
+  const { number, body = "" } = issue;
+  const { branch, unlock } = freeName(plan, origin, title, number);
+  let root: string | undefined;
+  try {
+    const worktree = addWorktree(context, branch, origin.from);
+    root = worktree.root;
+    const home = homeAt(plan, worktree);
+    // Before the start, so that what it leaves is no part of the change.
+    await prepare(home.context, context.repo, config.commands.setup);
+    const cwd = join(root, relative(realPath(context.repo.root), realPath(caller.cwd)));
+    mkdirSync(cwd, { recursive: true });
+    const there = openContext({ ...home.caller, cwd }).context;
+    const work = { ...input, title: issue.title, template: existsSync(file) ? file : input.template };
+    const facts = { id, branch, issue: number || body ? { number, body: storable(context, body) } : undefined };
+    const { state } = await startRun(there, work, facts);
+    root = undefined;
+    if (input.pr) await syncRuns(context.repo, plan.github().head, [state.id], plan.syncOptions);
+    const run = await loadRun(context.repo, state.id);
+    if (run.state.worktree === worktreeId(worktree)) context.warnings.push(...there.warnings);
+    else root = worktree.root;
+    return run;
+  } finally {
+    if (root !== undefined) abandon(context, { root, branch });
+    unlock();
+  }
+}
+
+function freeName(
+  { context: { repo } }: Plan,
+  { taken }: Origin,
+  title: string,
+  issue: number | undefined,
+): { branch: string; unlock: Unlock } {
+  const local = repo.text(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/tgp*", "refs/heads/tgp/"]);
+  const names = branchNames(title, issue, new Set([...taken, ...local.split("\n")]));
+  for (;;) {
+    const branch = String(names.next().value);
+    const unlock = lockBranchName(repo, branch);
+    if (unlock) return { branch, unlock };
+  }
+}

@@ -1,0 +1,67 @@
+// The outcome of a call that goes over many runs.
+import { type Failure, failure } from "../../app/call/failures.ts";
+import { runChange } from "../../run/change.ts";
+import { grouped } from "../../run/maps.ts";
+import { loadRun } from "../../store/runs.ts";
+import { conflictsBetween } from "../branch/commit.ts";
+import { tipOf } from "../branch/remote.ts";
+import type { Driven } from "../driven.ts";
+import type { Plan } from "../plan.ts";
+
+/** A failure is a title for which no run could be made or opened. */
+export type Row = Driven | (Failure & { title: string });
+
+export interface Batch {
+  tgp: 1;
+  runs: Row[];
+  /** Pairs of branches of which only one can merge as it is. */
+  collisions?: Collision[];
+  warnings?: string[];
+}
+
+export interface Collision {
+  branches: [string, string];
+  paths: string[];
+}
+
+// Each pair costs a merge.
+const MOST_PAIRS = 2000;
+
+export async function batchOf(plan: Plan, work: { title: string; row: Promise<Driven | undefined> }[]): Promise<Batch> {
+  const rows = await Promise.all(work.map(({ title, row }) => row.catch((error) => ({ ...failure(error), title }))));
+  const runs = rows.filter((row) => row !== undefined);
+  const collisions = await collisionsAmong(plan, runs);
+  const warnings = [
+    ...new Set([...plan.context.warnings, ...runs.flatMap((run) => ("warnings" in run && run.warnings) || [])]),
+  ];
+  return {
+    tgp: 1,
+    runs,
+    collisions: collisions.length > 0 ? collisions : undefined,
+    warnings: warnings.length > 0 ? warnings : undefined,
+  };
+}
+
+async function collisionsAmong(plan: Plan, rows: Row[]): Promise<Collision[]> {
+  const { repo, warnings } = plan.context;
+  const edits: { branch: string; path: string }[] = [];
+  for (const row of rows) {
+    if (!("run_id" in row) || !row.branch || row.left) continue;
+    const { branch } = row;
+    edits.push(...runChange((await loadRun(repo, row.run_id)).state.marks).map(({ path }) => ({ branch, path })));
+  }
+  const pairs = new Map<string, [string, string]>();
+  for (const group of grouped(edits, ({ path }) => path).values()) {
+    for (const [index, { branch }] of group.entries()) {
+      for (const other of group.slice(index + 1)) pairs.set(`${branch} ${other.branch}`, [branch, other.branch]);
+    }
+  }
+  if (pairs.size > MOST_PAIRS)
+    warnings.push(`Only ${MOST_PAIRS} of ${pairs.size} pairs of branches were tried for a collision.`);
+  const tips = new Map([...new Set([...pairs.values()].flat())].map((branch) => [branch, tipOf(plan, branch)]));
+  return [...pairs.values()].slice(0, MOST_PAIRS).flatMap((branches) => {
+    const [one, other] = branches.map((branch) => tips.get(branch));
+    const paths = one && other ? conflictsBetween(repo, one, other) : [];
+    return paths.length > 0 ? { branches, paths } : [];
+  });
+}

@@ -1,0 +1,72 @@
+// `tgp tend`: goes over every open driven branch.
+import { openPullNumbers, readPull } from "../../github/pulls.ts";
+import { awaitOrError, TgpError } from "../../run/errors.ts";
+import { type CatalogEntry, readCatalog, readCatalogOf } from "../../store/catalog.ts";
+import { fetchRuns } from "../../store/remote-runs.ts";
+import { loadRun } from "../../store/runs.ts";
+import { syncRuns, warningsOf } from "../../store/sync.ts";
+import { tidy } from "../branch/deliver.ts";
+import { findHome } from "../branch/home.ts";
+import { localTip } from "../branch/names.ts";
+import { fetchedTip } from "../branch/remote.ts";
+import { driveInList, type Target } from "../driver.ts";
+import type { Plan } from "../plan.ts";
+import { type Batch, batchOf } from "./batch.ts";
+import { hasLanded } from "./landed.ts";
+
+export async function tend(plan: Plan): Promise<Batch> {
+  const news = await awaitOrError(takeNews(plan));
+  if (news instanceof TgpError) plan.context.warnings.push(`The remote's news are not known. ${news.message}`);
+  const { repo } = plan.context;
+  const open = news instanceof TgpError ? undefined : news;
+  const isOurs = ({ summary: { branch, state }, id }: CatalogEntry): boolean =>
+    branch !== undefined && state !== "aborted" && (open?.has(id) || localTip(repo, branch) !== undefined);
+  const runs = (await readCatalog(repo)).runs.filter(isOurs).reverse();
+  return batchOf(
+    plan,
+    runs.map(({ id, summary }) => ({ title: summary.title, row: driveInList(plan, () => targetOf(plan, id)) })),
+  );
+}
+
+/** Fetches the trunk, and the runs whose pull requests are open, whoever began them. Gives the ids of those. */
+async function takeNews(plan: Plan): Promise<Set<string>> {
+  const { trunk, remote } = plan;
+  if (trunk?.remote) await fetchedTip(plan, trunk.name, trunk.remote);
+  if (remote === undefined) return new Set();
+  const theirs = await fetchRuns(plan.context.repo, remote, undefined, plan.syncOptions);
+  const tips = new Map([...theirs].flatMap(([id, { tip, archived }]) => (archived ? [] : [[id, tip] as const])));
+  const driven = (await readCatalogOf(plan.context.repo, "catalog-remote", tips)).runs.filter(
+    ({ summary }) => summary.branch,
+  );
+  const numbers = driven.some(({ summary }) => summary.pull_request) ? await openPullNumbers(plan.github().api) : [];
+  const open = driven.filter(({ summary }) => numbers.includes(summary.pull_request?.number ?? 0));
+  const { repo, warnings } = plan.context;
+  const wanted = driven.filter((run) => open.includes(run) || localTip(repo, run.summary.branch ?? ""));
+  warnings.push(
+    ...warningsOf(
+      await syncRuns(
+        repo,
+        remote,
+        wanted.map(({ id }) => id),
+        plan.syncOptions,
+      ),
+    ),
+  );
+  return new Set(open.map(({ id }) => id));
+}
+
+async function targetOf(plan: Plan, id: string): Promise<Target> {
+  const run = await loadRun(plan.context.repo, id);
+  const { state } = run;
+  const pull = state.pull_request && (await readPull(plan.github().api, state.pull_request.number));
+  if (pull ? pull.state === "open" : !hasLanded(plan, state, state.branch)) return { run };
+  const home = state.status === "done" ? findHome(plan, state) : undefined;
+  if (home) tidy(plan, home, plan.context.warnings);
+  if (state.status === "open") {
+    const how = pull?.merged_at ? "merged" : "closed";
+    plan.context.warnings.push(
+      `Pull request ${pull?.number} was ${how} while its run was open. End that: tgp abort ${id}`,
+    );
+  }
+  return { instead: undefined };
+}

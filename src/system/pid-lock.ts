@@ -1,0 +1,58 @@
+// A lock among the processes of one machine. A holder that was killed holds nothing.
+import { linkSync, rmSync, statSync, utimesSync } from "node:fs";
+import { isAlive } from "./background.ts";
+import { errorCode, readIfThere, writeWhole } from "./files.ts";
+
+export type Unlock = () => void;
+
+const TOUCH_MS = 20_000;
+// After this long untouched, the process id in the file is another process's.
+const SILENT_MS = 600_000;
+
+/** Undefined where it is held, by this process too. */
+export function tryLock(file: string): Unlock | undefined {
+  if (!create(file) && !(clearIfStale(file) && create(file))) return undefined;
+  const timer = setInterval(() => touch(file), TOUCH_MS).unref();
+  return () => {
+    clearInterval(timer);
+    rmSync(file, { force: true });
+  };
+}
+
+export function holderOf(file: string): number | undefined {
+  const pid = Number(readIfThere(file));
+  const touched = statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return pid > 0 && isAlive(pid) && Date.now() - touched < SILENT_MS ? pid : undefined;
+}
+
+/** By a link, so that nobody sees the file without its content. */
+function create(file: string): boolean {
+  const draft = `${file}.${process.pid}.new.tmp`;
+  writeWhole(draft, String(process.pid));
+  try {
+    linkSync(draft, file);
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return false;
+    throw error;
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** Under a lock of its own, or a second process could remove the file that the first has just made. */
+function clearIfStale(file: string): boolean {
+  const unlock = holderOf(file) === undefined ? tryLock(`${file}.clear`) : undefined;
+  if (!unlock) return false;
+  if (readIfThere(file) !== undefined && holderOf(file) === undefined) rmSync(file, { force: true });
+  unlock();
+  return true;
+}
+
+function touch(file: string): void {
+  try {
+    utimesSync(file, new Date(), new Date());
+  } catch {
+    // Its folder was deleted.
+  }
+}
