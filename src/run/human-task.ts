@@ -17,7 +17,7 @@ import type { Gate, Task } from "./workflow.ts";
 export type Wording = Pick<Viewer, "fill" | "outputOf">;
 
 /**
- * `stale`: it passed, on files that have changed since. `waived`: it failed in the recheck, and a person accepted that.
+ * `stale`: it passed, on files that have changed since. `waived`: a person let it fail on later files.
  * `left_out`: the project set its command to null, or its `when` is false.
  */
 export type GateStanding =
@@ -138,6 +138,8 @@ export function humanTasks(state: RunState, wording: Wording, match: Matcher): (
     if (holds === false && recheck?.status === "completed") return { ...shown, standing: "waived" };
     if (holds) return { ...shown, rechecked: true };
     if (stale.has(key)) return { ...shown, standing: "stale" };
+    if ((state.excused[key] ?? 0) > Math.max(task.mark ?? 0, state.rechecked[key] ?? 0))
+      return { ...shown, standing: "waived" };
     return (state.rechecked[key] ?? 0) > (task.mark ?? 0) ? { ...shown, rechecked: true } : shown;
   }
 }

@@ -239,6 +239,22 @@ describe.skipIf(lacks(BROWSER))("the canvas in Chromium", () => {
     await shows('[data-task="build"]', "Done");
   });
 
+  test("the panel's tabs and buttons overlap at no width", async () => {
+    const { page } = await watching();
+    for (const width of [340, 870, 920, 1100, 1400]) {
+      await page.setViewportSize({ width, height: 800 });
+      if (width === 340) await page.getByRole("button", { name: "Details" }).click();
+      const edges = await page
+        .locator(".panel-top button:visible")
+        .evaluateAll((buttons) =>
+          buttons
+            .map((button) => button.getBoundingClientRect())
+            .flatMap(({ left, right }) => [Math.round(left), Math.round(right)]),
+        );
+      expect(edges, `${width}`).toEqual(edges.toSorted((a, b) => a - b));
+    }
+  });
+
   test("a long run scrolls to its open stage, zooms, and is walked with the keyboard", async () => {
     const tasks = Array.from({ length: 200 }, (_, index) => ({
       [`t${index}`]: index < 150 ? { when: { changed: ["none"] }, gates: [SAID] } : [SAID],

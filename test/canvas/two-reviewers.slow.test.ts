@@ -161,6 +161,19 @@ describe.skipIf(lacks(BROWSER))("two reviewers", () => {
     await shows('[data-task="fix"]', "Pending");
   });
 
+  test("a warning about later edits goes when the recheck shows them", async () => {
+    const { repo, run, page, click, shows } = await watching(flow({ build: ["manual"] }));
+    repo.write({ "a.js": "one\n" }).done(run, "build");
+    await shows(".line.done", "one");
+    repo.write({ "a.js": "two\n" });
+    await click("Approve");
+    await shows(".banners", "not covered by this approval");
+    repo.tgp("next", run);
+    repo.done(run, "recheck");
+    await shows(".line.done", "two");
+    expect(await page.locator(".banners").innerText()).not.toContain("not covered");
+  });
+
   test("an error goes once it is no longer true", async () => {
     const { repo, run, canvas, page, click, shows } = await watching();
     const errors = page.locator(".head [role=alert]");

@@ -139,6 +139,18 @@ test("a paused run needs a person, search takes states as shown and no accents, 
   expect((await canvas.get(`${api}?tasks=1`)).json.totals.failed_attempts).toBe(1);
 });
 
+test("a gate that passed earlier is not shown as passing once it has been overridden on later files", async () => {
+  const gates = [node("process.exit(Number(fs.existsSync('broken')))", { label: "it works", hold: true })];
+  const { repo, run, canvas, api } = await served(flow({ first: gates }, { second: gates }, { review: ["manual"] }));
+  repo.done(run, "first");
+  repo.write({ broken: "" }).done(run, "second");
+  repo.tgp("skip", run, "second", "--override", "--reason", "Known.");
+  expect((await canvas.get(`${api}?tasks=9`)).json.totals).toMatchObject({
+    proofs: [],
+    caveats: [{ kind: "override" }, { kind: "waived", task_id: "first" }],
+  });
+});
+
 test("an override stays in the review after its task has been opened again", async () => {
   const { repo, run, canvas, api } = await served(
     flow({ build: [SAID] }, { review: { rework: "build", gates: ["manual"] } }),

@@ -1,6 +1,7 @@
 // What a person has typed about a run. It is saved at every key, all their tabs share it, and it stays until they send or delete it.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { HumanTask } from "../../run/human-task.ts";
+import type { PageView } from "../../server/views/page-view.ts";
 import type { FileDiff } from "../../worktree/patches.ts";
 import { waitsForPerson } from "../parts/appearance.ts";
 import { recall, remember } from "./storage.ts";
@@ -24,7 +25,7 @@ export interface Draft {
   notes: { task: string; text: string }[];
   comments: Comment[];
   /** For each task, the turn at which the page last asked this person for a decision, and whether they gave one. */
-  asked: { task: string; turn?: string; decided?: boolean }[];
+  asked: { task: string; turn?: string; step: number; decided?: boolean }[];
 }
 
 export interface Typed {
@@ -102,8 +103,12 @@ export function forget(runId: string, task: string | undefined, typed: Typed): v
   }));
 }
 
-export function noteAsked(runId: string, { task_id: task, turn }: HumanTask, decided?: true): void {
-  change(runId, ({ asked }) => ({ asked: [...asked.filter((one) => one.task !== task), { task, turn, decided }] }));
+/** A tab that has fallen behind the run does not undo what a newer one has noted. */
+export function noteAsked({ run_id, step }: PageView, { task_id: task, turn }: HumanTask, decided?: true): void {
+  if (readDraft(run_id).asked.some((one) => one.task === task && one.turn !== turn && one.step > step)) return;
+  change(run_id, ({ asked }) => ({
+    asked: [...asked.filter((one) => one.task !== task), { task, turn, step, decided }],
+  }));
 }
 
 /** "replaced": the page asked about an earlier turn, and the task moved on without this person's decision. */

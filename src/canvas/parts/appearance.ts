@@ -46,7 +46,7 @@ export const GATE_APPEARANCES: Record<GateStanding, Appearance> = {
   rejected: appearance("failed", "person", "Rejected"),
   awaiting: appearance("awaiting", "person", "Waits for a person"),
   stale: appearance("override", "redo", "Out of date"),
-  waived: appearance("override", "flag", "Failure accepted"),
+  waived: appearance("override", "flag", "Overridden later"),
   pending: appearance("plain", "ring", "No result yet"),
   not_run: appearance("plain", "skip", "Not run"),
   left_out: appearance("plain", "skip", "Left out"),

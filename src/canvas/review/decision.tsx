@@ -29,14 +29,14 @@ export function Decision({ view, task, source, act, files, children }: DecisionP
   const { note, comments } = useDraft(runId, (draft) => typedFor(draft, id));
   const asked = useDraft(runId, (draft) => askedAbout(draft, task));
   const waits = waitsForPerson(task);
-  useLayoutEffect(() => void (waits && asked === "new" && noteAsked(runId, task)), [task.turn]);
+  useLayoutEffect(() => void (waits && asked === "new" && noteAsked(view, task)), [task.turn, asked]);
 
   /** Every decision takes along all that was typed for the task, in any tab. */
   async function decide(name: string, body: object = { asked: task.turn }): Promise<void> {
     const typed = typedFor(readDraft(runId), id);
     await act(`tasks/${encodeURIComponent(id)}/${name}`, { ...body, note: textOf(typed, files) });
     forget(runId, id, typed);
-    noteAsked(runId, task, true);
+    noteAsked(view, task, true);
   }
   const pressed = (name: string) => onSingleClick(() => run(() => decide(name)));
   const isOneOfSeveral = Boolean(task.approval?.given);
@@ -50,7 +50,7 @@ export function Decision({ view, task, source, act, files, children }: DecisionP
           <strong>This task {status === "failed" ? "has failed" : "was reported again"} since you looked.</strong> The
           page now shows it as it stands.{" "}
           {(note || comments.length > 0) && "What you typed is still below, and was not sent. "}
-          <button type="button" class="inline" onClick={() => noteAsked(runId, task)}>
+          <button type="button" class="inline" onClick={() => noteAsked(view, task)}>
             I have seen it
           </button>
         </p>

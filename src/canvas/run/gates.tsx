@@ -74,7 +74,7 @@ function remarkOn({ standing, rechecked }: HumanGate): string | undefined {
   if (standing === "stale") {
     return "It passed, but files have changed since. It proves nothing of them until it runs again.";
   }
-  if (standing === "waived") return "It is not true of the final files, and a person accepted that in the recheck.";
+  if (standing === "waived") return "It says nothing of the later files, on which a person overrode it.";
   if (standing === "left_out") return "Its condition is false, or the project's config sets its command to null.";
   return rechecked && "Files changed after this, and the recheck proved it again.";
 }

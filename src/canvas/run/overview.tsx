@@ -121,6 +121,6 @@ function wordsFor({ kind, text, by = "" }: Caveat): [Appearance, string] {
     case "stale":
       return [GATE_APPEARANCES.stale, `passed “${text}”, but files have changed since.`];
     case "waived":
-      return [GATE_APPEARANCES.waived, `passed “${text}”, but that no longer holds. A person accepted that.`];
+      return [GATE_APPEARANCES.waived, `passed “${text}” on earlier files. A person later overrode that gate.`];
   }
 }
