@@ -17,25 +17,35 @@ export function reasonsToLook(state: RunState, marks: readonly Mark[], match: Ma
   const ruled = Math.max(state.approved_mark, state.overridden_mark);
   if (editsSince(marks, ruled).length === 0) return [];
   const { tests } = findingsOf(state, undefined, markAt(marks, marks.length - 1).tree);
-  const isProse = match(PROSE);
-  const paths = runChange(marks).flatMap(({ path }) => (isProse(path) ? [] : path));
-  const reasons = tests?.code ? fromTests(state, tests) : unseen(paths);
+  const reasons = tests?.code ? fromTests(state, tests) : unsorted(state, marks, tests, match);
+  if (tests?.counts.proved)
+    reasons.unshift([
+      "new_behaviour",
+      `The code behaves in a new way, as these tests show: ${listed(tests.proved, 3)}`,
+    ]);
   return reasons.flatMap(([when, text]) => (ask_when.includes(when) ? { kind: "change", text } : []));
 }
 
-function unseen(paths: string[]): [AskWhen, string][] {
-  return paths.length > 0 ? [["unreadable", `No test has judged these files as they now are: ${listed(paths)}`]] : [];
+/** Where no cross-check of these files has said which of them are code. */
+function unsorted(
+  { config }: RunState,
+  marks: readonly Mark[],
+  tests: TestSummary | undefined,
+  match: Matcher,
+): [AskWhen, string][] {
+  const [isProse, isTest] = [match(PROSE), match(config.test_files)];
+  const paths = runChange(marks).flatMap(({ path }) => (isProse(path) || (tests && isTest(path)) ? [] : path));
+  return paths.length > 0 ? [["unreadable", `tgp cannot tell whether the tests cover ${listed(paths)}`]] : [];
 }
 
 function fromTests({ replaces }: RunState, tests: TestSummary): [AskWhen, string][] {
   if (tests.code === "unchanged") return [];
-  const { proved, counts, unjudged = [], statements } = tests;
+  const { unjudged = [], statements } = tests;
   const { noticed = 0, untested = 0, not_tried = 0, by_old_tests = 0 } = statements ?? {};
   const all = noticed + untested + not_tried;
   const ofAll = `of ${counted(all, "changed statement")}`;
   const files = listed(unjudged.map(({ file, note }) => `${file} (${note})`));
   const rules: [applies: unknown, AskWhen, string][] = [
-    [counts.proved, "new_behaviour", `The code behaves in a new way, as these tests show: ${listed(proved, 3)}`],
     [replaces, "new_behaviour", `The work began as ${replaces}, which needed an approval and was dropped`],
     [untested, "untested", `No test notices a mistake in ${untested} ${ofAll}`],
     [not_tried, "untested", `tgp could not try whether a test notices a mistake in ${not_tried} ${ofAll}`],

@@ -11,10 +11,11 @@ export function headline(report: VerifyReport): string {
 }
 
 /** A pass that has any of these is never shown with a plain tick. */
-export function flagsOf({ runs, concerns, failing, counts }: VerifyReport): string[] {
+export function flagsOf({ runs, concerns, failing, unchecked, counts }: VerifyReport): string[] {
   const rulings = runs.filter(({ used }) => used).flatMap(({ approvals }) => approvals);
   const flags = {
     "failing gate": failing.length,
+    "untested run": unchecked.length,
     override: rulings.filter(({ kind }) => kind === "override").length,
     concern: concerns.length,
     "already failing test": counts.already_failing,
