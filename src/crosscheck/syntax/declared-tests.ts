@@ -1,5 +1,5 @@
 // The tests that a file declares, and which of them a runner means by a name.
-import { ancestors, type Node, walk } from "./node.ts";
+import { ancestors, field, type Node, parts, walk } from "./node.ts";
 import { parse, type Source } from "./parse.ts";
 
 export interface DeclaredTest {
@@ -9,7 +9,30 @@ export interface DeclaredTest {
 }
 
 /** Groups of tests are listed too, before their members. */
-export function declaredTests({ root, grammar }: Source): DeclaredTest[] {
+export function declaredTests(source: Source): DeclaredTest[] {
+  const found = known.get(source) ?? declaredIn(source);
+  known.set(source, found);
+  return found;
+}
+
+/** The titles of the test that a node is in, or decorates. */
+export function titlesAt(source: Source, node: Node): string[] {
+  const decorated =
+    node.kind === "decorator"
+      ? parts(node.parent).find(({ kind, start }) => kind !== "decorator" && start > node.start)
+      : undefined;
+  const chain = new Set([
+    decorated,
+    node,
+    ...ancestors(node),
+    ...ancestors(node).map((above) => field(above, "definition")),
+  ]);
+  return declaredTests(source).findLast((test) => chain.has(test.node))?.titles ?? [];
+}
+
+const known = new WeakMap<Source, DeclaredTest[]>();
+
+function declaredIn({ root, grammar }: Source): DeclaredTest[] {
   const titles = new Map<Node, string>();
   for (const node of walk(root)) {
     const title = node.named ? grammar.titleOf(node) : undefined;

@@ -1,11 +1,11 @@
 // What tgp needs to know of a language's syntax. Each language is a file in grammars/ and a line in parse.ts.
-import type { Node } from "./node.ts";
+import type { Edit, Kind, Node } from "./node.ts";
 
 export interface Grammar {
   /** The tree-sitter grammar for each kind of file. */
   files: [path: RegExp, wasm: string][];
-  /** The node types of string literals. */
-  strings: string[];
+  /** The node types of each kind, parted by spaces. */
+  kinds: Partial<Record<Kind, string>>;
   /** Punctuation that a formatter may add or drop. */
   optional: string[];
   /** Whether the node only documents the code, as a comment does. */
@@ -14,7 +14,26 @@ export interface Grammar {
   titleOf(node: Node): string | undefined;
   /** The tests inside a source file, and the places where another version's could go. */
   inline?(root: Node): { tests: InlineTest[]; places: Place[] };
+  /** Matches the start of a statement that does nothing which a test should notice. Logging is known already. */
+  inert: RegExp;
+  /** The text around a node that makes the fault happen while mutant `id` is switched on, if it can be written. */
+  wrap(fault: Fault, id: number, tag: string): Wrap | undefined;
+  /** The file in switches/ with the code that wraps call, and how to add that to a file. */
+  switchFile: string;
+  addSwitch(root: Node, source: string): Edit[];
 }
+
+export interface Fault {
+  /**
+   * A condition is negated or held at one value, a value is replaced by a wrong one of its type, a statement is
+   * skipped, or a function that does nothing gives back a value. Where none of these can be, "reach" breaks nothing,
+   * and only shows whether any test runs the statement.
+   */
+  how: "negate" | "true" | "false" | "wrong" | "skip" | "return" | "reach";
+  node: Node;
+}
+
+export type Wrap = [before: string, node: Node, after: string];
 
 /** A stretch of a source file that belongs to the tests. */
 export interface InlineTest {

@@ -1,7 +1,38 @@
 // A syntax tree as plain objects, which need no freeing and are quick to walk.
 
+/** What a node is, in words that serve every language. Each grammar maps its node types to these. */
+export type Kind =
+  | "block"
+  | "function"
+  | "class"
+  | "import"
+  | "type"
+  | "decorator"
+  | "if"
+  | "ternary"
+  | "switch"
+  | "case"
+  | "loop"
+  | "try"
+  | "catch"
+  | "return"
+  | "throw"
+  | "jump"
+  | "assign"
+  | "call"
+  | "arguments"
+  | "binary"
+  | "member"
+  | "name"
+  | "list"
+  | "pair"
+  | "string"
+  | "number"
+  | "constant";
+
 export interface Node {
   type: string;
+  kind: Kind | undefined;
   /** False for punctuation and keywords. */
   named: boolean;
   /** What the node is to its parent, such as "condition". */
@@ -18,8 +49,39 @@ export interface Node {
 
 export const isComment = (node: Node): boolean => node.type.endsWith("comment");
 
-export function field(node: Node | undefined, name: string): Node | undefined {
-  return node?.children.find((child) => child.field === name && child.named);
+export const isLiteral = ({ kind }: Node): boolean => kind === "string" || kind === "number" || kind === "constant";
+
+/** The first child in one of these fields. */
+export function field(node: Node | undefined, ...names: string[]): Node | undefined {
+  return node?.children.find((child) => child.named && names.includes(child.field ?? ""));
+}
+
+/** What an assignment or a loop binds, and the value that it takes that from. */
+export const targetIn = (node: Node | undefined): Node | undefined =>
+  field(node, "left", "name", "pattern", "property");
+export const valueIn = (node: Node | undefined): Node | undefined => field(node, "right", "value");
+
+export function operatorOf(node: Node | undefined): string {
+  const tokens = node?.kind === "binary" ? node.children.filter(({ named }) => !named) : [];
+  return tokens.map(({ type }) => type).join(" ");
+}
+
+/** What a call calls, as it is written. */
+export function calleeOf(call: Node): string {
+  const list = call.children.findLast(({ kind, field }) => kind === "arguments" || field === "arguments");
+  return call.text.slice(0, (list?.start ?? call.end) - call.start).replace(/\s+/g, "");
+}
+
+export const argumentsOf = (call: Node): Node[] => parts(call.children.findLast(({ kind }) => kind === "arguments"));
+
+const WRAPPER =
+  /^(expression_statement|parenthesized_expression|await|(await|try|as|satisfies)_expression|literal_element)$/;
+
+/** The expression inside brackets, `await`, a cast and the like. */
+export function bare(node: Node): Node {
+  const inner = parts(node);
+  const isWrapper = WRAPPER.test(node.type) || (node.type === "expression_list" && inner.length === 1);
+  return isWrapper && inner[0] ? bare(inner[0]) : node;
 }
 
 /** The children that are neither punctuation nor comments. */
@@ -43,6 +105,16 @@ export function ancestors(node: Node): Node[] {
   const found: Node[] = [];
   for (let above = node.parent; above; above = above.parent) found.push(above);
   return found;
+}
+
+/** Whether no statement of its function comes after the node. */
+export function endsFunction(node: Node): boolean {
+  const chain = [node, ...ancestors(node)];
+  const inside = chain.slice(
+    0,
+    chain.findIndex(({ kind }) => kind === "function"),
+  );
+  return inside.every((at) => at.parent?.kind !== "block" || /switch/.test(at.type) || parts(at.parent).at(-1) === at);
 }
 
 /** A string literal without its prefix and quotes. */

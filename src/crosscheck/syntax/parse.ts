@@ -7,7 +7,7 @@ import { java } from "./grammars/java.ts";
 import { javascript } from "./grammars/javascript.ts";
 import { python } from "./grammars/python.ts";
 import { rust } from "./grammars/rust.ts";
-import type { Node } from "./node.ts";
+import type { Kind, Node } from "./node.ts";
 
 const GRAMMARS: Grammar[] = [javascript, python, go, rust, java];
 
@@ -42,7 +42,7 @@ export async function parse(path: string, text: string): Promise<Source | undefi
   // A space in place of a byte order mark would indent Python's first line.
   const skipped = text.startsWith("\uFEFF") ? 1 : 0;
   const tree = (await parserFor(wasm)).parse(text.slice(skipped));
-  const copied = tree && plain(tree, text, skipped);
+  const copied = tree && plain(tree, text, skipped, grammar);
   tree?.delete();
   if (!copied) return undefined;
   const source = { path, text, grammar, ...copied };
@@ -71,16 +71,25 @@ function parserFor(wasm: string): Promise<Parser> {
   return parser;
 }
 
-function plain(tree: Tree, text: string, offset: number): Pick<Source, "root" | "errors"> | undefined {
+function plain(
+  tree: Tree,
+  text: string,
+  offset: number,
+  grammar: Grammar,
+): Pick<Source, "root" | "errors"> | undefined {
   const cursor = tree.walk();
   const errors: Node[] = [];
+  const kinds = new Map(
+    Object.entries(grammar.kinds).flatMap(([kind, types]) => types.split(" ").map((type) => [type, kind as Kind])),
+  );
   const hasError = tree.rootNode.hasError;
   const read = (parent: Node | undefined): Node => {
     const [start, end] = [cursor.startIndex + offset, cursor.endIndex + offset];
-    const last = cursor.endPosition;
+    const [type, named, last] = [cursor.nodeType, cursor.nodeIsNamed, cursor.endPosition];
     const node: Node = {
-      type: cursor.nodeType,
-      named: cursor.nodeIsNamed,
+      type,
+      kind: named ? kinds.get(type) : undefined,
+      named,
       field: cursor.currentFieldName ?? undefined,
       text: text.slice(start, end),
       start,

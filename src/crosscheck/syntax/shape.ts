@@ -15,7 +15,7 @@ export async function sameCode(path: string, a: string, b: string): Promise<bool
 export function shapeOf(node: Node, grammar: Grammar, spell?: (node: Node) => string | undefined): string {
   const spelled = spell?.(node);
   if (spelled !== undefined) return spelled;
-  if (grammar.strings.includes(node.type)) {
+  if (node.kind === "string") {
     const prefix = /^[a-zA-Z]*/.exec(node.text)?.[0].toLowerCase().replace("u", "");
     const isTemplate = node.text.startsWith("`") && /\$\{|\\/.test(node.text);
     return `${prefix}${isTemplate ? "`" : ""}${JSON.stringify(unquoted(node.text).replaceAll("\r\n", "\n"))}`;
@@ -29,7 +29,8 @@ export function shapeOf(node: Node, grammar: Grammar, spell?: (node: Node) => st
   const kept = node.children.filter((child) => !grammar.isProse(child));
   const shapes = kept
     .filter((child, index) => !isOptional(child, kept[index + 1], grammar))
-    .map((child) => shapeOf(child, grammar, spell));
+    .map((child) => shapeOf(child, grammar, spell))
+    .filter(Boolean);
   if (shapes.length === 0 && !node.parent) return "";
   return node.type === "required_parameter" && shapes.length === 1
     ? shapes.join()

@@ -9,7 +9,37 @@ export const javascript: Grammar = {
     [/\.[cm]?ts$/i, "typescript"],
     [/\.tsx$/i, "tsx"],
   ],
-  strings: ["string", "template_string"],
+  kinds: {
+    block: "program statement_block class_static_block class_body switch_body export_statement",
+    function:
+      "function_declaration function_expression generator_function generator_function_declaration arrow_function method_definition",
+    class: "class_declaration abstract_class_declaration class internal_module",
+    import: "import_statement import_alias export_clause namespace_export",
+    type: "type_annotation type_arguments type_parameters type_alias_declaration interface_declaration ambient_declaration function_signature method_signature abstract_method_signature index_signature implements_clause accessibility_modifier override_modifier type_predicate_annotation asserts_annotation",
+    decorator: "decorator",
+    if: "if_statement",
+    ternary: "ternary_expression",
+    switch: "switch_statement",
+    case: "switch_case switch_default",
+    loop: "for_statement for_in_statement while_statement do_statement",
+    try: "try_statement",
+    catch: "catch_clause",
+    return: "return_statement",
+    throw: "throw_statement",
+    jump: "break_statement continue_statement",
+    assign:
+      "variable_declarator assignment_expression augmented_assignment_expression field_definition public_field_definition enum_assignment",
+    call: "call_expression new_expression",
+    arguments: "arguments",
+    binary: "binary_expression",
+    member: "member_expression subscript_expression",
+    name: "identifier shorthand_property_identifier shorthand_property_identifier_pattern",
+    list: "array object",
+    pair: "pair",
+    string: "string template_string regex",
+    number: "number",
+    constant: "true false null undefined",
+  },
   optional: [";"],
   isProse: isComment,
 
@@ -31,5 +61,30 @@ export const javascript: Grammar = {
       tests: blocks.map(({ start, end }) => ({ key: "import.meta.vitest", start, end, place: "" })),
       places: [{ key: "", start: root.end, end: root.end, before: "\n", after: "\n" }],
     };
+  },
+
+  inert:
+    /^(["']use \w+["']|(const|let|var) [^=]+= require\([^)]*\)[\w.]*;?$|(module\.)?exports(\.\w+)? = [\w\s,{}]+;?$|debugger|#!)/,
+
+  wrap({ how, node }, id) {
+    const on = `__tgp(${id})`;
+    if (how === "negate") return [`(${on} !== !!(`, node, "))"];
+    if (how === "true") return [`(${on} || (`, node, "))"];
+    if (how === "false") return [`(!${on} && (`, node, "))"];
+    if (how === "wrong")
+      return node.parent?.type === "enum_assignment" ? undefined : [` __tgpWrong(${id}, (`, node, "))"];
+    if (how === "reach") return node.kind === "block" ? [`{ ${on}; `, node, " }"] : undefined;
+    if (how === "return") return ["{", node, ` if (${on}) return "tgp"; }`];
+    return /^super\s*\(/.test(node.text) ? undefined : [`{ if (!${on}) { `, node, " } }"];
+  },
+
+  switchFile: "switch.js",
+  addSwitch(root, source) {
+    const start = root.children[0]?.type === "hash_bang_line" ? root.children[0].end + 1 : root.start;
+    return [
+      // A condition behind a switch no longer narrows a type.
+      { start, end: start, text: "// @ts-nocheck\n" },
+      { start: root.end, end: root.end, text: `\n${source}` },
+    ];
   },
 };

@@ -10,7 +10,35 @@ function isDocstring(node: Node): boolean {
 
 export const python: Grammar = {
   files: [[/\.pyi?$/i, "python"]],
-  strings: ["string"],
+  kinds: {
+    block: "module block decorated_definition",
+    function: "function_definition lambda",
+    class: "class_definition",
+    import: "import_statement import_from_statement future_import_statement",
+    type: "type type_parameter type_alias_statement",
+    decorator: "decorator",
+    if: "if_statement elif_clause",
+    ternary: "conditional_expression",
+    switch: "match_statement",
+    case: "case_clause",
+    loop: "for_statement while_statement",
+    try: "try_statement",
+    catch: "except_clause",
+    return: "return_statement",
+    throw: "raise_statement",
+    jump: "break_statement continue_statement",
+    assign: "assignment augmented_assignment",
+    call: "call",
+    arguments: "argument_list",
+    binary: "binary_operator boolean_operator comparison_operator",
+    member: "attribute subscript",
+    name: "identifier",
+    list: "list tuple set dictionary",
+    pair: "pair keyword_argument",
+    string: "string",
+    number: "integer float",
+    constant: "true false none",
+  },
   optional: [";"],
   isProse: (node) => isComment(node) || isDocstring(node),
 
@@ -39,5 +67,34 @@ export const python: Grammar = {
       else places.push({ key, start, end });
     }
     return { tests, places };
+  },
+
+  inert:
+    /^(__\w+__\s*(:.*)?\+?=|(global|nonlocal|assert) |if (\w+\.)?TYPE_CHECKING|if __name__ ==|\w+(: [\w.]*TypeAlias =| = (\w+\.)?(TypeVar|NewType|ParamSpec|Union|Optional|Callable|Literal)\b)|@(\w+\.)?(overload|override|final|staticmethod|classmethod|abstractmethod|wraps)\b)/,
+
+  wrap({ how, node }, id) {
+    const on = `_tgp.on(${id})`;
+    if (how === "negate") return [` (${on} != _tgp.truth((`, node, ")))"];
+    if (how === "true") return [` (${on} or (`, node, "))"];
+    if (how === "false") return [` (not ${on} and (`, node, "))"];
+    if (how === "wrong") return [` _tgp.wrong(${id}, (`, node, "))"];
+    if (how === "reach") return node.text === "pass" ? [`${on}; `, node, ""] : undefined;
+    if (how === "skip" && node.type === "expression_statement") return [`${on} or (`, node, ")"];
+    if (node.kind === "loop" || node.kind === "switch") return undefined;
+    // An `if` needs a line to itself. Without one, the wrong thing is raised.
+    const neighbours = [node.parent?.parent?.children.findLast(({ type }) => type === ":"), ...parts(node.parent)];
+    if (neighbours.some((other) => other !== node && (other?.endLine === node.line || other?.line === node.endLine))) {
+      const [raised] = node.kind === "throw" ? parts(node) : [];
+      return raised && [` (SystemError() if ${on} else `, raised, ")"];
+    }
+    return how === "skip" ? [`if not ${on}: `, node, ""] : [`if ${on}: `, node, '; return "tgp"'];
+  },
+
+  switchFile: "switch.py",
+  addSwitch(root, source) {
+    const first = parts(root).find((node) => !isDocstring(node) && node.type !== "future_import_statement");
+    const start = first?.start ?? root.end;
+    const text = `_tgp = __import__("types").ModuleType("tgp"); exec(${JSON.stringify(source)}, _tgp.__dict__)\n`;
+    return [{ start, end: start, text }];
   },
 };

@@ -1,0 +1,311 @@
+// The assertions and cases in a file's tests, each in a form that survives moving, reformatting and renaming.
+import { casesFor, literalsOf, meaningOf, reachOf, tableOf } from "./bindings.ts";
+import { declaredTests, titlesAt } from "./declared-tests.ts";
+import { conditionOf } from "./faults.ts";
+import {
+  ancestors,
+  argumentsOf,
+  bare,
+  calleeOf,
+  field,
+  isComment,
+  isLiteral,
+  type Node,
+  operatorOf,
+  parts,
+  walk,
+} from "./node.ts";
+import type { Source } from "./parse.ts";
+import { isStatement, nameOf } from "./statements.ts";
+
+export interface Assertion {
+  source: Source;
+  node: Node;
+  /** The test that it stands in. Empty in a helper. */
+  titles: string[];
+  /** A case is a row of a table. A helper is a call of a function that asserts. */
+  form: "assertion" | "case" | "helper";
+  /** What it demands, with each variable replaced by its value. */
+  meaning: string;
+  verb: string;
+  operands: string[];
+  /** The same, with all variables alike. */
+  outline: string;
+  /** Of two assertions with one meaning, the stricter may take the other's place. */
+  strictness: number;
+  literals: string[];
+}
+
+const ASSERTS =
+  /^((self|cls|this|t|tt|\w*Assert(ions)?|(np\.|numpy\.|pd\.)?testing|\w+)\.)?(assert|Assert)|^(expect|expectTypeOf|assertType|require\.[A-Z]\w+|verify|(self\.)?fail|(pytest\.)?(raises|warns|deprecated_call|fail))\b(?!_)|\.(should|must)\b|\.assert_\w+$|^(t|tt|st|test)\.(is|not|ok|notOk|true|false|truthy|falsy|(not|strict|deep|loose)*(equals?|same)|like|match\w*|has\w*|type|throws\w*|(not|doesNot)Throw\w*|rejects|resolves|regex|notRegex|snapshot|error|plan|fail)$/i;
+const FAILS = /^(\w+\.(Errorf?|Fatalf?|Fail|FailNow)|panic!?|unreachable!)$/;
+const EQUALITY: [name: RegExp, strictness: number][] = [
+  [/(^|\.)(toBe|toStrictEqual|(deepS|s)trictEqual|is|strictSame|assertIs|assertSame)$/, 2],
+  [/(^|\.)(toEqual|(deep)?[eE]quals?|eql|same|assert\w*(?<!Not|Almost|Count)Equals?|isEqualTo|assert_eq!)$/, 1],
+];
+const UNITTEST: Record<string, string> = {
+  assertTrue: "",
+  assert: "",
+  "assert!": "",
+  "assert.ok": "",
+  assertFalse: "not",
+  assertIn: "in",
+  assertNotIn: "not in",
+  assertNotEqual: "!=",
+  assertIsNot: "is not",
+  assertLess: "<",
+  assertLessEqual: "<=",
+  assertGreater: ">",
+  assertGreaterEqual: ">=",
+};
+
+/** Shows only that something exists or does not crash, whatever it gives. */
+const VACUOUS =
+  /\b(hasattr|callable|typeof|isinstance|toBeDefined|toBeTypeOf|toBeInstanceOf|assertIsInstance|assert(Is)?Not(None|Null)|is not None|not\.toThrow|not\.toBe(Null|Undefined)|(assertD|d)oesNotThrow|notThrows)\b/;
+
+export const assertsValue = ({ node, source }: Assertion): boolean =>
+  !VACUOUS.test(node.text) &&
+  reachOf(node, source)
+    .filter(({ kind }) => kind === "name" || kind === "member")
+    .some(({ text }) => !/^(self|t|expect)$|assert/i.test(text) && !text.startsWith("expect("));
+
+/** In a file of code, `isCode` leaves out all but its inline tests. */
+export function assertionsIn(source: Source, isCode = false): Assertion[] {
+  const inline = source.grammar.inline?.(source.root).tests ?? [];
+  if (isCode && inline.length === 0) return [];
+  const all = walk(source.root).filter(
+    ({ start }) => !isCode || inline.some((test) => test.start <= start && start < test.end),
+  );
+  const tests = new Set(declaredTests(source).map(({ node }) => node));
+  const direct = all.filter(isAssertion);
+  const holders = new Set(direct.flatMap(ancestors));
+  const helpers = new Set(
+    [...holders].flatMap((node) => (node.kind === "function" && !tests.has(node) ? (nameOf(node) ?? []) : [])),
+  );
+  for (const macro of all.filter(({ type }) => type === "macro_definition"))
+    helpers.add(`${field(macro, "name")?.text}!`);
+  const isHelperCall = (node: Node): boolean =>
+    node.kind === "call" &&
+    isWhole(node) &&
+    !isAssertion(node) &&
+    !tests.has(node) &&
+    (helpers.has(calleeOf(node).replace(/^(self|this)\./, "")) ||
+      /^(self\.)?_?(check|expect|verify|ensure)[A-Z_]/.test(calleeOf(node)));
+  const helperCalls = all.filter(isHelperCall);
+  for (const node of [...helperCalls.flatMap(ancestors), ...[...tests].flatMap(ancestors)]) holders.add(node);
+
+  const made = (node: Node, form: Assertion["form"], { verb, operands, strictness = 0 }: Demand): Assertion => {
+    const spell = (depth?: number): string[] => {
+      const all = operands.map((operand) => operand.map((part) => meaningOf(part, source, depth)).join(" "));
+      return verb === "==" ? all.sort() : all;
+    };
+    // Go checks each step of a test's set-up in this way, and the steps are no part of what it demands.
+    const isStep = conditionOf(node)?.text === "err != nil";
+    const spelled = spell(isStep ? 0 : undefined);
+    const [meaning, outline] = [`${verb}(${spelled.join(", ")})`, `${verb}(${spell(0).join(", ")})`];
+    const literals = isStep ? [] : operands.flat().flatMap((part) => literalsOf(part, source));
+    return {
+      source,
+      node,
+      form,
+      titles: titlesAt(source, node),
+      meaning,
+      verb,
+      operands: spelled,
+      outline,
+      strictness,
+      literals,
+    };
+  };
+  const rows = new Set(all.flatMap((node) => casesOf(node, source, holders)));
+  return [
+    ...direct.map((node) =>
+      made(node, helpers.has(chainOf(node).replace(/^(self|this)\./, "")) ? "helper" : "assertion", demandOf(node)),
+    ),
+    ...helperCalls.map((node) =>
+      made(node, "helper", { verb: "helper", operands: argumentsOf(node).map((part) => [part]) }),
+    ),
+    ...[...rows].map((node) => made(node, "case", { verb: "case", operands: valuesOf(node).map((part) => [part]) })),
+    ...inline.flatMap(({ start, end }) => examplesIn(source, start, end)),
+  ];
+}
+
+/** Whether the expression is a statement of its own, or a short function's body, and not a part of a longer one. */
+function isWhole(node: Node): boolean {
+  const holder = [node, ...ancestors(node)].findLast((above) => bare(above) === node) ?? node;
+  return (
+    isStatement(holder) ||
+    holder.parent?.kind === "return" ||
+    holder.parent?.kind === "function" ||
+    /^(with_item|as_pattern)$/.test(holder.parent?.type ?? "")
+  );
+}
+
+function isAssertion(node: Node): boolean {
+  if (node.type === "assert_statement") return true;
+  if (node.kind === "decorator") return /should_panic|\bexpected\s*=/.test(node.text);
+  // Go has no assertions, but an `if` whose branch fails the test.
+  if (node.kind === "if") {
+    const branch = field(node, "consequence");
+    const inner = branch ? walk(branch, (part) => part.kind === "block").map(bare) : [];
+    return inner.some(
+      (part) => part.kind === "call" && FAILS.test(calleeOf(part)) && !calleeOf(part).startsWith("fmt."),
+    );
+  }
+  if (node.kind !== "call" && node.kind !== "member") return false;
+  const isCaught = node.parent?.kind === "assign" && /throws|raises/i.test(calleeOf(node));
+  return (isWhole(node) || isCaught) && ASSERTS.test(chainOf(node)) && !FAILS.test(chainOf(node));
+}
+
+/** The names of a chain of calls, such as `expect.not.toBe`. */
+export function chainOf(node: Node): string {
+  return walk(node, ({ kind, field }) => kind !== "arguments" && kind !== "type" && field !== "arguments")
+    .filter(({ type, children }) => children.length === 0 && /identifier$|^(this|!)$/.test(type))
+    .map(({ text }) => text)
+    .join(".")
+    .replace(".!", "!");
+}
+
+interface Demand {
+  verb: string;
+  /** In a macro, an operand is a run of tokens. */
+  operands: Node[][];
+  strictness?: number;
+}
+
+/** Leaves out the message, and spells a comparison alike in every library. */
+function demandOf(node: Node): Demand {
+  if (node.kind === "decorator") return { verb: "", operands: [[node]] };
+  if (node.type === "assert_statement" || node.kind === "if") {
+    return claimOf(conditionOf(node) ?? parts(node)[0] ?? node, node.kind === "if" ? "if " : "");
+  }
+  const chain = chainOf(node).replace(/^(self|cls|this|t|tt|Assert|Assertions|pytest|chai)\./, "");
+  const lists = walk(node, ({ kind }) => kind !== "arguments").filter(({ kind }) => kind === "arguments");
+  let operands = lists.flatMap((list, index) =>
+    itemsOf(list).slice(0, chain.startsWith("expect.") && index === 0 ? 1 : undefined),
+  );
+  if (/^(require|assert)\.[A-Z]/.test(chain)) operands = operands.slice(1);
+  const isText = (operand: Node[] | undefined): boolean =>
+    operand?.[0]?.kind === "string" || /^(f?"|msg=)/.test(operand?.[0]?.text ?? "");
+  const trimmed = (count: number): Node[][] => {
+    if (operands.length <= count) return operands;
+    if (node.type === "method_invocation" && isText(operands[0]) && (!isText(operands.at(-1)) || isText(operands[1])))
+      return operands.slice(1);
+    return node.type !== "method_invocation" || isText(operands[count]) ? operands.slice(0, count) : operands;
+  };
+  const strictness = EQUALITY.find(([name]) => name.test(chain) && !/\b(not|resolves|rejects)\b/i.test(chain))?.[1];
+  if (strictness) return { verb: "==", operands: trimmed(2), strictness: node.type === "call" ? 1 : strictness };
+  const verb = UNITTEST[chain];
+  const [only, ...more] = operands[0] ?? [];
+  if (verb === "" && only && more.length === 0 && node.type !== "method_invocation") return claimOf(only);
+  if (verb !== undefined) return { verb, operands: trimmed(verb === "" || verb === "not" ? 1 : 2) };
+  if (chain === "assertIsNone" || chain === "assertIsNotNone") return { verb: chain, operands: trimmed(1) };
+  // What should raise is the last thing that the block does.
+  const block =
+    node.parent?.type === "with_item" || node.parent?.type === "as_pattern"
+      ? ancestors(node).find(({ type }) => type === "with_statement")
+      : undefined;
+  operands.push(
+    ...parts(field(block, "body"))
+      .slice(-1)
+      .map((last) => [last]),
+  );
+  // `toThrow` and `toThrowError`, or `toBeCalled` and `toHaveBeenCalled`, are one thing.
+  const name = chain
+    .replace("toThrowError", "toThrow")
+    .replace("toBeCalled", "toHaveBeenCalled")
+    .replace("assertRaises", "raises");
+  return { verb: name, operands: lists.length > 0 ? operands : [[node]] };
+}
+
+function claimOf(written: Node, prefix = ""): Demand {
+  const claim = bare(written);
+  const operator = claim.type === "not_operator" ? "not" : operatorOf(claim);
+  if (!operator || /^(and|or|&&|\|\|)$/.test(operator)) return { verb: prefix, operands: [[claim]] };
+  const [left, right] = parts(claim);
+  if (left && right?.type === "none" && operator.startsWith("is")) {
+    return { verb: operator === "is" ? "assertIsNone" : "assertIsNotNone", operands: [[left]] };
+  }
+  const isEquality = /^(===?|is)$/.test(operator);
+  const operands = parts(claim).map((part) => [part]);
+  return {
+    verb: prefix + (isEquality ? "==" : operator),
+    operands,
+    strictness: operator === "===" ? 2 : Number(isEquality),
+  };
+}
+
+/** What stands between the commas. */
+function itemsOf(list: Node): Node[][] {
+  if (list.type !== "token_tree") return parts(list).map((part) => [part]);
+  const items: Node[][] = [[]];
+  for (const token of list.children.slice(1, -1).filter(({ type }) => !type.endsWith("comment"))) {
+    if (token.type === ",") items.push([]);
+    else items.at(-1)?.push(token);
+  }
+  return items.filter((item) => item.length > 0);
+}
+
+/** The rows that this node feeds to a test, if it is a loop over a table or parametrises one. */
+function casesOf(node: Node, source: Source, holders: Set<Node>): Node[] {
+  if (node.kind === "decorator" && /^#\[(test_)?case\b/.test(node.text)) return [node];
+  if (node.kind === "decorator" && /^@\w+Source\b/.test(node.text))
+    return parts(walk(node).find(({ kind }) => kind === "list"));
+  if (node.kind === "call" && /^(Arguments\.(of|arguments)|arguments)$/.test(calleeOf(node))) return [node];
+  const isLoop = node.kind === "loop" || (node.kind === "call" && /for_?each$/i.test(calleeOf(node)));
+  const written = isLoop && !holders.has(node) ? undefined : casesFor(node);
+  return parts(written ? tableOf(written, source) : undefined).filter(
+    ({ type, kind, parent }) => !/spread|splat/.test(type) && (parent?.type !== "token_tree" || kind !== "name"),
+  );
+}
+
+const LABEL = /^["']?(name|desc|description|title|id|label|msg|message|comment|reason|marks)["']?$/i;
+
+/** The values in a row, without its name. */
+function valuesOf(row: Node): Node[] {
+  if (isLiteral(row)) return [row];
+  const keyOf = (pair: Node | undefined): Node | undefined =>
+    pair?.kind === "pair" && pair !== row ? parts(pair)[0] : undefined;
+  const isLeaf = (node: Node): boolean => isLiteral(node) || node.kind === "member" || node.children.length === 0;
+  const isValue = (node: Node): boolean =>
+    node.named &&
+    node.kind !== "type" &&
+    !isComment(node) &&
+    !LABEL.test(keyOf(node)?.text ?? "") &&
+    !(node === keyOf(node.parent) && /^["']?[a-z_]\w*["']?$/i.test(node.text)) &&
+    !/^(pytest\.param|String\.raw)$/.test(node.text);
+  return walk(row, (node) => !isLeaf(node) && isValue(node)).filter((node) => isLeaf(node) && isValue(node));
+}
+
+/** A doctest is text to the parser, so each line of it that checks something is taken as it stands. */
+function examplesIn(source: Source, start: number, end: number): Assertion[] {
+  const text = source.text.slice(start, end);
+  const examples = /^[a-z]*["']/.test(text)
+    ? />>> .*(\r?\n[ \t]*(?!>>>|"""|''')\S.*)+/g
+    : /(?<=^[ \t]*\/\/[/!].*)\bassert\w*!.*/gm;
+  return [...text.matchAll(examples)].map(({ 0: example, index }) => {
+    const line = source.text.slice(0, start + index).split("\n").length;
+    const node: Node = {
+      ...source.root,
+      text: example,
+      start: start + index,
+      end: start + index,
+      line,
+      endLine: line,
+      children: [],
+    };
+    const meaning = example.replace(/\s+/g, "").replaceAll("'", '"');
+    return {
+      source,
+      node,
+      titles: [],
+      form: "assertion",
+      meaning,
+      verb: "",
+      operands: [],
+      outline: meaning,
+      strictness: 0,
+      literals: [],
+    };
+  });
+}

@@ -1,0 +1,164 @@
+// Parts a file into statements, and finds those that a change added or altered.
+import { diffArrays } from "diff";
+import { grouped } from "../../run/maps.ts";
+import { ancestors, bare, field, type Node, parts, targetIn, walk } from "./node.ts";
+import type { Source } from "./parse.ts";
+import { shapeOf } from "./shape.ts";
+
+export interface Statement {
+  source: Source;
+  node: Node;
+  /** The statement without its types, and without the statements inside it. */
+  head: string;
+  /** The named functions and classes that it lies in. */
+  scope: string;
+}
+
+export interface Changed extends Statement {
+  /** The statement that it took the place of. */
+  twin?: Statement;
+}
+
+/** A branch, a loop or a `catch` is a statement too, and so is each one inside it. */
+export function isStatement(node: Node): boolean {
+  const { parent, kind } = node;
+  if (!parent || !node.named || kind === "block" || node.type.endsWith("comment")) return false;
+  if (node.type === "else_clause" || node.type === "finally_clause" || node.field === "source") return false;
+  if (kind === "if" || kind === "case" || kind === "catch" || kind === "decorator") return true;
+  if (parent.kind === "block" || parent.type === "else_clause") return true;
+  if (parent.kind === "function") return node.field === "body" && nameOf(parent) !== undefined;
+  if (parent.type === "match_arm") return node.field === "value";
+  const isBody = ["body", "consequence", "alternative"].includes(node.field ?? "");
+  return isBody && ["if", "loop", "case"].includes(parent.kind ?? "");
+}
+
+/** The name of a function or class: its own, or that of what it is assigned to. */
+export function nameOf(node: Node): string | undefined {
+  if (node.kind !== "function" && node.kind !== "class") return undefined;
+  const own = field(node, "name") ?? (node.type === "impl_item" ? field(node, "type") : undefined);
+  const holder = node.parent?.kind === "assign" ? targetIn(node.parent) : field(node.parent, "key");
+  return (own ?? holder)?.text;
+}
+
+/** The nodes of the statement itself, and not of those inside it. */
+export function ownNodes(statement: Node): Node[] {
+  const isInner = (node: Node): boolean => node !== statement && (node.kind === "block" || isStatement(node));
+  return walk(statement, (node) => !isInner(node)).filter((node) => !isInner(node));
+}
+
+export function headOf(statement: Node, source: Source, from: Node = statement): string {
+  const spell = (node: Node): string | undefined => {
+    if (node !== statement && (node.kind === "block" || node.kind === "type" || isStatement(node))) return "";
+    if (/^(else|finally)(_clause)?$|^(->|:|let|const|var|final|readonly|\?)$/.test(node.type)) return "";
+    const [inner] = /^(as|satisfies|non_null)_expression$/.test(node.type) ? parts(node) : [];
+    if (inner) return shapeOf(inner, source.grammar, spell);
+    // With its type left out, a parameter is the same as one that never had any.
+    if (!/^(typed|required|optional)_(default_)?parameter$|^default_parameter$/.test(node.type)) return undefined;
+    return parts(node)
+      .map((part) => shapeOf(part, source.grammar, spell))
+      .filter(Boolean)
+      .join(" = ");
+  };
+  return shapeOf(from, source.grammar, spell);
+}
+
+export function statementsOf(source: Source): Statement[] {
+  const tests = source.grammar.inline?.(source.root).tests ?? [];
+  const isTest = ({ start, end }: Node): boolean => tests.some((test) => test.start <= start && end <= test.end);
+  // An import that binds no name is there for what it does.
+  const isLeftOut = (node: Node): boolean =>
+    node.kind === "type" || (node.kind === "import" && parts(node)[0]?.kind !== "string");
+  return walk(source.root, (node) => !isLeftOut(node))
+    .filter((node) => isStatement(node) && !isLeftOut(node) && !source.grammar.isProse(node) && !isTest(node))
+    .filter((node) => node.type !== "empty_statement" && (bare(node) === node || !isStatement(bare(node))))
+    .map((node) => {
+      const names = [node, ...ancestors(node)].flatMap((above) => nameOf(above) ?? []);
+      return { source, node, head: headOf(node, source), scope: names.reverse().join(".") };
+    });
+}
+
+/**
+ * The statements of `after` that `before` lacks. A function may move to any place in any of the files, or get another
+ * name. Inside a function, order and nesting count.
+ */
+export function changedStatements(before: Statement[], after: Statement[]): Changed[] {
+  const keyOf = ({ source, scope }: Statement): string => `${source.path}\0${scope}`;
+  const [old, current] = [grouped(before, keyOf), grouped(after, keyOf)];
+  const vanished = [...old].filter(([key]) => !current.has(key)).map(([, statements]) => statements);
+  const bodyOf = (statements: Statement[]): string =>
+    statements.flatMap(({ node, head }) => (nameOf(node) ? [] : head)).join("\n");
+  const byBody = new Map(vanished.map((statements) => [bodyOf(statements), statements]));
+  const byScope = new Map(vanished.map((statements) => [statements[0]?.scope, statements]));
+  byBody.delete("");
+  byScope.delete("");
+
+  const isTop = ({ node }: Statement): boolean => !ancestors(node).some(({ kind }) => kind === "function");
+  const isDeclaration = (statement: Statement): boolean =>
+    isTop(statement) && ownNodes(statement.node).some(({ kind }) => kind === "assign");
+  const declared = (statements: Statement[]): Map<string, Statement[]> =>
+    grouped(statements.filter(isDeclaration), ({ head }) => head);
+  const [wasDeclared, isDeclared] = [declared(before), declared(after)];
+  const hasMoved = ({ head }: Statement): boolean =>
+    (wasDeclared.get(head)?.length ?? 0) >= (isDeclared.get(head)?.length ?? Infinity);
+
+  return [...current]
+    .flatMap(([key, statements]) => {
+      const earlier = old.get(key) ?? byScope.get(statements[0]?.scope) ?? byBody.get(bodyOf(statements));
+      return changedAmong(earlier ?? [], statements);
+    })
+    .filter((statement) => !(isDeclaration(statement) && hasMoved(statement)));
+}
+
+/** Past this many differences, all the statements of a function count as changed. */
+const MAX_EDITS = 2000;
+
+function changedAmong(before: Statement[], after: Statement[]): Changed[] {
+  const heads = (statements: Statement[]): string[] => statements.map(({ head }) => head);
+  const hunks = diffArrays(heads(before), heads(after), { maxEditLength: MAX_EDITS });
+  if (!hunks) return after;
+  const same = new Map<Node, Node>();
+  const changed: Changed[] = [];
+  let [at, from, removed]: [number, number, Statement[]] = [0, 0, []];
+  for (const { added, removed: isRemoved, count } of hunks) {
+    const [gone, come] = [before.slice(from, from + count), after.slice(at, at + count)];
+    if (isRemoved) removed = gone;
+    else if (added) changed.push(...come.map((statement) => ({ ...statement, twin: takeTwin(statement, removed) })));
+    else for (const [index, { node }] of come.entries()) same.set(node, gone[index]?.node ?? node);
+    if (!isRemoved) [at, removed] = [at + count, []];
+    if (!added) from += count;
+  }
+
+  // A statement that went into another branch has changed, though it reads the same.
+  const kept = new Set(same.values());
+  const placeOf = (node: Node, isKnown: (node: Node) => boolean): [Node | undefined, boolean] => {
+    const chain = [node, ...ancestors(node)];
+    const index = chain.findIndex((above, depth) => depth > 0 && isKnown(above));
+    return [chain[index], chain[index - 1]?.field === "alternative"];
+  };
+  const moved = after.filter(({ node }) => {
+    const old = same.get(node);
+    if (!old) return false;
+    const [[holder, branch], [oldHolder, oldBranch]] = [
+      placeOf(node, (above) => same.has(above)),
+      placeOf(old, (above) => kept.has(above)),
+    ];
+    return (holder && same.get(holder)) !== oldHolder || branch !== oldBranch;
+  });
+  return [...changed, ...moved].sort((a, b) => a.node.start - b.node.start);
+}
+
+function takeTwin(statement: Statement, removed: Statement[]): Statement | undefined {
+  const wordsOf = ({ node }: Statement): Set<string> =>
+    new Set(ownNodes(node).flatMap(({ children, text }) => (children.length === 0 ? text : [])));
+  const words = wordsOf(statement);
+  const scored = removed
+    .slice(0, 20)
+    .filter(({ node }) => node.type === statement.node.type)
+    .map((other) => {
+      const others = wordsOf(other);
+      const shared = [...others].filter((word) => words.has(word)).length;
+      return { other, score: shared / Math.max(words.size, others.size, 1) };
+    });
+  const best = scored.sort((a, b) => b.score - a.score)[0];
+  return best && best.score >= 0.25 ? removed.splice(removed.indexOf(best.other), 1)[0] : undefined;
+}

@@ -1,0 +1,91 @@
+import { describe, expect, test } from "vitest";
+import { mutatedFiles, planMutants } from "../../../src/crosscheck/syntax/mutants.ts";
+import { parse } from "../../../src/crosscheck/syntax/parse.ts";
+
+const sources = async (files: Record<string, string>) =>
+  (await Promise.all(Object.entries(files).map(([path, text]) => parse(path, text)))).filter(
+    (source) => source !== undefined,
+  );
+const plan = async (path: string, before: string, after: string) =>
+  planMutants(await sources({ [path]: before }), await sources({ [path]: after }));
+
+const js = (body: string) => `function f(a, b) {\n${body}\n}\n`;
+const py = (body: string) => `def f(a, b):\n${body.replace(/^/gm, "    ")}\n`;
+const go = (body: string) => `package a\nfunc f(a, b int) (int, error) {\n${body}\n}\n`;
+const rs = (body: string) => `fn f(a: u8, b: u8) -> u8 {\n${body}\n}\n`;
+const java = (body: string) => `class A { int f(int a, int b) {\n${body}\n} }\n`;
+
+describe("a changed statement", () => {
+  test.each([
+    [
+      "a.js",
+      js(""),
+      js("if (a) throw b;\nreturn a"),
+      ["`a` is negated", "`throw b;` is skipped", "`a` gives a wrong value"],
+    ],
+    ["a.js", js("if (a) g()"), js("if (a && b) g()"), ["`b` is always true"]],
+    ["a.js", js("return a < b"), js("return a <= b"), ["`<=` is put back as it was"]],
+    ["a.js", js("return g(a)"), js("return g(a) + 1"), ["`g(a) + 1` is put back as it was"]],
+    ["a.js", "const T = { a: 1 }", "const T = { a: 1, b: g() }", ["`g()` gives a wrong value"]],
+    ["a.js", js("g(a)"), js("g(a, b)"), ["`b` gives a wrong value"]],
+    ["a.ts", "const f = (a) => a", "const f = (a: A): A => !a", ["`!a` gives a wrong value"]],
+    ["a.js", js(""), js("while (a) a--"), ["`a` is always false", "`a--` is skipped"]],
+    ["a.py", "def f(a=1): pass", "def f(a=2): pass", ["`2` is put back as it was"]],
+    ["a.py", py("if a:\n  g()\n  h()"), py("if a:\n  g()\nh()"), ["`h()` is skipped"]],
+    ["a.py", py("g()\nh()"), py("h()\ng()"), ["`g()` is skipped"]],
+    ["a.py", py("g()"), py("try:\n  g()\nexcept E:\n  pass"), ["`pass` is reached"]],
+    ["a.go", go("return 0, nil"), go("c := g(a)\nreturn 0, nil"), ["`g(a)` gives a wrong value"]],
+    ["a.go", "package a", "package a\nconst c = 5", ["`5` is altered"]],
+    ["a.rs", rs("a"), rs("if b > 1 { return b; }\na"), ["`b > 1` is negated", "`b` gives a wrong value"]],
+    ["A.java", java("return a;"), java("a += b;\nreturn a;"), ["`b` gives a wrong value"]],
+  ])("in %s gets one mutant (%#)", async (path, before, after, notes) => {
+    const { mutants, unbreakable } = await plan(path, before, after);
+    expect([mutants.map(({ note }) => note), unbreakable]).toEqual([notes, []]);
+    for (const [, text] of mutatedFiles(mutants, mutants)) expect((await parse(path, text))?.errors).toEqual([]);
+  });
+
+  test.each([
+    ["a.js", js("g(a)"), js("// Why.\nconsole.log(a);\nif (a) logger.debug(b);\ng(\na,\n);")],
+    ["a.ts", js("let c = g(a)"), `import a from "a";\ninterface I {}\nexport ${js("const c: C = g(a as A)")}`],
+    ["a.js", "const version = '1.0.0'", "const version = '1.1.0'"],
+    [
+      "a.js",
+      `${js("g(a)")}function h() { return 1 }`,
+      `function h() { return 1 }\n${js("g(a)").replace(" f(", " renamed(")}`,
+    ],
+    [
+      "a.py",
+      py("g(a)"),
+      `import a\n__all__ = ["f"]\nif TYPE_CHECKING:\n  B = g()\n${py('"""Doc."""\nlog.info(a)\ng(a)').replace("a, b", "a: A, b")}`,
+    ],
+    ["a.go", go("return 0, nil"), `${go('log.Printf("a")\nreturn 0, nil')}type T struct { a int }`],
+    ["a.rs", rs("a"), `use a::b;\n#[inline]\npub ${rs('debug!("a");\na')}#[cfg(test)]\nmod tests { fn g() { h(); } }`],
+    ["A.java", java("return a;"), `import a.B;\n${java('LOG.info("a");\nreturn a;')}`],
+  ])("in %s is left out (%#)", async (path, before, after) => {
+    expect(await plan(path, before, after)).toMatchObject({ mutants: [], unbreakable: [] });
+  });
+
+  test.each([
+    ["a.py", py("g()"), `@cache\n${py("g()")}`],
+    ["a.py", "class A(B): pass", "class A(C): pass"],
+    ["a.js", js("g(a)"), js("g(a)").replace("a, b", "b, a")],
+    ["a.js", js("g(a)"), `async ${js("g(a)")}`],
+    ["a.js", "", 'import "./patch.js";'],
+    ["a.go", 'package a\ntype T struct { A int `json:"a"` }', 'package a\ntype T struct { A int `json:"b"` }'],
+  ])("in %s has nothing to break (%#)", async (path, before, after) => {
+    expect((await plan(path, before, after)).unbreakable).toHaveLength(1);
+  });
+
+  test("is none if its function only moved to another file", async () => {
+    const moved = planMutants(
+      await sources({ "a.js": `const C = 1;\n${js("g(a)")}` }),
+      await sources({ "b.js": `const C = 1;\n${js("g(a)")}` }),
+    );
+    expect(moved.mutants).toEqual([]);
+  });
+
+  test("of each function comes before a second of any, and decisions come first", async () => {
+    const { mutants } = await plan("a.js", "", "function f() {\ng();\nif (a) h();\n}\nfunction i() {\nj();\n}");
+    expect(mutants.map(({ line }) => line)).toEqual([3, 6, 2, 3]);
+  });
+});
