@@ -23,6 +23,8 @@ export async function withWholeBranch(
   const run = [...latestEntries([...state.marks, mark]).values()]
     .filter(({ to, base }) => !sameEntry(to, base))
     .map(({ path, to, base }) => ({ path: fromWorkdir(state.scope, path), from: base, to, base }));
+  // The earlier work has merged since.
+  if (change.run.length === run.length && change.run.every(({ from, base }) => sameEntry(from, base))) return own;
   const { proof, since, ...config } = gate.config;
   const { repo, scope, tree, head, base, changedBy } = change;
   const whole = { repo, scope, tree, head, base, changedBy, openingHead: base, pooled: [], own: run, stage: run, run };

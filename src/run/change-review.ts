@@ -17,12 +17,9 @@ export function reasonsToLook(state: RunState, marks: readonly Mark[], match: Ma
   const ruled = Math.max(state.approved_mark, state.overridden_mark);
   if (editsSince(marks, ruled).length === 0) return [];
   const { tests } = findingsOf(state, undefined, markAt(marks, marks.length - 1).tree);
-  const reasons = tests?.code ? fromTests(state, tests) : unsorted(state, marks, tests, match);
-  if (tests?.counts.proved)
-    reasons.unshift([
-      "new_behaviour",
-      `The code behaves in a new way, as these tests show: ${listed(tests.proved, 3)}`,
-    ]);
+  const reasons = [...(tests ? reasonsIn(tests) : []), ...(tests?.code ? [] : unsorted(state, marks, tests, match))];
+  if (state.replaces && tests?.code === "changed")
+    reasons.push(["new_behaviour", `The work began as ${state.replaces}, which needed an approval and was dropped`]);
   return reasons.flatMap(([when, text]) => (ask_when.includes(when) ? { kind: "change", text } : []));
 }
 
@@ -38,24 +35,21 @@ function unsorted(
   return paths.length > 0 ? [["unreadable", `tgp cannot tell whether the tests cover ${listed(paths)}`]] : [];
 }
 
-function fromTests({ replaces }: RunState, tests: TestSummary): [AskWhen, string][] {
-  if (tests.code === "unchanged") return [];
-  const { unjudged = [], statements } = tests;
+/** What a cross-check shows that the old tests do not vouch for. */
+export function reasonsIn({ code, proved, counts, unjudged = [], statements }: TestSummary): [AskWhen, string][] {
   const { noticed = 0, untested = 0, not_tried = 0, by_old_tests = 0 } = statements ?? {};
   const all = noticed + untested + not_tried;
   const ofAll = `of ${counted(all, "changed statement")}`;
   const files = listed(unjudged.map(({ file, note }) => `${file} (${note})`));
+  const byNewTests = noticed - by_old_tests;
+  const hasNothingToBreak = code === "changed" && all + unjudged.length === 0;
   const rules: [applies: unknown, AskWhen, string][] = [
-    [replaces, "new_behaviour", `The work began as ${replaces}, which needed an approval and was dropped`],
+    [counts.proved, "new_behaviour", `The code behaves in a new way, as these tests show: ${listed(proved, 3)}`],
     [untested, "untested", `No test notices a mistake in ${untested} ${ofAll}`],
     [not_tried, "untested", `tgp could not try whether a test notices a mistake in ${not_tried} ${ofAll}`],
-    [
-      by_old_tests < noticed,
-      "untested",
-      `Only tests that came with this change notice a mistake in ${noticed - by_old_tests} ${ofAll}`,
-    ],
+    [byNewTests > 0, "untested", `Only tests that came with this change notice a mistake in ${byNewTests} ${ofAll}`],
     [unjudged.length, "unreadable", `tgp cannot tell whether the tests cover ${files}`],
-    [all + unjudged.length === 0, "unreadable", "Code changed, but in no statement that tgp could put to the tests"],
+    [hasNothingToBreak, "unreadable", "Code changed, but in no statement that tgp could put to the tests"],
   ];
   return rules.flatMap(([applies, when, text]) => (applies ? [[when, text] as [AskWhen, string]] : []));
 }

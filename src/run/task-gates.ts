@@ -50,7 +50,10 @@ function recheckTask(state: RunState): Task {
     .map(({ title, description }) =>
       `The change now also calls for a task that was skipped: ${title}. ${description}`.trim(),
     );
-  const stale = "Files changed after these gates passed, so they must pass again. Mend what fails, and nothing else.";
+  const stale =
+    gates.length > 0
+      ? "Files changed after these gates passed, so they must pass again. Mend what fails, and nothing else."
+      : "No gate has to run again, but the run cannot end before the final files are on record and any approval is given.";
   return {
     id: RECHECK,
     title: "Recheck the finished work",

@@ -5,8 +5,9 @@ import { diffTrees } from "../git/diff.ts";
 import { emptyTree } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { fromWorkdir, isInScope } from "../run/change.ts";
+import { reasonsIn } from "../run/change-review.ts";
 import { acceptedSoFar, isAmong } from "../run/concerns.ts";
-import type { Concern } from "../run/events.ts";
+import type { Concern, TestSummary } from "../run/events.ts";
 import { listed } from "../run/text.ts";
 import type { Gate } from "../run/workflow.ts";
 import type { Candidate } from "./cover/candidate.ts";
@@ -68,6 +69,29 @@ export function concernsRaised(runId: string, open: Concern[], output: string | 
   );
   const message = `The cross-check of run ${runId} raises concerns here that no person accepted: ${items}.`;
   return { code: "RERUN_FAILED", message, hint, run_id: runId, output };
+}
+
+/**
+ * A run that asked nobody rests on its own record of what the tests covered. Which statements there was time for, and
+ * which tests count as old, may honestly differ here, so those reasons are left out.
+ */
+export function approvalLacking(tests: TestSummary | undefined, run: Candidate, runs: Candidate[]): Problem[] {
+  if (!tests || runs.some(({ record }) => record.rulings.length > 0)) return [];
+  const { noticed = 0, untested = 0, not_tried = 0 } = tests.statements ?? {};
+  const statements = { noticed: noticed + not_tried, by_old_tests: noticed + not_tried, untested, not_tried: 0 };
+  const reasons = reasonsIn({ ...tests, statements })
+    .filter(([when]) => runs.every(({ state }) => state.config.ask_when?.includes(when)))
+    .map(([, text]) => text);
+  if (reasons.length === 0) return [];
+  const message = `Run ${run.id} asked nobody, but here its change needs a person. ${reasons.join(". ")}.`;
+  return [
+    {
+      code: "APPROVAL_MISSING",
+      message,
+      hint: "A person can vouch for the branch's change: tgp signoff",
+      run_id: run.id,
+    },
+  ];
 }
 
 function checksTests({ state }: Candidate): boolean {

@@ -21,7 +21,7 @@ import { heldCommands } from "./held-commands.ts";
 import type { Policy } from "./policy/policy.ts";
 import type { Range } from "./range.ts";
 import type { Problem, VerifyReport } from "./report/report.ts";
-import { asRerun, changeOfCheckout, concernsRaised, unacceptedAmong } from "./rerun-tests.ts";
+import { approvalLacking, asRerun, changeOfCheckout, concernsRaised, unacceptedAmong } from "./rerun-tests.ts";
 
 export interface RerunRequest {
   /** The forge's test merge of the head, which may stand in for it as the checkout. */
@@ -114,6 +114,7 @@ export async function rerun(
         outcome.results.push({ tests, concerns: open });
         const unaccepted =
           open.length > 0 ? [concernsRaised(run.id, open, evidence.output && mask(evidence.output))] : [];
+        unaccepted.push(...approvalLacking(tests, run, runs));
         const rewritten = [...uncommitted(place.repo).edited, ...hiddenEdits(place.repo)];
         outcome.rerun.push({
           run_id: run.id,

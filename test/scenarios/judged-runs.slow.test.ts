@@ -1,7 +1,7 @@
 // A run answers for its whole branch, and honest work meets no needless refusal.
 import { describe, expect, test } from "vitest";
 import { failedItems } from "../support/flows.ts";
-import { refused, verified } from "../support/project.ts";
+import { forge, refused, verified } from "../support/project.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { DIGITS, FIX, HARMFUL, HEAD, it, JOINS, LOWERS, SLUGS } from "../support/slug-project.ts";
 
@@ -103,6 +103,22 @@ test("a config that asks less than the base's does not count", () => {
   expect(report(run, "change", FIX).json.state).toBe("done");
   person.write({ ".tgp/config.yaml": CONFIG }).commit(`Work\n\nTgp-Run: ${run}`);
   expect(refused(person, ["WORKFLOW_UNTRUSTED", "UNCOVERED"]).problems[0].message).toContain("ask_when");
+});
+
+test("--rerun does not believe a record that nobody needed to look", () => {
+  const { person, change } = onBranch();
+  const { run_id: run } = change(FIX);
+  const events = person.events(run).filter(({ type }) => type !== "awaiting_approval" && type !== "approved");
+  const [, { tests }] = events.find(({ type }) => type === "gate_passed").results;
+  Object.assign(tests, {
+    code: "unchanged",
+    proved: [],
+    counts: { ...tests.counts, proved: 0 },
+    statements: undefined,
+  });
+  forge(person, run, events);
+  verified(person);
+  expect(refused(person, ["APPROVAL_MISSING"], "--rerun").problems[0].message).toContain("keeps digits");
 });
 
 describe("starting after the edits", () => {
