@@ -1,6 +1,6 @@
 import type { Failure } from "../app/call/failures.ts";
-import type { Envelope } from "../run/envelope.ts";
 import type { Refusal } from "../run/errors.ts";
+import type { Envelope } from "../run/views/envelope.ts";
 import { EXIT, type Reply } from "./reply.ts";
 
 export function envelopeReply(envelope: Envelope): Reply {

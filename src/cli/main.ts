@@ -1,6 +1,6 @@
 import type { Caller } from "../app/call/context.ts";
 import { failure } from "../app/call/failures.ts";
-import type { Envelope } from "../run/envelope.ts";
+import type { Envelope } from "../run/views/envelope.ts";
 import { agentMarker, type Env, shellConversation } from "../system/environment.ts";
 import { isTerminal, write } from "../system/fast/output.ts";
 import { envelopeReply, refusalReply } from "./envelope.ts";

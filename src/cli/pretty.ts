@@ -1,10 +1,10 @@
 // Envelopes as a person reads them.
 
-import type { Envelope, GateResultView, HistoryEntry, ReportView, TaskView } from "../run/envelope.ts";
 import type { Refusal } from "../run/errors.ts";
 import { concernText, placeOf, statementsText } from "../run/findings.ts";
-import type { Progress } from "../run/summary.ts";
 import { counted, indented, moreGates, oneLine, printable } from "../run/text.ts";
+import type { Envelope, GateResultView, HistoryEntry, ReportView, TaskView } from "../run/views/envelope.ts";
+import type { Progress } from "../run/views/summary.ts";
 import { paragraphs } from "./paragraphs.ts";
 import type { Style } from "./reply.ts";
 

@@ -1,7 +1,7 @@
 // What a person let through, in one line each.
 import type { StandingConcern } from "../run/concerns.ts";
-import type { Override } from "../run/tally.ts";
 import { listed, oneLine, shortName } from "../run/text.ts";
+import type { Override } from "../run/views/tally.ts";
 
 export function overrideLine({ task, by, at, reason, gates }: Override): string {
   const excused = gates.length > 0 ? ` (${oneLine(listed(gates, 3), 100)})` : "";

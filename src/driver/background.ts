@@ -2,9 +2,9 @@
 import type { Caller } from "../app/call/context.ts";
 import type { Input } from "../app/call/input.ts";
 import { envelope, openRun } from "../app/call/open-run.ts";
-import type { Envelope } from "../run/envelope.ts";
-import { hasWork } from "../run/leases.ts";
-import { NO_USAGE } from "../run/spend.ts";
+import { hasWork } from "../run/steps/leases.ts";
+import type { Envelope } from "../run/views/envelope.ts";
+import { NO_USAGE } from "../run/views/spend.ts";
 import { readActivity, writeActivity } from "../store/activity.ts";
 import { startDetached } from "../system/background.ts";
 import { packagePath } from "../system/build.ts";

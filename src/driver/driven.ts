@@ -1,9 +1,9 @@
 // How a driven run stands when the call ends.
 import { envelope } from "../app/call/open-run.ts";
 import { isOwnWorktree } from "../app/project/worktrees.ts";
-import type { Envelope } from "../run/envelope.ts";
 import { findingsOf } from "../run/findings.ts";
-import { addUsage, NO_USAGE, spendsOf, type Usage } from "../run/spend.ts";
+import type { Envelope } from "../run/views/envelope.ts";
+import { addUsage, NO_USAGE, spendsOf, type Usage } from "../run/views/spend.ts";
 import { readHistory } from "../store/history.ts";
 import type { StoredRun } from "../store/runs.ts";
 import { findHome } from "./branch/home.ts";

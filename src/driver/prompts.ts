@@ -1,9 +1,9 @@
 // What a driven agent is told.
 
 import type { Assignment } from "../app/agent/assignment.ts";
-import type { GateResultView } from "../run/envelope.ts";
-import { VERDICT_FIELDS } from "../run/instructions.ts";
 import { counted, listed, moreGates, shortened } from "../run/text.ts";
+import type { GateResultView } from "../run/views/envelope.ts";
+import { VERDICT_FIELDS } from "../run/views/instructions.ts";
 import { fenced } from "./list/visible.ts";
 
 export interface Prompt {

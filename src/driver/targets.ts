@@ -7,7 +7,7 @@ import { personCalling } from "../app/call/person.ts";
 import { storableText } from "../app/call/typed-text.ts";
 import { localFolder } from "../git/repository.ts";
 import { awaitOrError, TgpError } from "../run/errors.ts";
-import { hasWork } from "../run/leases.ts";
+import { hasWork } from "../run/steps/leases.ts";
 import { readActivity } from "../store/activity.ts";
 import { isRunId, listTips } from "../store/refs.ts";
 import type { StoredRun } from "../store/runs.ts";

@@ -1,8 +1,8 @@
 // Who edited the files while a gate's command ran: the command itself, as a formatter does, or someone else.
 
 import type { GateRef, GateResult } from "../run/events.ts";
-import { keyAt } from "../run/staleness.ts";
-import { gateAt } from "../run/task-gates.ts";
+import { keyAt } from "../run/rules/staleness.ts";
+import { gateAt } from "../run/rules/task-gates.ts";
 import type { Gate } from "../run/workflow.ts";
 import type { Capture } from "../worktree/capture.ts";
 import { type Edits, watchEdits } from "../worktree/edits-during-command.ts";

@@ -2,13 +2,13 @@
 
 import { failed } from "../gates/evidence.ts";
 import { runsCommand } from "../gates/registry.ts";
-import { isOnChange, whenHolds } from "../run/conditions.ts";
 import type { GateRef, GateResult, Report } from "../run/events.ts";
-import type { Worker } from "../run/leases.ts";
-import { claimedPaths } from "../run/reports.ts";
-import { letsTaskPass, staleGates } from "../run/staleness.ts";
+import { isOnChange, whenHolds } from "../run/rules/conditions.ts";
+import { letsTaskPass, staleGates } from "../run/rules/staleness.ts";
+import { gateAt, gatesOf } from "../run/rules/task-gates.ts";
 import { RECHECK, type RunState, type TaskState } from "../run/state.ts";
-import { gateAt, gatesOf } from "../run/task-gates.ts";
+import type { Worker } from "../run/steps/leases.ts";
+import { claimedPaths } from "../run/steps/reports.ts";
 import type { Gate } from "../run/workflow.ts";
 import { matchGlobs } from "../system/globs.ts";
 import { type Capture, capture } from "../worktree/capture.ts";

@@ -3,10 +3,10 @@
 
 import { runsCommand } from "../gates/registry.ts";
 import type { GateRef, GateResult, Mark } from "../run/events.ts";
-import { namesItsTask } from "../run/report-readers.ts";
-import { keyAt } from "../run/staleness.ts";
+import { namesItsTask } from "../run/rules/report-readers.ts";
+import { keyAt } from "../run/rules/staleness.ts";
+import { gateAt } from "../run/rules/task-gates.ts";
 import { passed } from "../run/state.ts";
-import { gateAt } from "../run/task-gates.ts";
 import { runFolder } from "../store/local.ts";
 import { readCacheFile, writeCacheFile } from "../system/fast/cache-file.ts";
 import { quickHash } from "../system/fast/quick-hash.ts";

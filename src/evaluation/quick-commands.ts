@@ -3,8 +3,8 @@
 import { runsCommand } from "../gates/registry.ts";
 import { type Location, localFolder } from "../git/repository.ts";
 import type { GateResult } from "../run/events.ts";
+import { gatesOf } from "../run/rules/task-gates.ts";
 import { findTask, passed, RECHECK, type RunState } from "../run/state.ts";
-import { gatesOf } from "../run/task-gates.ts";
 import { quickHash } from "../system/fast/quick-hash.ts";
 import { readDisposable, writeDisposable } from "../system/files.ts";
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Repository } from "../git/repository.ts";
 import { orError, TgpError } from "../run/errors.ts";
 import type { GateRef } from "../run/events.ts";
-import { gateAt, ownerOf } from "../run/task-gates.ts";
+import { gateAt, ownerOf } from "../run/rules/task-gates.ts";
 import type { Gate } from "../run/workflow.ts";
 import { logFile } from "../store/local.ts";
 import { randomId } from "../system/fast/ids.ts";

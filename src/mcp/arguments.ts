@@ -4,7 +4,7 @@ import type { Input } from "../app/call/input.ts";
 import { type Field, report } from "../app/table/fields.ts";
 import { TgpError } from "../run/errors.ts";
 import { listed, oneLine } from "../run/text.ts";
-import { TOOL_PATIENCE_S } from "../run/tool-syntax.ts";
+import { TOOL_PATIENCE_S } from "../run/views/tool-syntax.ts";
 import { isRequired, type Tool, VERDICT } from "./tools.ts";
 
 const REPORT_FIELDS = [...report.map(({ name }) => name), ...Object.keys(VERDICT)];

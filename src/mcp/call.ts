@@ -4,7 +4,7 @@ import type { Caller } from "../app/call/context.ts";
 import { failure } from "../app/call/failures.ts";
 import { TgpError } from "../run/errors.ts";
 import { oneLine } from "../run/text.ts";
-import { inToolWords, TOOL_PATIENCE_S, toolSyntax } from "../run/tool-syntax.ts";
+import { inToolWords, TOOL_PATIENCE_S, toolSyntax } from "../run/views/tool-syntax.ts";
 import { readArguments } from "./arguments.ts";
 import type { Folders } from "./folders.ts";
 import { TOOLS } from "./tools.ts";

@@ -34,7 +34,7 @@ export class Folders {
     if (entries.filter((entry) => !entry.includes("\0prunable")).length < 2) return;
     if (concernsRun) {
       const { openRun } = await import("../app/call/open-run.ts");
-      const { isAtHome } = await import("../run/leases.ts");
+      const { isAtHome } = await import("../run/steps/leases.ts");
       const { worktreeId } = await import("../store/local.ts");
       const opened = await openRun({ cwd: this.home, env }, run).catch((error) => {
         // With no id, the agent's run may be the current one of another worktree.

@@ -2,7 +2,7 @@
 import type { Tool as Definition } from "@modelcontextprotocol/server";
 import { COMMANDS, type CommandSpec } from "../app/table/commands.ts";
 import { currentRun, type Field } from "../app/table/fields.ts";
-import { TOOL_PATIENCE_S } from "../run/tool-syntax.ts";
+import { TOOL_PATIENCE_S } from "../run/views/tool-syntax.ts";
 
 export interface Tool {
   spec: CommandSpec;

@@ -1,7 +1,7 @@
 import { editsSince, fromWorkdir } from "./change.ts";
 import type { Mark } from "./events.ts";
+import { gatesOf } from "./rules/task-gates.ts";
 import type { RunState, TaskState } from "./state.ts";
-import { gatesOf } from "./task-gates.ts";
 
 /** The files that a report made at `mark` should claim, where a stage's lanes are worked one after another. */
 export function changedFiles(state: RunState, task: TaskState, mark: Mark): string[] {

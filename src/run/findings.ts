@@ -1,7 +1,7 @@
 // What the tests say of the files in question. Every screen and report asks here.
 import { concernKey, concernsOf, type StandingConcern } from "./concerns.ts";
-import { afterAttempts } from "./cross-checks.ts";
 import type { GateResult, TestSummary, UntestedLine } from "./events.ts";
+import { afterAttempts } from "./rules/cross-checks.ts";
 import { lastMark, markAt, type RunState, type TaskState } from "./state.ts";
 import { counted } from "./text.ts";
 

@@ -1,5 +1,3 @@
-import type { Quorum } from "./approvers.ts";
-import type { CrossCheck } from "./cross-checks.ts";
 import { TgpError } from "./errors.ts";
 import type {
   AcceptedConcern,
@@ -13,6 +11,8 @@ import type {
   Report,
   Rewrite,
 } from "./events.ts";
+import type { Quorum } from "./rules/approvers.ts";
+import type { CrossCheck } from "./rules/cross-checks.ts";
 import type { FrozenConfig, Workflow } from "./workflow.ts";
 
 export const RECHECK = "recheck";

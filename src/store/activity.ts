@@ -1,6 +1,6 @@
 // What `tgp run` is doing for a run in this clone, for whoever watches.
 import { type Location, localFolder } from "../git/repository.ts";
-import type { Usage } from "../run/spend.ts";
+import type { Usage } from "../run/views/spend.ts";
 import { isAlive } from "../system/background.ts";
 import { readDisposable, writeDisposable } from "../system/files.ts";
 import { runFolder } from "./local.ts";

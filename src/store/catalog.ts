@@ -3,7 +3,7 @@
 import type { Repository } from "../git/repository.ts";
 import { runChange } from "../run/change.ts";
 import type { RunState } from "../run/state.ts";
-import { type RunSummary, summarize } from "../run/summary.ts";
+import { type RunSummary, summarize } from "../run/views/summary.ts";
 import { quickHash } from "../system/fast/quick-hash.ts";
 import { archivedTips } from "./archive.ts";
 import { listTips } from "./refs.ts";

@@ -5,8 +5,8 @@ import type { Repository } from "../git/repository.ts";
 import { orError, TgpError } from "../run/errors.ts";
 import { eventSchema, type RunEvent } from "../run/events.ts";
 import { FORMAT } from "../run/format.ts";
-import { replay } from "../run/replay.ts";
 import { corrupt, type RunState } from "../run/state.ts";
+import { replay } from "../run/steps/replay.ts";
 import { matchGlobs } from "../system/globs.ts";
 import { eventPath, WORKFLOW_PATH } from "./refs.ts";
 

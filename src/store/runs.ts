@@ -1,12 +1,12 @@
 // Loading and changing runs. The store owns the retry after a lost race.
 
 import type { Repository } from "../git/repository.ts";
-import { commitMessage } from "../run/commit-message.ts";
 import { awaitOrError, orError, TgpError } from "../run/errors.ts";
 import type { RunEvent } from "../run/events.ts";
-import { replay } from "../run/replay.ts";
 import type { RunState } from "../run/state.ts";
+import { replay } from "../run/steps/replay.ts";
 import { listed } from "../run/text.ts";
+import { commitMessage } from "../run/views/commit-message.ts";
 import { elapsed, sleep } from "../system/clock.ts";
 import { matchGlobs } from "../system/globs.ts";
 import { append } from "./append.ts";

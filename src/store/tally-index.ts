@@ -2,7 +2,14 @@
 import type { Repository } from "../git/repository.ts";
 import type { RunEvent } from "../run/events.ts";
 import type { RunState } from "../run/state.ts";
-import { type GateCount, lastChange, type PersonCount, type RunTally, type TaskCount, tally } from "../run/tally.ts";
+import {
+  type GateCount,
+  lastChange,
+  type PersonCount,
+  type RunTally,
+  type TaskCount,
+  tally,
+} from "../run/views/tally.ts";
 import { everyTip } from "./archive.ts";
 import { pathKey } from "./catalog.ts";
 import { entryKey } from "./change-index.ts";

@@ -1,13 +1,13 @@
 // Which commands `verify --rerun` runs for a run. `state` has the base's workflow, which may be newer than the run's.
 
 import { runsCommand } from "../gates/registry.ts";
-import { wasOverridden } from "../run/advance.ts";
-import { whenHolds } from "../run/conditions.ts";
-import { writtenId } from "../run/fan-out.ts";
 import { grouped } from "../run/maps.ts";
-import { gateKey } from "../run/staleness.ts";
+import { whenHolds } from "../run/rules/conditions.ts";
+import { writtenId } from "../run/rules/fan-out.ts";
+import { gateKey } from "../run/rules/staleness.ts";
+import { isLeftOut } from "../run/rules/task-gates.ts";
 import { type RunState, type TaskState, unlockedTasks } from "../run/state.ts";
-import { isLeftOut } from "../run/task-gates.ts";
+import { wasOverridden } from "../run/steps/advance.ts";
 import type { Gate, Task } from "../run/workflow.ts";
 import { matchGlobs } from "../system/globs.ts";
 import type { Policy } from "./policy/policy.ts";

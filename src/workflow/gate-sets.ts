@@ -1,7 +1,7 @@
 // The config's named sets of gates. They are put into a workflow before a run freezes it, and again when verify compares.
 
 import { TgpError } from "../run/errors.ts";
-import { needsCommit } from "../run/task-gates.ts";
+import { needsCommit } from "../run/rules/task-gates.ts";
 import type { Gate, Task, Workflow } from "../run/workflow.ts";
 import { CONFIG_PATH, type ProjectConfig } from "./config-defaults.ts";
 import { quoted, suggestion } from "./nearest.ts";

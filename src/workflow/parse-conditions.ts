@@ -1,6 +1,6 @@
 // The keys that say whether, and for what, a task or a gate applies.
 import type * as z from "zod/mini";
-import { paramIn } from "../run/fan-out.ts";
+import { paramIn } from "../run/rules/fan-out.ts";
 import type { ForEach, When } from "../run/workflow.ts";
 import { globSchema } from "./names.ts";
 import type { Source } from "./source.ts";

@@ -2,8 +2,8 @@
 
 import { basename } from "node:path";
 import { assertWithin } from "../run/limits.ts";
+import { needsCommit } from "../run/rules/task-gates.ts";
 import { RECHECK } from "../run/state.ts";
-import { needsCommit } from "../run/task-gates.ts";
 import type { Task, Workflow } from "../run/workflow.ts";
 import { quoted } from "./nearest.ts";
 import { readForEach, readWhen } from "./parse-conditions.ts";

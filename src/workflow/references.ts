@@ -1,7 +1,7 @@
 // Whatever a workflow names must exist by the time it is needed.
 
 import { GATES, needsAgent } from "../gates/registry.ts";
-import { paramIn } from "../run/fan-out.ts";
+import { paramIn } from "../run/rules/fan-out.ts";
 import type { ForEach, Param, Task, When } from "../run/workflow.ts";
 import { quoted } from "./nearest.ts";
 import type { PlacedGate } from "./parse-gate.ts";

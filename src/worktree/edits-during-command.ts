@@ -3,8 +3,8 @@
 import { lstatSync } from "node:fs";
 import { type Difference, diffTrees } from "../git/diff.ts";
 import type { Repository } from "../git/repository.ts";
-import { isHeldBy, type Worker } from "../run/leases.ts";
 import type { RunState } from "../run/state.ts";
+import { isHeldBy, type Worker } from "../run/steps/leases.ts";
 import { readCache } from "../store/cache.ts";
 import { type Capture, snapshotSince } from "./capture.ts";
 import { setAside } from "./set-aside.ts";

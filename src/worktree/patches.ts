@@ -6,8 +6,8 @@ import { blobOf, GITLINK, objectSizes } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { editsSince, type Span, sameEntry, whatHappened } from "../run/change.ts";
 import type { Entry, Mark } from "../run/events.ts";
-import { pathsOf } from "../run/reports.ts";
 import { openingOf, RECHECK, type RunState, type TaskState } from "../run/state.ts";
+import { pathsOf } from "../run/steps/reports.ts";
 import { type VisibleHunks, visibleHunks, visiblePath } from "./visible-text.ts";
 
 export interface FileDiff extends VisibleHunks {

@@ -4,8 +4,8 @@ import type { Repository } from "../git/repository.ts";
 import { currentBranch, findTrunk, resolveCommit } from "../git/trunk.ts";
 import { runChange } from "../run/change.ts";
 import { TgpError } from "../run/errors.ts";
-import { hasWork } from "../run/leases.ts";
 import type { RunState } from "../run/state.ts";
+import { hasWork } from "../run/steps/leases.ts";
 import { runFolder, worktreeId } from "../store/local.ts";
 import { readIfThere, writeDisposable } from "../system/files.ts";
 

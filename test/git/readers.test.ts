@@ -5,7 +5,7 @@ import { diffTrees } from "../../src/git/diff.ts";
 import { decodePath, emptyTree, entriesAt, readObjects, writeBlob } from "../../src/git/objects.ts";
 import { discover, REPOSITORY_VARIABLES } from "../../src/git/repository.ts";
 import { orError } from "../../src/run/errors.ts";
-import { replay } from "../../src/run/replay.ts";
+import { replay } from "../../src/run/steps/replay.ts";
 import { parseEvent } from "../../src/store/history.ts";
 import { eventPath } from "../../src/store/refs.ts";
 import { matchGlobs } from "../../src/system/globs.ts";

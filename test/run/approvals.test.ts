@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { replay } from "../../src/run/replay.ts";
+import { replay } from "../../src/run/steps/replay.ts";
 import { matchGlobs } from "../../src/system/globs.ts";
 import { flow, SAID } from "../support/flows.ts";
 import { started } from "../support/history.ts";

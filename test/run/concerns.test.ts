@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { concernsOf } from "../../src/run/concerns.ts";
-import { replay } from "../../src/run/replay.ts";
+import { replay } from "../../src/run/steps/replay.ts";
 import { matchGlobs } from "../../src/system/globs.ts";
 import { flow, SAID } from "../support/flows.ts";
 import { started } from "../support/history.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { listOf } from "../../src/run/lists.ts";
-import { replay } from "../../src/run/replay.ts";
+import { replay } from "../../src/run/steps/replay.ts";
 import { matchGlobs } from "../../src/system/globs.ts";
 import { flow, SAID } from "../support/flows.ts";
 import { started } from "../support/history.ts";

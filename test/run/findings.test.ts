@@ -1,7 +1,7 @@
 // Evidence belongs to the files that it was found on, and who is asked depends on the change.
 import { describe, expect, test } from "vitest";
 import { findingsOf } from "../../src/run/findings.ts";
-import { replay } from "../../src/run/replay.ts";
+import { replay } from "../../src/run/steps/replay.ts";
 import { matchGlobs } from "../../src/system/globs.ts";
 import { flow, SAID } from "../support/flows.ts";
 import { started } from "../support/history.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { median, summed } from "../../src/run/sums.ts";
-import { tally } from "../../src/run/tally.ts";
+import { median, summed } from "../../src/run/views/sums.ts";
+import { tally } from "../../src/run/views/tally.ts";
 import { started } from "../support/history.ts";
 
 const SAID = { type: "result_matches", pattern: ".", label: "says so" };

@@ -1,6 +1,6 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { progressOf } from "../../src/run/summary.ts";
+import { progressOf } from "../../src/run/views/summary.ts";
 import { readCache, writeCache } from "../../src/store/cache.ts";
 import { runFolder } from "../../src/store/local.ts";
 import { SAID } from "../support/flows.ts";

@@ -2,13 +2,13 @@
 
 import { expect } from "vitest";
 import { stringify } from "yaml";
-import { agentView } from "../../src/run/agent-view.ts";
-import { decide, decideStart } from "../../src/run/decide.ts";
-import { evolve } from "../../src/run/evolve.ts";
-import { shellSyntax } from "../../src/run/instructions.ts";
-import { replay } from "../../src/run/replay.ts";
+import { gatesOf } from "../../src/run/rules/task-gates.ts";
 import { findTask } from "../../src/run/state.ts";
-import { gatesOf } from "../../src/run/task-gates.ts";
+import { decide, decideStart } from "../../src/run/steps/decide.ts";
+import { evolve } from "../../src/run/steps/evolve.ts";
+import { replay } from "../../src/run/steps/replay.ts";
+import { agentView } from "../../src/run/views/agent-view.ts";
+import { shellSyntax } from "../../src/run/views/instructions.ts";
 import { matchGlobs } from "../../src/system/globs.ts";
 import { parseWorkflow } from "../../src/workflow/parse.ts";
 

@@ -1,8 +1,8 @@
 // What makes a process a job: others can see it, join it and cancel it, and its lease is kept.
 import { existsSync, utimesSync } from "node:fs";
 import { HEARTBEAT_MS, type Job, type JobRequest, type JobResult, type Running } from "../../evaluation/jobs.ts";
-import { isHeldBy, leaseMs } from "../../run/leases.ts";
 import type { RunState } from "../../run/state.ts";
+import { isHeldBy, leaseMs } from "../../run/steps/leases.ts";
 import { loadRun } from "../../store/runs.ts";
 import { errorCode, writeDisposable } from "../../system/files.ts";
 import { applyCommand } from "../call/apply.ts";

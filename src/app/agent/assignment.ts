@@ -2,11 +2,11 @@
 
 import { restored } from "../../evaluation/redact.ts";
 import { fromWorkdir, runChange } from "../../run/change.ts";
-import type { Envelope, TaskView } from "../../run/envelope.ts";
 import type { Report } from "../../run/events.ts";
-import { type ReportNeeds, reportNeeds } from "../../run/instructions.ts";
+import { definitionOf, gatesOf, ownerOf } from "../../run/rules/task-gates.ts";
 import { findTask, passed, RECHECK, type RunState, type TaskState } from "../../run/state.ts";
-import { definitionOf, gatesOf, ownerOf } from "../../run/task-gates.ts";
+import type { Envelope, TaskView } from "../../run/views/envelope.ts";
+import { type ReportNeeds, reportNeeds } from "../../run/views/instructions.ts";
 import type { Gate, Task } from "../../run/workflow.ts";
 import type { Context } from "../call/context.ts";
 import { envelope } from "../call/open-run.ts";

@@ -1,9 +1,9 @@
 // Tasks that have nothing for an agent to do. tgp reports them itself, and only a failure reaches the agent.
 
 import { joinOrStartJob, type Submission } from "../../evaluation/jobs.ts";
-import { isHeldBy } from "../../run/leases.ts";
+import { definitionOf } from "../../run/rules/task-gates.ts";
 import type { RunState, TaskState } from "../../run/state.ts";
-import { definitionOf } from "../../run/task-gates.ts";
+import { isHeldBy } from "../../run/steps/leases.ts";
 import type { Context } from "../call/context.ts";
 import type { Answer } from "../call/open-run.ts";
 import { jobDied, waitFor } from "./waiting.ts";

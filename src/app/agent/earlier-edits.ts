@@ -5,8 +5,8 @@ import { entriesAt } from "../../git/objects.ts";
 import { sameEntry } from "../../run/change.ts";
 import { TgpError } from "../../run/errors.ts";
 import type { GateResult } from "../../run/events.ts";
-import { mayDrop } from "../../run/leases.ts";
 import { markAt, passed, type RunState, type TaskState } from "../../run/state.ts";
+import { mayDrop } from "../../run/steps/leases.ts";
 import { listed } from "../../run/text.ts";
 import type { Context } from "../call/context.ts";
 

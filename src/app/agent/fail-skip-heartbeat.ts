@@ -1,7 +1,7 @@
 // An agent's calls that run no gate.
 
 import { cancelJobs } from "../../evaluation/jobs.ts";
-import type { Envelope } from "../../run/envelope.ts";
+import type { Envelope } from "../../run/views/envelope.ts";
 import { applyCommand } from "../call/apply.ts";
 import type { Caller } from "../call/context.ts";
 import type { Input } from "../call/input.ts";

@@ -1,8 +1,8 @@
 import { type Job, jobsOf, liveJob } from "../../evaluation/jobs.ts";
-import type { Envelope } from "../../run/envelope.ts";
-import { unleased } from "../../run/evolve-task.ts";
-import { isExpired, isHeldBy } from "../../run/leases.ts";
 import { findTask, isBlocked, type RunState } from "../../run/state.ts";
+import { unleased } from "../../run/steps/evolve-task.ts";
+import { isExpired, isHeldBy } from "../../run/steps/leases.ts";
+import type { Envelope } from "../../run/views/envelope.ts";
 import { loadRun, type StoredRun } from "../../store/runs.ts";
 import { elapsed, sleep } from "../../system/clock.ts";
 import { untrackedDigests } from "../../worktree/capture.ts";

@@ -1,9 +1,9 @@
 import { cancelJobs, liveJob } from "../../evaluation/jobs.ts";
 import type { Repository } from "../../git/repository.ts";
 import { runChange } from "../../run/change.ts";
-import type { Envelope } from "../../run/envelope.ts";
 import { TgpError } from "../../run/errors.ts";
 import { lastMark, RECHECK, type RunState } from "../../run/state.ts";
+import type { Envelope } from "../../run/views/envelope.ts";
 import type { StoredRun } from "../../store/runs.ts";
 import { agentMarker } from "../../system/environment.ts";
 import { Contents } from "../../verify/cover/contents.ts";

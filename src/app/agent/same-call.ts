@@ -3,8 +3,8 @@
 import { type Job, jobsOf } from "../../evaluation/jobs.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import type { Report } from "../../run/events.ts";
-import { claimedPaths } from "../../run/reports.ts";
 import { findTask, type RunState, type TaskState } from "../../run/state.ts";
+import { claimedPaths } from "../../run/steps/reports.ts";
 import { sleep } from "../../system/clock.ts";
 import { capture, snapshotSince } from "../../worktree/capture.ts";
 import type { Context } from "../call/context.ts";

@@ -3,13 +3,13 @@ import { machineFolders, withoutFolders } from "../../evaluation/machine-paths.t
 import { type Facts, valuesOf } from "../../evaluation/placeholder-values.ts";
 import { assertShareable, masked, storable } from "../../evaluation/redact.ts";
 import { assertGitIsRecent, localFolder } from "../../git/repository.ts";
-import { decideStart } from "../../run/decide.ts";
-import type { Envelope } from "../../run/envelope.ts";
 import { awaitOrError, TgpError } from "../../run/errors.ts";
 import type { Actor } from "../../run/events.ts";
 import { assertWithin } from "../../run/limits.ts";
 import { markAt, type RunState } from "../../run/state.ts";
+import { decideStart } from "../../run/steps/decide.ts";
 import { oneLine } from "../../run/text.ts";
+import type { Envelope } from "../../run/views/envelope.ts";
 import { assertWritable, noteAgentCall, worktreeRuns } from "../../store/local.ts";
 import { WORKFLOW_PATH } from "../../store/refs.ts";
 import { createRun, loadRun, type StoredRun, type Update } from "../../store/runs.ts";

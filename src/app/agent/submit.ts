@@ -10,10 +10,10 @@ import {
 } from "../../evaluation/jobs.ts";
 import { areQuick } from "../../evaluation/quick-commands.ts";
 import { GATES, runsCommand } from "../../gates/registry.ts";
-import { isHeldBy } from "../../run/leases.ts";
-import { isRecheckOpen } from "../../run/reports.ts";
+import { gatesOf, ownerOf } from "../../run/rules/task-gates.ts";
 import { findTask, RECHECK, type RunState } from "../../run/state.ts";
-import { gatesOf, ownerOf } from "../../run/task-gates.ts";
+import { isHeldBy } from "../../run/steps/leases.ts";
+import { isRecheckOpen } from "../../run/steps/reports.ts";
 import type { StoredRun } from "../../store/runs.ts";
 import type { Context } from "../call/context.ts";
 import type { Answer } from "../call/open-run.ts";

@@ -1,13 +1,13 @@
 // Waiting on a job, and telling the caller what came of it.
 
 import type { Job, Outcome } from "../../evaluation/jobs.ts";
-import { resultsView } from "../../run/agent-view.ts";
-import { Decision } from "../../run/decision.ts";
-import type { Checking, ReportView } from "../../run/envelope.ts";
 import { type ErrorCode, orError, type Refusal, TgpError } from "../../run/errors.ts";
-import { workableTask } from "../../run/leases.ts";
 import type { RunState } from "../../run/state.ts";
 import { RECHECK } from "../../run/state.ts";
+import { Decision } from "../../run/steps/decision.ts";
+import { workableTask } from "../../run/steps/leases.ts";
+import { resultsView } from "../../run/views/agent-view.ts";
+import type { Checking, ReportView } from "../../run/views/envelope.ts";
 import { logFile } from "../../store/local.ts";
 import { loadRun } from "../../store/runs.ts";
 import { elapsed, sleep } from "../../system/clock.ts";

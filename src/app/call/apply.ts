@@ -1,11 +1,11 @@
 // Every change of a run, from every front end, passes through here.
 
-import { type Command, decide } from "../../run/decide.ts";
-import type { Inputs } from "../../run/decision.ts";
 import { TgpError } from "../../run/errors.ts";
 import type { Actor } from "../../run/events.ts";
 import type { RunState } from "../../run/state.ts";
 import { waitsForPerson } from "../../run/state.ts";
+import { type Command, decide } from "../../run/steps/decide.ts";
+import type { Inputs } from "../../run/steps/decision.ts";
 import { worktreeId } from "../../store/local.ts";
 import { type StoredRun, type Update, updateRun } from "../../store/runs.ts";
 import { isKnownUnshared } from "../../store/shortcuts.ts";

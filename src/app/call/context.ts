@@ -3,10 +3,10 @@
 import type { EvaluationRequest } from "../../evaluation/evaluate.ts";
 import type { Outcome } from "../../evaluation/jobs.ts";
 import { discover, type Repository } from "../../git/repository.ts";
-import type { Inputs } from "../../run/decision.ts";
 import { TgpError } from "../../run/errors.ts";
-import { type CallSyntax, shellSyntax } from "../../run/instructions.ts";
-import type { Worker } from "../../run/leases.ts";
+import type { Inputs } from "../../run/steps/decision.ts";
+import type { Worker } from "../../run/steps/leases.ts";
+import { type CallSyntax, shellSyntax } from "../../run/views/instructions.ts";
 import { isRunId, runRef } from "../../store/refs.ts";
 import type { Env } from "../../system/environment.ts";
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { valuesOf } from "../../evaluation/placeholder-values.ts";
+import { definitionOf } from "../../run/rules/task-gates.ts";
 import { isBlocked, type RunState, type TaskState } from "../../run/state.ts";
-import { definitionOf } from "../../run/task-gates.ts";
 import { oneLine } from "../../run/text.ts";
 import type { Update } from "../../store/runs.ts";
 import { startDetached } from "../../system/background.ts";

@@ -2,10 +2,10 @@
 
 import { valuesOf, workdirOf } from "../../evaluation/placeholder-values.ts";
 import type { Repository } from "../../git/repository.ts";
-import { agentView, type Viewer } from "../../run/agent-view.ts";
-import type { CallResult, Envelope } from "../../run/envelope.ts";
 import { TgpError } from "../../run/errors.ts";
 import type { RunState } from "../../run/state.ts";
+import { agentView, type Viewer } from "../../run/views/agent-view.ts";
+import type { CallResult, Envelope } from "../../run/views/envelope.ts";
 import { excerptFile, noteAgentCall, worktreeRuns } from "../../store/local.ts";
 import { readTip } from "../../store/refs.ts";
 import { findRun, loadRun, type StoredRun } from "../../store/runs.ts";

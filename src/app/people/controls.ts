@@ -1,8 +1,8 @@
 // A person's controls over a run.
 
 import { cancelJobs } from "../../evaluation/jobs.ts";
-import type { PersonCommand } from "../../run/decide-person.ts";
-import type { Envelope } from "../../run/envelope.ts";
+import type { PersonCommand } from "../../run/steps/decide-person.ts";
+import type { Envelope } from "../../run/views/envelope.ts";
 import { applyCommand } from "../call/apply.ts";
 import type { Caller, Context } from "../call/context.ts";
 import { type Input, required } from "../call/input.ts";

@@ -1,13 +1,13 @@
 // What a run's record says to someone who must rule on a task. It reads no file of the change.
 
-import { resultView } from "../../run/agent-view.ts";
-import { tallyLines } from "../../run/approvals.ts";
-import type { GateResultView } from "../../run/envelope.ts";
 import type { GateResult, Report } from "../../run/events.ts";
 import { type Findings, findingsOf } from "../../run/findings.ts";
-import type { Wording } from "../../run/human-task.ts";
+import { tallyLines } from "../../run/rules/approvals.ts";
+import { definitionOf, gateAt } from "../../run/rules/task-gates.ts";
 import { passed, type RunState, type TaskState, unlockedTasks } from "../../run/state.ts";
-import { definitionOf, gateAt } from "../../run/task-gates.ts";
+import { resultView } from "../../run/views/agent-view.ts";
+import type { GateResultView } from "../../run/views/envelope.ts";
+import type { Wording } from "../../run/views/human-task.ts";
 
 export interface TaskEvidence {
   id: string;

@@ -1,16 +1,16 @@
 // A person's rulings on a task: approve, reject, override.
 
 import { cancelJobs } from "../../evaluation/jobs.ts";
-import { approverName, assertMayApprove } from "../../run/approvals.ts";
-import { awaitedTask, type PersonCommand } from "../../run/decide-person.ts";
-import { Decision } from "../../run/decision.ts";
-import type { Envelope } from "../../run/envelope.ts";
 import { awaitOrError, TgpError } from "../../run/errors.ts";
 import type { Actor, Mark } from "../../run/events.ts";
-import { excusedGates } from "../../run/overrides.ts";
+import { approverName, assertMayApprove } from "../../run/rules/approvals.ts";
+import { excusedGates } from "../../run/rules/overrides.ts";
+import { statement } from "../../run/rules/statement.ts";
 import type { RunState, TaskState } from "../../run/state.ts";
-import { statement } from "../../run/statement.ts";
+import { awaitedTask, type PersonCommand } from "../../run/steps/decide-person.ts";
+import { Decision } from "../../run/steps/decision.ts";
 import { listed } from "../../run/text.ts";
+import type { Envelope } from "../../run/views/envelope.ts";
 import { assertWritable } from "../../store/local.ts";
 import { loadRun, type StoredRun, type Update } from "../../store/runs.ts";
 import { sha256 } from "../../system/hashes.ts";

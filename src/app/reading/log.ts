@@ -1,11 +1,11 @@
 import { portableFill } from "../../evaluation/placeholder-values.ts";
-import { resultView } from "../../run/agent-view.ts";
-import type { GateResultView } from "../../run/envelope.ts";
 import type { Spend } from "../../run/events.ts";
-import { evolve } from "../../run/evolve.ts";
 import type { RunState } from "../../run/state.ts";
-import { type RunSummary, summarize } from "../../run/summary.ts";
-import { type TimelineEntry, timelineEntry } from "../../run/timeline.ts";
+import { evolve } from "../../run/steps/evolve.ts";
+import { resultView } from "../../run/views/agent-view.ts";
+import type { GateResultView } from "../../run/views/envelope.ts";
+import { type RunSummary, summarize } from "../../run/views/summary.ts";
+import { type TimelineEntry, timelineEntry } from "../../run/views/timeline.ts";
 import { readHistory } from "../../store/history.ts";
 import type { Caller } from "../call/context.ts";
 import type { Input } from "../call/input.ts";

@@ -1,6 +1,6 @@
 import type { Repository } from "../../git/repository.ts";
-import type { RunSummary } from "../../run/summary.ts";
-import type { Override } from "../../run/tally.ts";
+import type { RunSummary } from "../../run/views/summary.ts";
+import type { Override } from "../../run/views/tally.ts";
 import { archivedTips } from "../../store/archive.ts";
 import { type Catalog, type CatalogEntry, hasEnded, readCatalog, readWholeCatalog } from "../../store/catalog.ts";
 import { type Caller, openContext } from "../call/context.ts";

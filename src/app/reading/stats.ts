@@ -4,8 +4,16 @@ import { localFolder, type Repository } from "../../git/repository.ts";
 import { findTrunk } from "../../git/trunk.ts";
 import { awaitOrError, TgpError } from "../../run/errors.ts";
 import { grouped } from "../../run/maps.ts";
-import { median, summed } from "../../run/sums.ts";
-import type { AgentCount, Block, DatedConcern, GateCount, Override, PersonCount, TaskCount } from "../../run/tally.ts";
+import { median, summed } from "../../run/views/sums.ts";
+import type {
+  AgentCount,
+  Block,
+  DatedConcern,
+  GateCount,
+  Override,
+  PersonCount,
+  TaskCount,
+} from "../../run/views/tally.ts";
 import { readTallies, type SharedCount, type TalliedRun } from "../../store/tally-index.ts";
 import { readConfig } from "../../workflow/project.ts";
 import { type Caller, openContext } from "../call/context.ts";

@@ -1,6 +1,6 @@
 // Where a run's page gets what it shows: the server, or the data inside an exported file.
 import type { Review } from "../../app/people/review.ts";
-import type { TimelineEntry } from "../../run/timeline.ts";
+import type { TimelineEntry } from "../../run/views/timeline.ts";
 import type { Diff, FilePair } from "../../server/views/diff.ts";
 import type { Exported } from "../../server/views/export.ts";
 import type { Log } from "../../server/views/logs.ts";

@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { TemplateList } from "../../app/project/templates.ts";
-import type { Envelope } from "../../run/envelope.ts";
+import type { Envelope } from "../../run/views/envelope.ts";
 import type { Param } from "../../run/workflow.ts";
 import { get, post, ROUTE } from "../data/api.ts";
 import { useLoaded } from "../data/loading.ts";

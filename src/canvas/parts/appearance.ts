@@ -1,8 +1,8 @@
 // How each standing is shown. Every one has its own word and shape, so that colour never speaks alone.
-import type { Tally } from "../../run/approvers.ts";
-import type { GateStanding, HumanGate, HumanTask } from "../../run/human-task.ts";
-import type { Activity } from "../../run/human-view.ts";
-import type { RunSummary, Standing } from "../../run/summary.ts";
+import type { Tally } from "../../run/rules/approvers.ts";
+import type { GateStanding, HumanGate, HumanTask } from "../../run/views/human-task.ts";
+import type { Activity } from "../../run/views/human-view.ts";
+import type { RunSummary, Standing } from "../../run/views/summary.ts";
 import type { Stop } from "../../server/live/stops.ts";
 import type { PageTask, PageView } from "../../server/views/page-view.ts";
 import type { IconName } from "./icon.tsx";

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Usage } from "../../run/spend.ts";
+import type { Usage } from "../../run/views/spend.ts";
 import { useNow } from "../data/loading.ts";
 
 /** "4 s", "12 min", "3 h 5 min", "6 days". */

@@ -1,7 +1,7 @@
 // A person's controls over one open task.
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import type { HumanTask } from "../../run/human-task.ts";
+import type { HumanTask } from "../../run/views/human-task.ts";
 import type { FileDiff } from "../../worktree/patches.ts";
 import { askedAbout, forget, noteAsked, readDraft, saveNote, textOf, typedFor, useDraft } from "../data/draft.ts";
 import { useAction } from "../data/loading.ts";

@@ -1,7 +1,7 @@
 // What a person must know before anything else.
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { HumanTask } from "../../run/human-task.ts";
+import type { HumanTask } from "../../run/views/human-task.ts";
 import type { RunListing } from "../../server/live/run-index.ts";
 import type { PageView } from "../../server/views/page-view.ts";
 import { get, ROUTE } from "../data/api.ts";

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { HumanGate, HumanTask } from "../../run/human-task.ts";
+import type { HumanGate, HumanTask } from "../../run/views/human-task.ts";
 import type { PageView } from "../../server/views/page-view.ts";
 import {
   counted,

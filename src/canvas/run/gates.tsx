@@ -1,7 +1,7 @@
 // A task's gates, each with the checks that it made and its command's output.
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { HumanGate } from "../../run/human-task.ts";
+import type { HumanGate } from "../../run/views/human-task.ts";
 import type { Source } from "../data/source.ts";
 import { counted, gateAppearance, runningFor } from "../parts/appearance.ts";
 import { Dot, Icon } from "../parts/icon.tsx";

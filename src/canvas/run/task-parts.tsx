@@ -1,7 +1,7 @@
 // The parts that a task's panel and a review share.
 import type { ComponentChildren } from "preact";
-import type { Tally } from "../../run/approvers.ts";
-import type { HumanTask } from "../../run/human-task.ts";
+import type { Tally } from "../../run/rules/approvers.ts";
+import type { HumanTask } from "../../run/views/human-task.ts";
 import type { PageTask, PageView } from "../../server/views/page-view.ts";
 import type { Source } from "../data/source.ts";
 import { automaticGates, counted, isMet, nameOf, tallyWords, taskAppearance } from "../parts/appearance.ts";

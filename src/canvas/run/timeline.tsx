@@ -1,7 +1,7 @@
 // A run's events, the latest first.
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { TimelineEntry } from "../../run/timeline.ts";
+import type { TimelineEntry } from "../../run/views/timeline.ts";
 import type { PageView } from "../../server/views/page-view.ts";
 import { useLoaded } from "../data/loading.ts";
 import type { Source } from "../data/source.ts";

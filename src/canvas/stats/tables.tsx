@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Stats } from "../../app/reading/stats.ts";
-import type { Block } from "../../run/tally.ts";
+import type { Block } from "../../run/views/tally.ts";
 import { nameOf } from "../parts/appearance.ts";
 import { duration } from "../parts/time.tsx";
 import { Bar, percent, type Segment, Tile } from "./charts.tsx";

@@ -1,6 +1,6 @@
 import { log } from "../../app/reading/log.ts";
 import { oneLine } from "../../run/text.ts";
-import type { TimelineEntry } from "../../run/timeline.ts";
+import type { TimelineEntry } from "../../run/views/timeline.ts";
 import { paintState } from "../pretty.ts";
 import type { Handler, Style } from "../reply.ts";
 

@@ -1,6 +1,6 @@
 import { type Latest, type Stats, stats } from "../../app/reading/stats.ts";
-import type { Block } from "../../run/tally.ts";
 import { counted, listed, oneLine, shortName } from "../../run/text.ts";
+import type { Block } from "../../run/views/tally.ts";
 import { columns, dollars, duration, percent } from "../columns.ts";
 import { paragraphs } from "../paragraphs.ts";
 import { warningLines } from "../pretty.ts";

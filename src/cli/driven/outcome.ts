@@ -1,8 +1,8 @@
 // How driven runs ended, as a person reads it.
 import type { Driven } from "../../driver/driven.ts";
 import type { Batch, Row } from "../../driver/list/batch.ts";
-import { addUsage, NO_USAGE, type Usage } from "../../run/spend.ts";
 import { counted, listed, oneLine } from "../../run/text.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../run/views/spend.ts";
 import { columns, dollars, duration } from "../columns.ts";
 import { paragraphs } from "../paragraphs.ts";
 import { personsSteps, prettyEnvelope, prettyRefusal, warningLines } from "../pretty.ts";

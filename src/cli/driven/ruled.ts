@@ -1,7 +1,7 @@
 // The reply to a ruling. Where that finishes a driven run, it is the run's last step.
 import type { Caller } from "../../app/call/context.ts";
 import type { Driven } from "../../driver/driven.ts";
-import type { Envelope } from "../../run/envelope.ts";
+import type { Envelope } from "../../run/views/envelope.ts";
 import { envelopeReply } from "../envelope.ts";
 import type { Reply } from "../reply.ts";
 

@@ -1,7 +1,7 @@
 // A verify report for a pull request. Every word from a run, a commit or a path goes through `text`.
 
 import { code, text } from "../../github/markdown.ts";
-import { writtenId } from "../../run/fan-out.ts";
+import { writtenId } from "../../run/rules/fan-out.ts";
 import { counted, listed, printable, shortened } from "../../run/text.ts";
 import {
   byRemedy,

@@ -1,5 +1,5 @@
 // What the driver asks of each kind of agent.
-import type { Usage } from "../../run/spend.ts";
+import type { Usage } from "../../run/views/spend.ts";
 import type { Env } from "../../system/environment.ts";
 import type { AgentConfig } from "../../workflow/agent-config.ts";
 

@@ -1,7 +1,7 @@
 // The end of a driven run that a person's ruling has finished. No agent is started for it.
 import type { Caller } from "../../app/call/context.ts";
-import type { Envelope } from "../../run/envelope.ts";
 import { awaitOrError, TgpError } from "../../run/errors.ts";
+import type { Envelope } from "../../run/views/envelope.ts";
 import { loadRun } from "../../store/runs.ts";
 import { driverOf } from "../locks.ts";
 import { NOBODY, Plan } from "../plan.ts";

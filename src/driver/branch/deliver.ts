@@ -2,10 +2,10 @@
 import { isOwnWorktree, removeIfClean } from "../../app/project/worktrees.ts";
 import type { Repository } from "../../git/repository.ts";
 import { runChange } from "../../run/change.ts";
-import type { Envelope } from "../../run/envelope.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import type { RunState } from "../../run/state.ts";
 import { listed } from "../../run/text.ts";
+import type { Envelope } from "../../run/views/envelope.ts";
 import { worktreeId } from "../../store/local.ts";
 import { loadRun, type StoredRun } from "../../store/runs.ts";
 import { isInside, realPath } from "../../system/paths.ts";

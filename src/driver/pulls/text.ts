@@ -1,8 +1,8 @@
 // What a pull request says. Every word from an agent or a test goes through `text`, so none can mention or close anything.
 import { code, text } from "../../github/markdown.ts";
 import { concernText, findingsOf, placeOf, statementsText } from "../../run/findings.ts";
+import { definitionOf } from "../../run/rules/task-gates.ts";
 import { RECHECK, type RunState, type TaskState, unlockedTasks } from "../../run/state.ts";
-import { definitionOf } from "../../run/task-gates.ts";
 import { counted, listed, shortened, shortName } from "../../run/text.ts";
 
 const [BEGIN, END] = ["<!-- tgp: this part is rewritten at each push -->", "<!-- tgp: end -->"];

@@ -2,9 +2,9 @@
 // The text states facts, since agents are wary of orders that arrive this way.
 import { type Context, openContext } from "../../app/call/context.ts";
 import { envelope } from "../../app/call/open-run.ts";
-import type { TaskView } from "../../run/envelope.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import { listed, oneLine } from "../../run/text.ts";
+import type { TaskView } from "../../run/views/envelope.ts";
 import type { Env } from "../../system/environment.ts";
 import { runsHere } from "../../worktree/current-run.ts";
 import { isDriven, readConversation } from "./conversations.ts";

@@ -1,6 +1,7 @@
 // Keeps the conversation that works a run from ending its turn while it has an open task.
-import { hasWork, isAtHome, isHeldBy } from "../../run/leases.ts";
+
 import type { TaskState } from "../../run/state.ts";
+import { hasWork, isAtHome, isHeldBy } from "../../run/steps/leases.ts";
 import { listed } from "../../run/text.ts";
 import { worktreeId } from "../../store/local.ts";
 import type { Env } from "../../system/environment.ts";

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { type Context, openContext } from "../../app/call/context.ts";
 import { TgpError } from "../../run/errors.ts";
 import type { RunState } from "../../run/state.ts";
-import { toolSyntax } from "../../run/tool-syntax.ts";
+import { toolSyntax } from "../../run/views/tool-syntax.ts";
 import { worktreeRuns } from "../../store/local.ts";
 import { findRun } from "../../store/runs.ts";
 import type { Env } from "../../system/environment.ts";

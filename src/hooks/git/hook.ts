@@ -3,9 +3,9 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Repository } from "../../git/repository.ts";
-import { hasWork } from "../../run/leases.ts";
+import { definitionOf } from "../../run/rules/task-gates.ts";
 import { isWorkable, type RunState } from "../../run/state.ts";
-import { definitionOf } from "../../run/task-gates.ts";
+import { hasWork } from "../../run/steps/leases.ts";
 import { indented, printable } from "../../run/text.ts";
 import { agentMarker, type Env } from "../../system/environment.ts";
 import { write } from "../../system/fast/output.ts";

@@ -3,8 +3,8 @@
 import { currentBranch, findTrunk, type Trunk } from "../../git/trunk.ts";
 import { TgpError } from "../../run/errors.ts";
 import type { RunState } from "../../run/state.ts";
-import { standing } from "../../run/summary.ts";
 import { counted, listed } from "../../run/text.ts";
+import { standing } from "../../run/views/summary.ts";
 import type { SyncOptions } from "../../store/sync.ts";
 import { isTerminal } from "../../system/fast/output.ts";
 import type { RemoteSource } from "../../verify/find-cover.ts";

@@ -1,8 +1,8 @@
 // The run list, kept current without reading thousands of refs for each change.
 import type { Repository } from "../../git/repository.ts";
 import { passed } from "../../run/state.ts";
-import { type RunSummary, type Standing, summarize } from "../../run/summary.ts";
 import { oneLine } from "../../run/text.ts";
+import { type RunSummary, type Standing, summarize } from "../../run/views/summary.ts";
 import { readUnstarted, type Unstarted } from "../../store/activity.ts";
 import { type Catalog, readCatalog, readWholeCatalog } from "../../store/catalog.ts";
 import { readTip } from "../../store/refs.ts";

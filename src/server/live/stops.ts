@@ -1,6 +1,6 @@
 // Whether the agent that `tgp run` gave a run is still at it. The run's ref cannot say: a crash writes no event.
 import type { Location } from "../../git/repository.ts";
-import type { RunSummary } from "../../run/summary.ts";
+import type { RunSummary } from "../../run/views/summary.ts";
 import { type Activity, readActivity } from "../../store/activity.ts";
 import { lastAgentCall } from "../../store/local.ts";
 

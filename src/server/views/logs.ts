@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { Context } from "../../app/call/context.ts";
 import { readObjects } from "../../git/objects.ts";
 import { TgpError } from "../../run/errors.ts";
-import type { RunHistory } from "../../run/human-view.ts";
+import type { RunHistory } from "../../run/views/human-view.ts";
 import { excerptFile, logFile } from "../../store/local.ts";
 import { tailOf } from "../../system/files.ts";
 import { masker } from "../../system/masking.ts";

@@ -1,10 +1,10 @@
 // What the page is sent of a run: the tasks around the open stage, and totals for the rest. Only a recheck's gates grow with the run.
 
 import { type TestFindings, testFindings } from "../../app/people/evidence.ts";
-import type { HumanGate, HumanTask, Wording } from "../../run/human-task.ts";
-import type { HumanStage, HumanView } from "../../run/human-view.ts";
-import { addUsage, NO_USAGE, type Usage } from "../../run/spend.ts";
 import { isSettled, RECHECK, type TaskStatus } from "../../run/state.ts";
+import type { HumanGate, HumanTask, Wording } from "../../run/views/human-task.ts";
+import type { HumanStage, HumanView } from "../../run/views/human-view.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../run/views/spend.ts";
 import type { History, TaskSpend } from "../live/histories.ts";
 import type { LocalActivity } from "./snapshot.ts";
 

@@ -2,9 +2,9 @@
 import type { Place } from "../../evaluation/placeholder-values.ts";
 import { type Reviews, readReviews } from "../../github/reviews.ts";
 import { isInGitConfig } from "../../github/token.ts";
-import { quorumsOfGates, quorumsOfOwners, tallyText, unmet } from "../../run/approvers.ts";
 import { awaitOrError, type Refusal, TgpError } from "../../run/errors.ts";
 import type { GateResult } from "../../run/events.ts";
+import { quorumsOfGates, quorumsOfOwners, tallyText, unmet } from "../../run/rules/approvers.ts";
 import { passed } from "../../run/state.ts";
 import { listed } from "../../run/text.ts";
 import { matchGlobs } from "../../system/globs.ts";

@@ -1,6 +1,6 @@
 // Whether the people whom the base names have approved. Where approvals are signed, a person is a key.
-import { approverName } from "../../run/approvals.ts";
-import { quorumsOfOwners, tallyText, unmet } from "../../run/approvers.ts";
+import { approverName } from "../../run/rules/approvals.ts";
+import { quorumsOfOwners, tallyText, unmet } from "../../run/rules/approvers.ts";
 import { matchGlobs } from "../../system/globs.ts";
 import { publicKeyOf } from "../../system/ssh.ts";
 import type { ProjectConfig } from "../../workflow/config-defaults.ts";

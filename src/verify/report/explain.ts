@@ -2,7 +2,7 @@
 
 import { sameEntry } from "../../run/change.ts";
 import { TgpError } from "../../run/errors.ts";
-import { waitsForMerge } from "../../run/merge-points.ts";
+import { waitsForMerge } from "../../run/rules/merge-points.ts";
 import { lastMark, type RunState } from "../../run/state.ts";
 import type { Candidate, Requirements } from "../cover/candidate.ts";
 import type { Contents } from "../cover/contents.ts";

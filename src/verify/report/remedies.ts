@@ -1,7 +1,7 @@
 import type { RunState } from "../../run/state.ts";
 import { waitsForPerson } from "../../run/state.ts";
-import { standing } from "../../run/summary.ts";
 import { listed } from "../../run/text.ts";
+import { standing } from "../../run/views/summary.ts";
 import { SIGNERS_PATH } from "../../workflow/config-defaults.ts";
 import type { Requirements } from "../cover/candidate.ts";
 import type { Range } from "../range.ts";

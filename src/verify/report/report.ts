@@ -1,13 +1,13 @@
 // The answer of `tgp verify`. All its formats are made from this alone.
 
 import { portableFill } from "../../evaluation/placeholder-values.ts";
-import { talliesOf } from "../../run/approvals.ts";
-import { tallyText } from "../../run/approvers.ts";
 import type { GateResult } from "../../run/events.ts";
+import { talliesOf } from "../../run/rules/approvals.ts";
+import { tallyText } from "../../run/rules/approvers.ts";
+import { definitionOf, isLeftOut } from "../../run/rules/task-gates.ts";
 import { failedFirst, passed, type RunState, type TaskState, type TaskStatus, unlockedTasks } from "../../run/state.ts";
-import { type Standing, standing } from "../../run/summary.ts";
-import { definitionOf, isLeftOut } from "../../run/task-gates.ts";
 import { shortened } from "../../run/text.ts";
+import { type Standing, standing } from "../../run/views/summary.ts";
 import type { How } from "../cover/contents.ts";
 import type { RunRecord } from "../runs/records.ts";
 import type { Findings } from "./findings.ts";
