@@ -25,7 +25,7 @@ export interface Activity {
   /** Of the whole run so far. */
   usage: Usage;
   /** Why it stopped short, and how to go on. */
-  stopped?: { message: string; hint: string };
+  stopped?: { code?: string; message: string; hint: string };
 }
 
 /** A driver writes every second or so. After this long its process id is another's. */
@@ -40,7 +40,7 @@ export function readActivity(repo: Location, id: string): Activity | undefined {
   const activity = readDisposable<Activity>(activityFile(repo, id));
   if (!activity || activity.phase === "stopped") return activity;
   if (isAlive(activity.pid) && Date.now() - activity.at < SILENT_MS) return activity;
-  const stopped = { message: "The driver was killed.", hint: `To go on: tgp run ${id}` };
+  const stopped = { code: "INTERRUPTED", message: "The driver was killed.", hint: `To go on: tgp run ${id}` };
   return { ...activity, phase: "stopped", since: activity.at, gate: undefined, stopped };
 }
 

@@ -67,7 +67,7 @@ export function HandOver({ run, onClose }: { run: ListedRun; onClose: () => void
       <p class="muted">
         {branch ? (
           <>
-            The agent works on <code>{branch}</code>, and leaves your checkout alone.
+            The agent works on the branch <code>{branch}</code>.
           </>
         ) : (
           "The agent edits the files of the checkout in which this run was started."
@@ -78,7 +78,7 @@ export function HandOver({ run, onClose }: { run: ListedRun; onClose: () => void
         <textarea rows={3} value={note} onInput={({ currentTarget }) => saveNote(runId, about, currentTarget.value)} />
       </label>
       <CommentList {...{ runId, comments }} files={undefined} />
-      {!failed && <AgentField agents={agents} none="The run's own, or the config's" />}
+      {!failed && <AgentField agents={agents} none="The same as before, or else the default" />}
     </Dialog>
   );
 }

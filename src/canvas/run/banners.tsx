@@ -98,7 +98,7 @@ export function Banners({ view, past, warnings, hasActed, onSelect, onLatest }: 
       )}
       {activity && takesNotes(view) && !activity.driver && (
         <Banner appearance={TASK_APPEARANCES.completed} heading="Finished" action={handOver("Ask for a change…")}>
-          The work is on the branch <code>{view.branch}</code>.
+          Its branch is <code>{view.branch}</code>.
         </Banner>
       )}
       {hasActed && failed.length + awaiting.length === 0 && <NextRun after={view.run_id} />}

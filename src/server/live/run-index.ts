@@ -104,7 +104,8 @@ export class RunIndex {
 
   private withStop(run: RunSummary): ListedRun {
     const isRecentBranch = run.state === "done" && run.branch && Date.now() - Date.parse(run.updated_at) < RECENT_MS;
-    const stopped = run.state === "work" || isRecentBranch ? stopOf(driverOf(this.repo, run.run_id), run) : undefined;
+    const stopped =
+      groupOf(run) !== "ended" || isRecentBranch ? stopOf(driverOf(this.repo, run.run_id), run) : undefined;
     return stopped ? { ...run, stopped } : run;
   }
 

@@ -19,10 +19,13 @@ export function driverOf(repo: Location, runId: string): Activity | undefined {
   return isTakenOver ? undefined : activity;
 }
 
-/** Set where the run has work left for its driver, and that has ended. To end while a person is needed is no stop. */
+/** Set where the driver has ended with something left undone. To end while a person is needed is no stop. */
 export function stopOf(driver: Activity | undefined, { state, updated_at }: RunSummary): Stop | undefined {
   if (driver?.phase !== "stopped") return undefined;
+  // Once someone has acted on the run, the reason may no longer be true.
   const reason = driver.at + LAST_CALL_MS >= Date.parse(updated_at) ? driver.stopped : undefined;
   if (state === "work") return reason ?? { message: "Its agent is no longer running." };
-  return state === "done" ? reason : undefined;
+  // A commit that failed stays undone, whoever approves.
+  if (state === "done") return driver.stopped?.code === "INTERRUPTED" ? reason : driver.stopped;
+  return state === "awaiting_approval" && reason?.code !== "INTERRUPTED" ? reason : undefined;
 }

@@ -27,6 +27,11 @@ export class Worktrees {
     return context;
   }
 
+  /** `tgp run` takes the folder that it is called in for the user's checkout, which a branch's worktree is not. */
+  driverFor(state: RunState): Caller {
+    return this.callerFor(state.branch ? undefined : state);
+  }
+
   callerFor(state?: RunState): Caller {
     return { ...this.caller, cwd: (state ? this.contextOf(state) : this.own).repo.root };
   }

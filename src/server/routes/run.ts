@@ -37,13 +37,10 @@ interface Services {
 
 const RUN = "/api/v1/runs/:id";
 const TASK = `${RUN}/tasks/:task`;
-const RUN_CONTROLS: Record<string, Control> = { pause, resume: goingOn(resume), abort };
-const TASK_CONTROLS: Record<string, Control> = {
-  approve: goingOn(approve),
-  reject: goingOn(reject),
-  retry: goingOn(retry),
-  skip: goingOn(override),
-};
+const RUN_CONTROLS: Record<string, Control> = { pause, resume, abort };
+const TASK_CONTROLS: Record<string, Control> = { approve, reject, retry, skip: override };
+/** After these there may be work again, so a run that was driven gets its driver back. */
+const GOING_ON: Control[] = [resume, ...Object.values(TASK_CONTROLS)];
 
 const text = z.optional(z.string());
 const handOverBody = z.object({ agent: text, note: text });
@@ -98,7 +95,7 @@ export function addRunRoutes(app: Hono<OnNode>, { worktrees, histories, live, la
     const { context, run } = await open(c);
     personCalling(context, "start an agent");
     const input = { run_id: run.state.id, agent, note: note?.trim() ? note : undefined };
-    const reply = await driveInBackground(worktrees.callerFor(run.state), input);
+    const reply = await driveInBackground(worktrees.driverFor(run.state), input);
     live.changed(run.state.id);
     return c.json(reply);
   });
@@ -122,7 +119,7 @@ export function addRunRoutes(app: Hono<OnNode>, { worktrees, histories, live, la
   async function act(c: Exchange, control: Control, input: Input): Promise<Response> {
     const { state } = await histories.read(c.req.param("id") ?? "");
     const { task_id = "", worker } = input;
-    const asked = input.asked ?? (control === TASK_CONTROLS.skip ? undefined : lastShown.turnOf(state.id, task_id));
+    const asked = input.asked ?? (control === override ? undefined : lastShown.turnOf(state.id, task_id));
     let review: Review | undefined;
     const reply = await control(
       { ...worktrees.callerFor(state), worker },
@@ -136,22 +133,12 @@ export function addRunRoutes(app: Hono<OnNode>, { worktrees, histories, live, la
     live.changed(state.id);
     if (reply.error) return c.json({ error: reply.error, review }, statusOf(TgpError.from(reply.error)));
     lastShown.forget(state.id, task_id);
-    return c.json(reply);
+    // The decision stands even if no driver can be started.
+    const refusal = GOING_ON.includes(control) && (await goOn(worktrees.driverFor(state), state.id).catch(refusalOf));
+    if (!refusal) return c.json(reply);
+    const warning = `No agent was started. ${refusal.message} ${refusal.hint}`;
+    return c.json({ ...reply, warnings: [...(reply.warnings ?? []), warning] });
   }
-}
-
-/** A run that was driven gets its driver back. The decision stands even if that fails. */
-function goingOn(control: Control): Control {
-  return async (caller, input, reviewer) => {
-    const reply = await control(caller, input, reviewer);
-    if (reply.error) return reply;
-    const refusal = await goOn(caller, reply.run_id).then(() => undefined, refusalOf);
-    if (!refusal) return reply;
-    return {
-      ...reply,
-      warnings: [...(reply.warnings ?? []), `No agent was started. ${refusal.message} ${refusal.hint}`],
-    };
-  };
 }
 
 function windowOf(c: Exchange): Window | undefined {
