@@ -31,7 +31,7 @@ ${leftOut(lint)}  lint: ${lint.command ? scalar(lint.command) : "null"}
 
 # Which changes must have passed a run. A path must satisfy each rule that matches it.
 require:
-  - # Any workflow in .tgp/workflows counts. An agent picks its own, and change and refactor ask for no approval.
+  - # Any workflow in .tgp/workflows counts. Code merges with no approval only where the old tests cover it (see ask_when).
     # To accept only those that end in a person's approval:
     # workflows: [feature, bugfix, signoff]
     # To let a bot change these, protected or not (then run tgp init again, for a merge queue's sake):
