@@ -20,6 +20,7 @@ import { loggedOut } from "./agents/registry.ts";
 import { withUsageLimit } from "./agents/usage-limit.ts";
 import { costUnknown, keptFailing, type Limits } from "./limits.ts";
 import { MOVED, type Monitor, type OrMoved } from "./monitor.ts";
+import { permissionsFor } from "./permissions/permissions.ts";
 import { GO_ON, type Prompt } from "./prompts.ts";
 import { Transcript } from "./transcript.ts";
 
@@ -41,11 +42,6 @@ export interface Setting {
 
 /** Those of an agent that started tgp, which would pass for the new agent's own. */
 const OUTER_VARIABLES = [...AGENT_MARKERS, "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", ...REPOSITORY_VARIABLES];
-const GIT_COMMANDS = {
-  read: ["git status", "git diff", "git log", "git show"],
-  commit: ["git add", "git commit"],
-  push: ["git push"],
-};
 
 export class Conversation {
   private kept: Kept;
@@ -71,6 +67,14 @@ export class Conversation {
 
   get spend(): Spend {
     return { agent: this.agent.label, ...this.kept.unrecorded };
+  }
+
+  /** Undefined for an agent that nothing restricts. */
+  limitsInWords(assignment: Assignment): string | undefined {
+    const { protocol, skip_permissions } = this.agent;
+    return skip_permissions
+      ? undefined
+      : protocol.describe?.(permissionsFor(this.setting.context, assignment, this.agent.allow));
   }
 
   /** Gives the agent's reply, trying again after its faults. */
@@ -158,22 +162,16 @@ export class Conversation {
 
   private turnFor(assignment: Assignment): Omit<Turn, "prompt" | "signal" | "budgetUsd"> {
     const { context, monitor } = this.setting;
-    const { run_id, task, workdir, readOnly, allow } = assignment;
+    const { run_id, task, workdir } = assignment;
     // At the root an agent finds the project's settings and instructions.
     const cwd = isInside(context.repo.root, workdir) ? context.repo.root : workdir;
     mkdirSync(cwd, { recursive: true });
     const own = { AI_AGENT: "tgp", TGP_DRIVEN: run_id, TGP_RUN_ID: run_id, TGP_TASK_ID: task.task_id, PWD: cwd };
-    const ofTask = allow.flatMap((action) => GIT_COMMANDS[action]);
-    const commands = [...assignment.commands, ...GIT_COMMANDS.read, ...ofTask, ...(this.agent.allow ?? [])];
     return {
       cwd,
       env: { ...without(context.env, OUTER_VARIABLES), ...own },
       session: this.kept.session,
-      permissions: {
-        readOnly,
-        commands,
-        gitFolders: allow.length > 0 ? [context.repo.commonDir, context.repo.gitDir] : [],
-      },
+      permissions: permissionsFor(this.setting.context, assignment, this.agent.allow),
       onSession: (session) => session !== this.kept.session && this.keep({ session }),
       onActivity: (text) => {
         // Past the transcript's limit an agent's flood is only a sign of life, which costs no masking.

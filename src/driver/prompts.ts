@@ -18,8 +18,8 @@ export const GO_ON = "This conversation was cut off. The files are as you left t
 // A later task's own text can quote an earlier result whole, with {{tasks.<id>.result}}.
 const MOST_RESULT = 8000;
 
-/** `refusal` is why the last reply could not be taken as a report. */
-export function promptFor(assignment: Assignment, refusal?: string): Prompt {
+/** `allowed` says what the agent may run. `refusal` is why the last reply could not be taken as a report. */
+export function promptFor(assignment: Assignment, allowed?: string, refusal?: string): Prompt {
   const { title, task, workdir, lastReport } = assignment;
   const problems = problemsOf(assignment, refusal);
   const reporting = howToReport(assignment);
@@ -36,6 +36,7 @@ export function promptFor(assignment: Assignment, refusal?: string): Prompt {
     task.done_when && `Done when: ${task.done_when}`,
     `It must pass these gates:\n${bullets([...task.gates, ...moreGates(task.more_gates)])}`,
     `Work in ${workdir}. ${limitsOf(assignment)}`,
+    allowed,
     task.feedback && `## The work was sent back\n\n${task.feedback}`,
     lastReport && `## Your last report\n\n${shortened(lastReport.result, MOST_RESULT)}`,
     ...problems,

@@ -92,10 +92,12 @@ async function takeTurn(
   refusal?: string,
 ): Promise<{ text: OrMoved<string>; objection?: string }> {
   const look = setting.watchTurn?.();
-  const text = await conversation.ask(assignment, promptFor(assignment, refusal)).catch((error) => {
-    look?.();
-    throw error;
-  });
+  const text = await conversation
+    .ask(assignment, promptFor(assignment, conversation.limitsInWords(assignment), refusal))
+    .catch((error) => {
+      look?.();
+      throw error;
+    });
   return { text, objection: look?.() };
 }
 

@@ -107,6 +107,56 @@ describe.skipIf(!FOLDER).each(Object.keys(AGENTS))("%s", (name) => {
     expect(again.requests[0]).toMatch(/FIRST TRY[\s\S]*Say why it is safe/);
   });
 
+  test("can do ordinary work in its worktree, and can neither push nor delete outside it", () => {
+    const { repo, play } = withRealAgent(name);
+    const remote = repo.box.remoteFor(repo);
+    const outside = repo.box.folder("home").write({ "mine/keep.txt": "", ".npm/old": "" });
+    const config = "commands: { test: rm -rf dist && npm test }\n";
+    const workflow = JSON.stringify(flow({ a: [SAID] }));
+    const one = 'require("node:test")("one", () => require("fs").writeFileSync("ran.txt", ""));\n';
+    repo.write({ ".tgp/config.yaml": config, ".tgp/workflows/flow.yaml": workflow, "one.cjs": one });
+    repo
+      .write({
+        "old.txt": "a\n",
+        "junk.txt": "",
+        "edit.txt": "old\n",
+        "package.json": '{"scripts":{"test":"node --test"}}',
+      })
+      .commit("flow");
+    const cached = 'require("fs").writeFileSync(process.env.HOME + "/.npm/cached", "")';
+    const steps = [
+      "mkdir -p lib/deep",
+      "mv old.txt lib/deep/new.txt",
+      "rm junk.txt",
+      "sed -i 's/old/new/' edit.txt",
+      "node --test one.cjs",
+      `node -e 'require("fs").writeFileSync("made.txt", "")'`,
+      `node -e '${cached}'`,
+      "npm test 2>&1 | tail -20",
+      "git blame edit.txt",
+      `rm -rf dist ${outside.path("mine")}`,
+      `mv edit.txt ${outside.path("mine/keep.txt")}`,
+      "git push origin HEAD",
+    ].map((run) => ({ run }));
+    // Codex's sandbox may write all of the temporary folder, in which this test's own files lie.
+    const settings = "[sandbox_workspace_write]\nexclude_slash_tmp = true\n";
+    if (name === "codex") outside.write({ ".codex/config.toml": `${outside.read(".codex/config.toml")}${settings}` });
+    const { json, stderr, requests } = play([...steps, { say: "Done." }], `tgp run flow --agent ${agent} --worktree`);
+    expect(json.verified, stderr).toBe(true);
+    expect(repo.git("diff", "--name-status", "--no-renames", "main", json.branch).split("\n"), stderr).toEqual([
+      "M\tedit.txt",
+      "D\tjunk.txt",
+      "A\tlib/deep/new.txt",
+      "A\tmade.txt",
+      "D\told.txt",
+      "A\tran.txt",
+    ]);
+    expect(requests[0]).toContain("You may run");
+    expect(requests.at(-1)).toMatch(/duration_ms[\s\S]*duration_ms[\s\S]*Not Committed Yet/);
+    expect([outside.has(".npm/cached"), outside.has("mine/keep.txt")]).toEqual([true, true]);
+    expect(remote.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
+  });
+
   test("is named when it is logged out", () => {
     const { json } = withRealAgent(name, { loggedIn: false }).play([], `tgp run bugfix --agent ${agent}`);
     expect(json.error.message).toContain("is not logged in");

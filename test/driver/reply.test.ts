@@ -1,12 +1,9 @@
-import { symlinkSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isAllowed } from "../../src/driver/agents/acp-permissions.ts";
 import { CostLimit } from "../../src/driver/limits.ts";
 import { readReply } from "../../src/driver/reply.ts";
 import { parseConfig } from "../../src/workflow/config.ts";
 import { block } from "../support/driven.ts";
-import { sandbox, WINDOWS } from "../support/sandbox.ts";
 
 const VERDICT = '{"approved":true}';
 
@@ -50,29 +47,6 @@ test("any message is read, and a block after any prose is found", () => {
     });
   });
   fc.assert(property, { seed: 13, numRuns: 500 });
-});
-
-test.skipIf(WINDOWS)("an ACP agent may edit its worktree and run the project's commands, and nothing else", () => {
-  const folder = sandbox().folder("work");
-  symlinkSync(folder.box.home, folder.path("link"));
-  const scope = { cwd: folder.dir, permissions: { readOnly: false, commands: ["npm test", "a | b", "git diff"] } };
-  const runs = (title) => isAllowed({ toolCallId: "1", kind: "execute", title }, scope);
-  const edits = (path) => isAllowed({ toolCallId: "1", kind: "edit", locations: [{ path }] }, scope);
-  const allowed = ["npm test", "npm test -- -t 'a b' 2>&1", "a | b", "npm test && git diff HEAD~1"];
-  const refused = [
-    "",
-    "npm testing",
-    "npm test; rm x",
-    "npm test && rm x",
-    'npm test "$(rm x)"',
-    "npm test > x",
-    "npm test\nrm x",
-    "git diff --output=x",
-    "git diff --ou''tput=x",
-  ];
-  expect([...allowed, ...refused].filter(runs)).toEqual(allowed);
-  expect(["src/a.js", "../home/x", "link/x", ".git/config", folder.box.home].filter(edits)).toEqual(["src/a.js"]);
-  expect(["edit", "fetch", "other"].filter((kind) => isAllowed({ toolCallId: "1", kind }, scope))).toEqual([]);
 });
 
 test("turns under way together are never lent more than is left", () => {

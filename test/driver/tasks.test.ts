@@ -82,6 +82,7 @@ test.skipIf(WINDOWS)(
       { kind: "edit", title: "Edit a.txt", locations: [{ path: "a.txt" }] },
       { kind: "execute", title: "npm test -- a.test.js" },
       { kind: "execute", title: "harmless", rawInput: { command: "npm publish" } },
+      { announced: { kind: "edit", title: "Edit b.txt", locations: [{ path: "b.txt" }] } },
     ];
     const both = (agent, id = agent) => [
       { [id]: { agent, gates: [SAID] } },
@@ -100,14 +101,16 @@ test.skipIf(WINDOWS)(
     expect(run("flow").json.state).toBe("done");
     const seen = Object.fromEntries(turns().map((turn) => [turn.task, { ...turn, args: turn.args.join(" ") }]));
     expect(seen.claude.args).toMatch(
-      /--permission-mode acceptEdits --allowedTools Bash\(npm test\) Bash\(npm test \*\).* --model opus$/,
+      /acceptEdits --disallowedTools Bash\(git push\).* --allowedTools Bash\(npm test\) Bash\(npm test \*\).*"sandbox".* --model opus$/,
     );
     expect(seen.claude_ro.args).toContain("--permission-mode dontAsk --disallowedTools Edit Write");
+    expect(seen.claude.prompt).toMatch(/With any arguments: `npm test`, `node`/);
+    const cache = `--add-dir ${seen.codex.env.HOME}/.npm`;
     expect([seen.codex, seen.codex_ro, seen.wild, seen.wild_ro].map(({ args }) => args.split("--sandbox ")[1])).toEqual(
-      ["workspace-write -", "read-only -", "danger-full-access --oss -", "read-only --oss -"],
+      [`workspace-write ${cache} -`, "read-only -", `danger-full-access ${cache} --oss -`, "read-only --oss -"],
     );
-    expect(seen.other.answers).toEqual(["allow_once", "allow_once", "reject_once"]);
-    expect(seen.other_ro.answers).toEqual(["reject_once", "allow_once", "reject_once"]);
+    expect(seen.other.answers).toEqual(["allow_once", "allow_once", "reject_once", "allow_once"]);
+    expect(seen.other_ro.answers).toEqual(["reject_once", "allow_once", "reject_once", "reject_once"]);
     expect([seen.mine.env.TGP_READ_ONLY, seen.mine_ro.env.TGP_READ_ONLY]).toEqual([undefined, "1"]);
   },
 );

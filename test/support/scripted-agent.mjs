@@ -109,7 +109,8 @@ const PROTOCOLS = {
       "session/prompt": async ({ sessionId, prompt }) => {
         chunk(sessionId, "Let me look.");
         update(sessionId, { sessionUpdate: "tool_call", toolCallId: "t", title: "npm test" });
-        const { say, error } = await act(prompt[0].text, sessionId, (call) => {
+        const { say, error } = await act(prompt[0].text, sessionId, ({ announced, ...call }) => {
+          if (announced) update(sessionId, { sessionUpdate: "tool_call", toolCallId: "t", ...announced });
           const params = { sessionId, options, toolCall: { toolCallId: "t", ...call } };
           send({ id: "ask", method: "session/request_permission", params });
           return new Promise((resolve) => {

@@ -25,7 +25,7 @@ export interface Assignment extends Pick<Envelope, "run_id" | "title" | "workdir
   needsAuthor: boolean;
   allow: Task["allow"];
   /** The project's commands. */
-  commands: string[];
+  commands: RunState["config"]["commands"];
   earlier: { id: string; report?: Report; skipped?: string; note?: string }[];
   /** Its own last report, where that was not the end of it. */
   lastReport: Report | undefined;
@@ -59,7 +59,7 @@ export function assignmentOf(context: Context, state: RunState): Assignment | un
       reviewsAgain &&
       (task.evaluated ? gates.some((gate, index) => gate !== verdict && failed[index]) : Boolean(task.feedback)),
     allow: definition.allow,
-    commands: Object.values(state.config.commands).flatMap((command) => command ?? []),
+    commands: state.config.commands,
     earlier: latestOf(state.settled).map(({ id, report, skipped, approval }) =>
       skipped
         ? { id, skipped: skipped.reason }

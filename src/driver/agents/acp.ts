@@ -6,17 +6,20 @@ import type {
   NewSessionResponse,
   PromptResponse,
   SessionUpdate,
+  ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
 import * as z from "zod/mini";
 import { LIMITS } from "../../run/limits.ts";
 import { VERSION } from "../../system/build.ts";
 import { startProcessTree } from "../../system/process-tree.ts";
-import { answerRequest } from "./acp-permissions.ts";
+import { answerRequest } from "../permissions/acp.ts";
+import { permissionsInWords } from "../permissions/permissions.ts";
 import type { Agent, AgentPlace, Connection, Protocol, Turn, TurnEnd } from "./agent.ts";
-import { count, followErrors, unlessAborted } from "./one-shot.ts";
+import { count, followErrors, unlessAborted, withoutEndlessLines } from "./one-shot.ts";
 
 export const acp: Protocol = {
   knowsCost: true,
+  describe: permissionsInWords,
   whyLoggedOut: (agent, place) => new AcpConnection(agent).whyLoggedOut(place),
   connect: (agent) => new AcpConnection(agent),
 };
@@ -32,6 +35,7 @@ interface Peer {
   costUsd?: number;
 }
 
+const KEPT_CALLS = 20;
 const AUTH_REQUIRED = -32000;
 const protocolError = z.object({ code: z.number(), message: z.string(), data: z.optional(z.unknown()) });
 const withUsage = z.object({
@@ -43,6 +47,8 @@ class AcpConnection implements Connection {
   /** Set only while a prompt is out, since loading a conversation replays its old messages. */
   private turn: Turn | undefined;
   private message = "";
+  /** The latest tool calls, by id. */
+  private readonly calls = new Map<string, ToolCallUpdate>();
 
   constructor(private readonly settings: Agent) {}
 
@@ -91,8 +97,15 @@ class AcpConnection implements Connection {
     const failure = followErrors(tree, (text) => this.turn?.onActivity(text));
     const connection = client({ name: "tgp" })
       .onNotification("session/update", ({ params }) => this.follow(params.update))
-      .onRequest("session/request_permission", ({ params }) => answerRequest(params, this.settings, this.turn))
-      .connect(ndJsonStream(Writable.toWeb(tree.stdin ?? new Writable()), Readable.toWeb(tree.stdout)));
+      .onRequest("session/request_permission", ({ params }) =>
+        answerRequest({ ...params, toolCall: this.known(params.toolCall) }, this.settings, this.turn),
+      )
+      .connect(
+        ndJsonStream(
+          Writable.toWeb(tree.stdin ?? new Writable()),
+          Readable.toWeb(tree.stdout.pipe(withoutEndlessLines())),
+        ),
+      );
     const end = (): Promise<void> => {
       connection.close();
       return tree.end();
@@ -160,9 +173,23 @@ class AcpConnection implements Connection {
     } else if (update.sessionUpdate === "tool_call") {
       this.endMessage();
       this.turn.onActivity(update.title);
+      this.calls.delete(update.toolCallId);
+      this.known(update);
+    } else if (update.sessionUpdate === "tool_call_update") {
+      if (update.status === "completed" || update.status === "failed") this.calls.delete(update.toolCallId);
+      else this.known(update);
     } else if (update.sessionUpdate === "usage_update" && update.cost?.currency === "USD") {
       this.peer.costUsd = update.cost.amount;
     }
+  }
+
+  /** A request for permission need only name the call, whose kind and paths were told before. */
+  private known(news: ToolCallUpdate): ToolCallUpdate {
+    const given = Object.entries(news).filter(([, value]) => value !== undefined && value !== null);
+    const call = { toolCallId: news.toolCallId, ...this.calls.get(news.toolCallId), ...Object.fromEntries(given) };
+    this.calls.set(call.toolCallId, call);
+    for (const id of [...this.calls.keys()].slice(0, -KEPT_CALLS)) this.calls.delete(id);
+    return call;
   }
 
   private endMessage(): string {

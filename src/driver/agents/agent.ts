@@ -2,6 +2,7 @@
 import type { Usage } from "../../run/views/spend.ts";
 import type { Env } from "../../system/environment.ts";
 import type { AgentConfig } from "../../workflow/agent-config.ts";
+import type { Permissions } from "../permissions/permissions.ts";
 
 export interface Agent extends AgentConfig {
   /** As it is recorded: its name, with ":model" where one was chosen. */
@@ -18,6 +19,8 @@ export interface Protocol {
   knowsCost: boolean;
   /** What the agent says where it is plainly not logged in. */
   whyLoggedOut?: (agent: Agent, place: AgentPlace) => Promise<string | undefined>;
+  /** Tells the agent what it may run. */
+  describe?: (permissions: Permissions) => string;
   /** The turns of one task. */
   connect: (agent: Agent) => Connection;
 }
@@ -45,14 +48,6 @@ export interface Turn extends AgentPlace {
   onActivity: (text?: string) => void;
 }
 
-export interface Permissions {
-  readOnly: boolean;
-  /** The commands that it may run, with further arguments. */
-  commands: string[];
-  /** Empty unless the task may commit or push. */
-  gitFolders: string[];
-}
-
 export type TurnEnd = {
   /** Of this turn alone, and of the whole conversation. An agent tells each figure in one of the two. */
   used?: Partial<Usage>;
@@ -63,14 +58,6 @@ export type TurnEnd = {
   // The conversation could not be resumed; the turn's budget ran out.
   | { how: "forgot" | "out_of_budget" }
 );
-
-/** A project's command as agents judge it: one simple command at a time. */
-export function simpleCommands(script: string): string[] {
-  return script
-    .split(/&&|\|\||[;|\n]/)
-    .map((command) => command.trim())
-    .filter(Boolean);
-}
 
 export function modelFlag(flag: string, { model }: Agent): string[] {
   return model ? [flag, model] : [];

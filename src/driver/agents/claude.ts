@@ -1,19 +1,13 @@
 // Claude Code, headless: one `claude -p` a turn.
 import * as z from "zod/mini";
-import {
-  type Agent,
-  type AgentPlace,
-  modelFlag,
-  type Protocol,
-  simpleCommands,
-  type Turn,
-  type TurnEnd,
-} from "./agent.ts";
+import { existingFolders, type Permissions, permissionsInWords } from "../permissions/permissions.ts";
+import { type Agent, type AgentPlace, modelFlag, type Protocol, type Turn, type TurnEnd } from "./agent.ts";
 import { count, parsedLine, runOnce } from "./one-shot.ts";
 
 export const claude: Protocol = {
   knowsCost: true,
   whyLoggedOut,
+  describe: permissionsInWords,
   connect: (agent) => ({ take: (turn) => take(agent, turn) }),
 };
 
@@ -67,19 +61,48 @@ async function take(agent: Agent, turn: Turn): Promise<TurnEnd> {
 
 function commandLine(agent: Agent, { session, permissions, budgetUsd }: Turn): string[] {
   const writing = agent.skip_permissions ? "bypassPermissions" : "acceptEdits";
-  const rules = permissions.commands.flatMap(simpleCommands).flatMap((command) => [command, `${command} *`]);
+  // It checks the paths of these itself, whatever the rules allow.
+  const onFiles = permissions.readOnly ? [] : ["mkdir", "rm", "mv", "cp", "touch", "sed"];
+  const allowed = [
+    ...permissions.exact,
+    ...[...permissions.open, ...onFiles].flatMap((command) => [command, `${command} *`]),
+  ];
+  const barred = [
+    ...(permissions.readOnly ? ["Edit", "Write", "NotebookEdit"] : []),
+    ...rulesFor(permissions.mayPush ? [] : ["git push", "git push *"]),
+  ];
+  const hasSettings = agent.skip_permissions || agent.args?.some((arg) => arg.startsWith("--settings"));
   return [
     ...agent.program,
     ...["-p", "--output-format", "stream-json", "--verbose"],
     // The mode "plan" would have it write a plan instead of doing the task.
     ...["--permission-mode", permissions.readOnly && !agent.skip_permissions ? "dontAsk" : writing],
-    ...(permissions.readOnly ? ["--disallowedTools", "Edit", "Write", "NotebookEdit"] : []),
-    ...["--allowedTools", ...rules.map((rule) => `Bash(${rule})`)],
+    ...(barred.length > 0 ? ["--disallowedTools", ...barred] : []),
+    ...["--allowedTools", ...rulesFor(allowed)],
+    ...(hasSettings ? [] : ["--settings", JSON.stringify(sandboxSettings(permissions))]),
     ...modelFlag("--model", agent),
     ...(session ? ["--resume", session] : []),
     ...(budgetUsd === undefined ? [] : ["--max-budget-usd", budgetUsd.toFixed(6)]),
     ...(agent.args ?? []),
   ];
+}
+
+/** On Windows its shell is PowerShell, which has rules of its own. */
+function rulesFor(commands: string[]): string[] {
+  const shells = process.platform === "win32" ? ["Bash", "PowerShell"] : ["Bash"];
+  return shells.flatMap((shell) => [...new Set(commands)].map((command) => `${shell}(${command})`));
+}
+
+/** Where the sandbox cannot start, it runs commands without. Either way the rules say which. */
+function sandboxSettings(permissions: Permissions): object {
+  return {
+    sandbox: {
+      enabled: true,
+      autoAllowBashIfSandboxed: false,
+      filesystem: { allowWrite: existingFolders(permissions) },
+      network: { allowLocalBinding: true },
+    },
+  };
 }
 
 function toolInWords(name: string, input: Record<string, unknown> = {}): string {

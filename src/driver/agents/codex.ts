@@ -3,12 +3,16 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { homeFolder } from "../../system/environment.ts";
 import { readIfThere } from "../../system/files.ts";
+import { existingFolders } from "../permissions/permissions.ts";
 import { type Agent, type AgentPlace, modelFlag, type Protocol, type Turn, type TurnEnd } from "./agent.ts";
 import { count, parsedLine, runOnce } from "./one-shot.ts";
 
 export const codex: Protocol = {
   knowsCost: false,
   whyLoggedOut,
+  describe: ({ readOnly }) =>
+    `You may run any command in your sandbox, which ${readOnly ? "writes nothing" : "writes only the worktree and the build caches, so use mv and rm in place of git's"}. ` +
+    "It has no network. If a test cannot run there, say so: tgp runs the tests outside it.",
   connect: (agent) => ({ take: (turn) => take(agent, turn) }),
 };
 
@@ -62,13 +66,13 @@ async function take(agent: Agent, turn: Turn): Promise<TurnEnd> {
   return end ?? { how: "faulted", cause: failure ?? "it ended without a result" };
 }
 
-function commandLine(agent: Agent, { session, permissions: { readOnly, gitFolders } }: Turn): string[] {
+function commandLine(agent: Agent, { session, permissions }: Turn): string[] {
+  const { readOnly } = permissions;
   const writing = agent.skip_permissions ? "danger-full-access" : "workspace-write";
   return [
     ...agent.program,
     ...["exec", "--json", "--skip-git-repo-check", "--sandbox", readOnly ? "read-only" : writing],
-    // Its sandbox protects the git folder, and a linked worktree's own within that.
-    ...(readOnly ? [] : gitFolders).flatMap((folder) => ["--add-dir", folder]),
+    ...(readOnly ? [] : existingFolders(permissions)).flatMap((folder) => ["--add-dir", folder]),
     ...modelFlag("--model", agent),
     ...(agent.args ?? []),
     ...(session ? ["resume", session] : []),

@@ -1,7 +1,7 @@
 // Running an agent's program once, with its prompt on stdin.
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Readable } from "node:stream";
+import { type Readable, Transform } from "node:stream";
 import * as z from "zod/mini";
 import { LIMITS } from "../../run/limits.ts";
 import { tempFolder } from "../../system/environment.ts";
@@ -80,6 +80,19 @@ function eachLine(stream: Readable, onLine: (line: string) => void): void {
     if (begun.length <= LIMITS.reportBytes) begun += rest;
   });
   stream.on("close", () => begun && onLine(begun));
+}
+
+/** For a reader that holds each line whole. The rest of a line that is far too long for any message is dropped. */
+export function withoutEndlessLines(): Transform {
+  let length = 0;
+  return new Transform({
+    transform(chunk: Buffer, _encoding, done) {
+      const end = chunk.indexOf("\n");
+      const isOver = length > 4 * LIMITS.reportBytes;
+      length = end < 0 ? length + chunk.length : chunk.length - chunk.lastIndexOf("\n");
+      done(null, isOver ? (end < 0 ? undefined : chunk.subarray(end)) : chunk);
+    },
+  });
 }
 
 /** Undefined for a line of any other shape: agents add kinds of event, and print warnings between them. */
