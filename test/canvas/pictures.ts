@@ -64,10 +64,7 @@ async function picture(
 async function state(name, path, click = "") {
   if (!folder) return;
   await picture(join(folder, `${name}-light.png`), path);
-  await picture(join(folder, `${name}-dark.png`), path, {
-    colorScheme: "dark",
-    click: click.startsWith("Fix") ? click : "",
-  });
+  await picture(join(folder, `${name}-dark.png`), path, { colorScheme: "dark" });
   await picture(join(folder, `${name}-phone.png`), path, { viewport: PHONE, click });
 }
 
@@ -82,7 +79,7 @@ try {
   await state("working", page);
   repo.write({ "src/slug.js": AFTER });
   done("fix", "The pattern dropped 0-9.", ...changed);
-  await state("gate-failed", page);
+  await state("gate-failed", page, "Fix the cause");
   repo.write({ "test/slug.test.js": tests(WORDS, [...PUNCTUATION, "hello-web-2"], DIGITS) });
   done("fix", "The pattern dropped 0-9. One old test expected that, so I corrected it.", ...changed);
   const asked = done("approval", "The pattern now keeps digits. One old test had the bug in its expected value.");
@@ -123,7 +120,9 @@ try {
     await state("two-hundred", `/r/${long}`);
     const stuck = repo.start(MIGRATION, "--title", "Move the archive tables");
     repo.tgp("fail", stuck, "table_1", "--error", "The table is locked.");
-    await state("list", "/", "Fix a bug");
+    await state("list", "/");
+    await picture(join(folder, "start.png"), "/", { click: "Fix a bug" });
+    await state("statistics", "/stats");
 
     const slow = `let n = 0; setInterval(() => console.log("ok", ++n, "- imports a table"), 200)`;
     const gates = [reported, { type: "command", label: "the import runs", shell: "node", run: slow }];

@@ -143,6 +143,19 @@ describe.skipIf(lacks(BROWSER))("two reviewers", () => {
     expect(notesOf(repo, run, "task_skipped")).toEqual(["Good enough for now.\na.js:1: Tidy later."]);
   });
 
+  test("a report that closes the Skip dialog cannot be approved by the click that was meant for it", async () => {
+    const { repo, run, page, card, button, click, shows } = await watching(ROUNDS, PHONE);
+    await card("build").click();
+    await click("Skip…");
+    await page.getByLabel("Reason").fill("Too slow.");
+    repo.write({ "a.js": "one\n" }).done(run, "build");
+    await shows(".line.done", "one");
+    expect([await button("Approve").isDisabled(), await page.getByLabel("Note").inputValue()]).toEqual([
+      true,
+      "Too slow.",
+    ]);
+  });
+
   test("a colleague's last rejection is told as one, and Retry waits until it has been read", async () => {
     const workflow = flow({ fix: [SAID] }, { review: { rework: "fix", max_reworks: 1, gates: ["manual"] } });
     const { repo, run, page, button, click, shows } = await watching(workflow);

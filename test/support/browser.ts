@@ -28,7 +28,7 @@ export function inBrowser() {
       reducedMotion: "reduce",
       ...options,
     });
-    context.setDefaultTimeout(Number(process.env.TGP_TEST_PATIENCE_MS ?? 60_000));
+    context.setDefaultTimeout(60_000);
     const page = await context.newPage();
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));

@@ -29,7 +29,11 @@ export function Decision({ view, task, source, act, files, children }: DecisionP
   const { note, comments } = useDraft(runId, (draft) => typedFor(draft, id));
   const asked = useDraft(runId, (draft) => askedAbout(draft, task));
   const waits = waitsForPerson(task);
-  useLayoutEffect(() => void (waits && asked === "new" && noteAsked(view, task)), [task.turn, asked]);
+  // The Skip dialog asks too: a report that closes it must not put Approve under the pointer.
+  useLayoutEffect(
+    () => void ((waits || skipping) && asked === "new" && noteAsked(view, task)),
+    [task.turn, asked, skipping],
+  );
 
   /** Every decision takes along all that was typed for the task, in any tab. */
   async function decide(name: string, body: object = { asked: task.turn }): Promise<void> {

@@ -104,7 +104,7 @@ export function Banners({ view, past, warnings, hasActed, onSelect, onLatest }: 
       {hasActed && failed.length + awaiting.length === 0 && <NextRun after={view.run_id} />}
       {handing && <HandOver run={{ ...view, stopped: activity?.stopped }} onClose={() => setHanding(false)} />}
       {idle && !unclaimed && (
-        <Banner appearance={CLOCK} heading="Agent idle">
+        <Banner appearance={CLOCK} heading="Agent idle" action={handOver("Hand to an agent…")}>
           <span aria-live="off">
             No call for <Since time={idle} />. It may be deep in its work, or it may have stopped.
           </span>
