@@ -45,7 +45,8 @@ const OWN_BUNDLES = {
 const QUICKEST = ["next", "status", "done", "start"];
 const RARE = [
   "app/call/sharing.ts",
-  "gates/tests/tests-gate.ts",
+  "evaluation/written-in-copy.ts",
+  "gates/tests-gate.ts",
   "store/archive.ts",
   "store/catalog.ts",
   "store/history.ts",

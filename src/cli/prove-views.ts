@@ -1,7 +1,8 @@
 // What `tgp prove` found, for a terminal, a pull request and a GitHub job.
-import type { ProveReport } from "../app/reading/prove.ts";
+import type { ProveReport, ReportedTest } from "../app/reading/prove-report.ts";
 import { code, text } from "../github/markdown.ts";
-import { counted, indented, oneLine, shortened } from "../run/text.ts";
+import { grouped } from "../run/maps.ts";
+import { counted, indented, listed, oneLine, shortened } from "../run/text.ts";
 import type { Env } from "../system/environment.ts";
 import { capped } from "../verify/report/outline.ts";
 import { paragraphs } from "./paragraphs.ts";
@@ -14,6 +15,7 @@ interface Line {
   said: string;
   output?: string;
   file?: string;
+  line?: number;
 }
 
 const MOST = { lines: 20, outputs: 5, outputLines: 12 };
@@ -21,11 +23,11 @@ const COLOURS: Record<string, keyof Style> = { broken: "red", "no proof": "red",
 
 export function prettyProof(report: ProveReport, style: Style): string {
   const line = ({ word, said, output }: Line): string =>
-    `${style[COLOURS[word] ?? "yellow"](word)} ${oneLine(said, 500)}${output ? `\n${style.dim(indented(output, "  │ "))}` : ""}`;
+    `${style[word === "no proof" && !report.unproved ? "dim" : (COLOURS[word] ?? "yellow")](word)} ${oneLine(said, 500)}${output ? `\n${style.dim(indented(output, "  │ "))}` : ""}`;
   return paragraphs([
     [`${report.ok ? style.green("✓") : style.red("✗")} ${style.bold(headline(report))}`],
     ...groupsOf(report).map((lines) => capped(lines, MOST.lines, line, "")),
-    [style.dim(method(report, oneLine))],
+    method(report, oneLine).map((said) => style.dim(said)),
   ]);
 }
 
@@ -34,7 +36,7 @@ export function markdownProof(report: ProveReport): string {
   return paragraphs([
     [`## ${report.ok ? "✅" : "❌"} tgp: ${headline(report)}`],
     groupsOf(report).flatMap((lines) => capped(lines, MOST.lines, line, "- ")),
-    [method(report, code)],
+    [method(report, code).join(" ")],
   ]);
 }
 
@@ -42,9 +44,10 @@ export function githubProof(report: ProveReport, log: string, env: Env): string 
   writeJobFiles(env, markdownProof(report), `ok=${report.ok}\nproved=${report.proved.length}\n`);
   const errors = groupsOf(report)
     .flat()
-    .filter(({ word }) => ["broken", "no proof", "concern"].includes(word))
-    .map(({ word, said, output, file }) => ({
+    .filter(({ word }) => word === "broken" || word === "concern" || (word === "no proof" && report.unproved))
+    .map(({ word, said, output, file, line }) => ({
       file,
+      line,
       title: `tgp ${word}`,
       lines: [said, ...(output ? [output] : [])],
     }));
@@ -68,33 +71,63 @@ function headline({ broken, concerns, proved, unproved }: ProveReport): string {
 function groupsOf(report: ProveReport): Line[][] {
   const short = (output: string | undefined, index: number): string | undefined =>
     index < MOST.outputs ? output?.trim().split("\n").slice(0, MOST.outputLines).join("\n") : undefined;
-  const tests = (word: string, names: string[], on?: "new" | "old"): Line[] => {
-    const failures = report.failures.filter((failure) => failure.on === on);
-    return names.map((name, index) => {
-      const { file, message } = failures[index] ?? {};
-      const said = file && file !== name ? `${file} > ${name}` : name;
-      return { word, said, file: file || undefined, output: on === "new" ? short(message, index) : undefined };
+  const messages = report.failures.filter(({ on }) => on === "new");
+  const tests = (word: string, result: ReportedTest["result"]): Line[] => {
+    const own = report.tests.filter((test) => test.result === result);
+    return [...grouped(own, familyOf).values()].map(([first, ...others], index) => {
+      const { test = "", group, file, line, note } = first ?? {};
+      const name = others.length > 0 ? `${group ?? leafOf(test)} (${others.length + 1} cases)` : test;
+      const message =
+        result === "broken"
+          ? messages.find((failure) => failure.test === test && failure.file === (file ?? ""))?.message
+          : undefined;
+      const said = `${file && file !== name && !name.startsWith("the test command") ? `${file} > ` : ""}${name}${result === "already_failing" ? "" : `: ${note}`}`;
+      return { word, said, file, line, output: short(message, index) };
     });
   };
   return [
-    tests("broken", report.broken, "new"),
-    report.concerns.map(({ item, note, output }, index) => ({
+    tests("broken", "broken"),
+    report.concerns.map(({ item, note, output, file, line }, index) => ({
       word: "concern",
       said: `${item}: ${note}`,
       output: short(output, index),
+      file,
+      line,
     })),
-    report.unproved ? [{ word: "no proof", said: report.unproved }] : [],
-    tests("proved by", report.proved, "old"),
-    tests("already failing", report.already_failing),
-    tests("flaky", report.flaky),
+    report.no_proof && report.broken.length === 0 ? [{ word: "no proof", said: report.no_proof }] : [],
+    tests("proved by", "proved"),
+    tests("already failing", "already_failing"),
+    tests("flaky", "flaky"),
     report.warnings.map((said) => ({ word: "warning", said })),
   ];
 }
 
-function method({ command, base, passed, runner }: ProveReport, literal: (text: string) => string): string {
+/** The cases of one table have one function, and the classes that share a mixin's test have one line of one file. */
+function familyOf({ file, line, test, group, note }: ReportedTest): string {
+  return JSON.stringify([file, note, line ?? leafOf(group ?? test)]);
+}
+
+function leafOf(name: string): string {
+  return name.replace(/^.* > /, "");
+}
+
+function method(
+  { command, base, passed, runner, test_files }: ProveReport,
+  literal: (text: string) => string,
+): string[] {
   const results =
     runner === null
-      ? "No runner that tgp knows reported, so only exit codes were compared"
+      ? "No runner that tgp knows reported, so only exit codes were compared. For results test by test, name JUnit reports under junit in the config"
       : `${counted(passed, "test")} passed (${runner})`;
-  return `Ran ${literal(command)} against ${base ? literal(base.slice(0, 12)) : "an empty base"}. ${results}.`;
+  return [
+    `Ran ${literal(command)} against ${base ? literal(base.slice(0, 12)) : "an empty base"}. ${results}.`,
+    ...(test_files.length > 0
+      ? [
+          `Changed files taken as tests: ${listed(
+            test_files.map((file) => literal(file)),
+            5,
+          )}.`,
+        ]
+      : []),
+  ];
 }

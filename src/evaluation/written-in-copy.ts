@@ -2,6 +2,7 @@
 
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { Copy } from "../crosscheck/index.ts";
 import { Repository } from "../git/repository.ts";
 import { orError, TgpError } from "../run/errors.ts";
 import type { GateRef } from "../run/events.ts";
@@ -11,7 +12,6 @@ import { logFile } from "../store/local.ts";
 import { randomId } from "../system/fast/ids.ts";
 import type { Capture } from "../worktree/capture.ts";
 import { changeTime, type Edits } from "../worktree/edits-during-command.ts";
-import { Scratch } from "../worktree/scratch.ts";
 import { snapshotStore } from "../worktree/snapshot-store.ts";
 import { changeEvidence } from "./change-evidence.ts";
 import type { EvaluationRequest } from "./evaluate.ts";
@@ -33,7 +33,7 @@ export async function writtenInCopy(
   const expected = new Map([...delta, ...changed].map(({ path, to }) => [path, to?.blob]));
   const paths = [...changed.map(({ path }) => path), ...touched];
   const log = logFile(place.repo, state.id, `copy-${randomId(6)}.log`);
-  const copy = new Scratch(objects, { tree, head: mark.head, installs: false });
+  const copy = new Copy(objects, { tree, head: mark.head, env: place.env });
   try {
     if (orError(() => copy.hold(tree)) instanceof TgpError) return new Set();
     if (role === "generator") for (const path of paths) rmSync(join(copy.root, path), { force: true });
@@ -42,7 +42,7 @@ export async function writtenInCopy(
     const [gate, owner] = [commandOf(gateAt(state, ref)), ownerOf(state, ref)];
     const there = {
       repo: new Repository({ ...place.repo, root: copy.root }, place.repo.env),
-      env: copy.env(place.env),
+      env: copy.env(JSON.stringify([gate.config, state.config.commands])),
     };
     const change = changeEvidence(request, mark, gate, owner);
     const given = { report, change, signal, logFile: log, earlierCount: undefined };

@@ -1,15 +1,14 @@
 // Running a gate's command, and judging how it ended.
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import type { Check } from "../run/events.ts";
+import { CommandLog } from "../system/command-log.ts";
+import { Excerpt } from "../system/excerpt.ts";
 import { errorCode } from "../system/files.ts";
-import { type Ending, runProcess } from "../system/process.ts";
+import { type Ending, mishapBehind, runProcess } from "../system/process.ts";
 import { type Program, programFor } from "../system/shells.ts";
-import { CommandLog } from "./command-log.ts";
 import { failed, passed, Unverified } from "./evidence.ts";
-import { Excerpt } from "./excerpt.ts";
 import { existingFolder, locate, readText } from "./files.ts";
 import type { Evidence, GateContext } from "./gate.ts";
 import { type Numeric, numberOf } from "./keys.ts";
@@ -91,15 +90,6 @@ export function exitCheck(ending: Ending, expected: number | "nonzero", seconds:
       return failed(ITEM, `exit code ${code}${mishap ? ` (${mishap})` : ""}, expected ${wanted}`);
     }
   }
-}
-
-/** The exit codes by which a shell says that a program did not run to its own end. */
-export function mishapBehind(code: number): string | undefined {
-  if (code === 126) return "not executable";
-  if (code === 127 || code === 9009) return "command not found";
-  if (code >= 0xc0000000) return "crashed";
-  const signal = Object.entries(constants.signals).find(([, number]) => number === code - 128);
-  return signal && `killed by ${signal[0]}`;
 }
 
 function customChecks(scratch: string): Check[] {

@@ -1,9 +1,9 @@
 // What a gate is, and what it is given.
 import type * as z from "zod/mini";
+import type { TestSettings } from "../crosscheck/index.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Check, Concern, Entry, Report, TestSummary } from "../run/events.ts";
 import type { Env } from "../system/environment.ts";
-import type { TestSettings } from "./tests/request.ts";
 
 /** One changed path. `path` is relative to the workdir; `from` is already carried onto today's base. */
 export interface ChangedPath {

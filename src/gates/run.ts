@@ -8,7 +8,9 @@ import { failed, Unverified } from "./evidence.ts";
 import type { Evidence, GateContext } from "./gate.ts";
 import { GATES } from "./registry.ts";
 
-/** Whatever goes wrong fails the gate, except an interruption, a limit and a full disk: those must cost no attempt. */
+const COST_NO_ATTEMPT = ["LIMIT_EXCEEDED", "TESTS_CANNOT_RUN", "DISK_FULL"];
+
+/** Whatever goes wrong fails the gate, except an interruption and what says nothing of the work, such as a full disk. */
 export async function runGate(type: string, filled: Record<string, unknown>, context: GateContext): Promise<Evidence> {
   const kind = GATES.get(type);
   if (!kind) return { checks: [failed(type, "unknown gate: nothing verified it")] };
@@ -19,7 +21,7 @@ export async function runGate(type: string, filled: Record<string, unknown>, con
     return evidence.checks.length > 0 ? evidence : { ...evidence, checks: [failed(type, "it verified nothing")] };
   } catch (error) {
     assertNotInterrupted(context);
-    if (errorCode(error) === "LIMIT_EXCEEDED" || isDiskFull(error)) throw error;
+    if (COST_NO_ATTEMPT.includes(errorCode(error) ?? "") || isDiskFull(error)) throw error;
     return evidenceOf(type, error);
   }
 }

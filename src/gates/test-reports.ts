@@ -1,13 +1,11 @@
 // The `junit` gate's work: run the tests, and judge the reports that they wrote.
-import { statSync } from "node:fs";
 import type { Check } from "../run/events.ts";
 import { counted, printable, shortened } from "../run/text.ts";
+import { findReports, parseJunit, type TestCase } from "../system/junit-xml.ts";
 import { type Command, runCommand } from "./commands.ts";
 import { failed, passed, Unverified } from "./evidence.ts";
-import { locate, readText } from "./files.ts";
+import { encodingRemark, locate, readText, type Target } from "./files.ts";
 import type { Evidence, GateContext } from "./gate.ts";
-import { findMatches } from "./globs.ts";
-import { parseJunit, type TestCase } from "./junit-xml.ts";
 import { type Numeric, numberOf } from "./keys.ts";
 
 type Keys = Command & { path: string; min_tests?: Numeric; max_skipped?: Numeric };
@@ -27,7 +25,7 @@ export async function checkTests(keys: Keys, context: GateContext): Promise<Evid
   }
   try {
     const files = fresh.map(([path]) => locate(context.workdir, path));
-    const tests = files.flatMap((file) => parseJunit(file.item, readText(file)));
+    const tests = files.flatMap(testsIn);
     const count = tests.filter(({ outcome }) => outcome === "passed").length;
     const broken = tests.filter(({ outcome }) => outcome === "failed");
     const checks = [...broken.map(({ name }) => failed(name, "failed")), ...tally(tests, count, keys, context)];
@@ -39,16 +37,12 @@ export async function checkTests(keys: Keys, context: GateContext): Promise<Evid
   }
 }
 
-/** Each report with a stamp that any write changes. An old one is never deleted: it may be the user's. */
-export async function findReports(glob: string, workdir: string): Promise<Map<string, string>> {
-  const named = await findMatches(glob, workdir, false);
-  const paths = named.length > 0 ? named : await findMatches(`${glob.replace(/\/$/, "")}/**/*.xml`, workdir, false);
-  return new Map(
-    paths.map((path) => {
-      const { ino, size, mtimeNs, ctimeNs } = statSync(path, { bigint: true });
-      return [path, `${ino} ${size} ${mtimeNs} ${ctimeNs}`];
-    }),
-  );
+function testsIn(file: Target): TestCase[] {
+  const content = readText(file);
+  const tests = parseJunit(file.item, content);
+  if (Array.isArray(tests)) return tests;
+  const { fault, detail } = tests;
+  throw new Unverified(file.item, fault + (detail ? encodingRemark(content) : ""), detail && `${file.item}: ${detail}`);
 }
 
 function tally(tests: TestCase[], count: number, keys: Keys, { earlierCount = 0 }: GateContext): Check[] {

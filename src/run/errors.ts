@@ -47,6 +47,7 @@ export type ErrorCode =
   | "GIT_FAILED"
   | "REMOTE_FAILED"
   | "SIGNING_FAILED"
+  | "TESTS_CANNOT_RUN"
   | "DISK_FULL"
   | "INTERRUPTED";
 

@@ -1,15 +1,17 @@
 // Running another program so that nothing of it outlives the call.
-import { type ChildProcess, type ChildProcessByStdio, type SpawnOptions, spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, type SpawnOptions, spawn, spawnSync } from "node:child_process";
 import { closeSync, constants, openSync, rmSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
-import type { Readable, Writable } from "node:stream";
+import type { Readable } from "node:stream";
 import { elapsed, sleep } from "./clock.ts";
 import { type Env, tempFolder } from "./environment.ts";
 import { randomId } from "./fast/ids.ts";
+import { builtin } from "./fast/lazy.ts";
 import { errorCode } from "./files.ts";
 import { systemProgram } from "./programs.ts";
 import type { Program } from "./shells.ts";
+import { startWatchdog } from "./watchdog.ts";
 
 export interface ProcessOptions {
   cwd: string;
@@ -18,6 +20,10 @@ export interface ProcessOptions {
   signal: AbortSignal;
   /** Takes stdout and stderr as they come. It must not throw. */
   onOutput: (bytes: Buffer) => void;
+  /** Takes the id of the process group. */
+  onStart?: (group: number) => void;
+  /** Also ends the processes that left the group, as a server does that detaches itself. */
+  endsDetached?: boolean;
 }
 
 export type Ending =
@@ -38,20 +44,22 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export async function runProcess({ file, args, verbatim }: Program, options: ProcessOptions): Promise<Ending> {
   const { cwd, env, signal, onOutput } = options;
   if (signal.aborted) return { how: "interrupted" };
-  const watchdog = WINDOWS ? undefined : startWatchdog();
+  const watchdog = startWatchdog();
+  const mark = options.endsDetached ? `TGP_TREE_${randomId(16)}` : undefined;
   const pipe = process.platform === "linux" ? realPipe() : undefined;
   const output = pipe?.writer ?? "pipe";
   const streams: Readable[] = pipe ? [pipe.reader] : [];
   try {
     const child = await startInGroup(file, args, {
       cwd,
-      env,
+      env: mark ? { ...env, [mark]: "1" } : env,
       windowsVerbatimArguments: verbatim,
       stdio: ["ignore", output, output],
     });
     pipe?.closeWriter();
     if (typeof child === "string") return { how: "unstarted", reason: child };
-    watchdog?.stdin.write(`${child.pid}\n`);
+    watchdog?.watch(child.pid, mark);
+    options.onStart?.(child.pid);
     if (child.stdout && child.stderr) streams.push(child.stdout, child.stderr);
     const drained = Promise.all(
       streams.map((stream) => new Promise((end) => stream.on("data", onOutput).on("close", end))),
@@ -60,13 +68,14 @@ export async function runProcess({ file, args, verbatim }: Program, options: Pro
     const ending = await firstEnding(child, options);
     if (ending.how === "exited") await atMost(DRAIN_MS, drained);
     await endGroup(child.pid, ending.how === "exited" || ending.how === "killed");
+    if (mark) await watchdog?.trigger();
     // A process that left the group may hold the pipe for ever.
     await atMost(DRAIN_MS, drained);
     return ending;
   } finally {
     pipe?.closeWriter();
     for (const stream of streams) stream.destroy();
-    watchdog?.kill("SIGKILL");
+    watchdog?.dismiss();
   }
 }
 
@@ -138,14 +147,6 @@ function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
-/** No handler runs when this process is killed outright, but its pipes close. The watchdog waits for that. */
-function startWatchdog(): ChildProcessByStdio<Writable, null, null> {
-  const script = 'read group || exit; read end; kill -s TERM -- "-$group" && sleep 2 && kill -s KILL -- "-$group"';
-  const watchdog = spawn("/bin/sh", ["-c", script], { cwd: "/", detached: true, stdio: ["pipe", "ignore", "ignore"] });
-  watchdog.on("error", () => {}).stdin.on("error", () => {});
-  return watchdog;
-}
-
 /**
  * Node's own "pipes" are sockets, on which Linux refuses `> /dev/stderr`. One true pipe for both streams
  * also keeps their lines in order. Undefined where none can be made.
@@ -162,4 +163,13 @@ function realPipe(): { reader: Readable; writer: number; closeWriter: () => void
     open = false;
   };
   return { reader: new Socket({ fd, readable: true, writable: false }), writer, closeWriter };
+}
+
+/** The exit codes by which a shell says that a program did not run to its own end. */
+export function mishapBehind(code: number): string | undefined {
+  if (code === 126) return "not executable";
+  if (code === 127 || code === 9009) return "command not found";
+  if (code >= 0xc0000000) return "crashed";
+  const signal = Object.entries(builtin("node:os").constants.signals).find(([, number]) => number === code - 128);
+  return signal && `killed by ${signal[0]}`;
 }

@@ -16,3 +16,8 @@ export function withinRegexTime<Result>(subject: string, match: () => Result): R
     );
   }
 }
+
+/** A pattern that matches exactly this text. */
+export function escapeRegex(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

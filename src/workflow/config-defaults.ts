@@ -1,3 +1,4 @@
+import { DEFAULT_TEST_FILES } from "../run/test-files.ts";
 import type { AskWhen, Owners } from "../run/workflow.ts";
 import type { AgentConfig } from "./agent-config.ts";
 import type { GateSet } from "./gate-sets.ts";
@@ -56,14 +57,8 @@ export const DEFAULT_CONFIG: ProjectConfig = {
   commands: {},
   require: [DEFAULT_RULE],
   protect: [".tgp/**", ".github/workflows/**"],
-  test_files: [
-    "**/{test,tests,Tests,spec,e2e,testdata,__tests__,__mocks__,__snapshots__,androidTest,*.Tests}/**",
-    "**/*{.,_,-}{test,spec}.*",
-    "**/{test,tests,conftest}.*",
-    "**/test_*",
-    "**/*{Test,Tests}.*",
-  ],
   ask_when: ["new_behaviour", "untested", "unreadable"],
+  test_files: DEFAULT_TEST_FILES,
   approvals: "recorded",
   hooks: "enforce",
   sync: "manual",

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { CommandLog } from "../../src/gates/command-log.ts";
+import { CommandLog } from "../../src/system/command-log.ts";
 import { gitBash } from "../../src/system/shells.ts";
 import { gate, logFileOf } from "../support/gates.ts";
 import { type Folder, sandbox, WINDOWS } from "../support/sandbox.ts";

@@ -24,7 +24,7 @@ test("prove needs no config, and exits 3 on a concern, in each format", () => {
   const { code, stdout } = repo.with(job).tgp("prove", "--format", "github", "--command", "node --test");
   expect(code).toBe(3);
   expect(stdout).toContain("concern test/slug.test.js > lowers the case: passed before");
-  expect(stdout).toMatch(/^::error title=tgp concern::.*'AB' == 'ab'/m);
+  expect(stdout).toMatch(/^::error file=test\/slug.test.js,line=4,title=tgp concern::.*'AB' == 'ab'/m);
   expect(repo.in("..").read("summary")).toContain("## ❌ tgp: 1 concern for a person");
   expect(repo.in("..").read("output")).toContain("ok=false");
 });
@@ -36,10 +36,16 @@ test("prove says what it lacks", () => {
     hint: expect.stringContaining("--command"),
   });
   expect(repo.tgp("prove", "--command", "true", "--base", "nowhere").json.error.code).toBe("NOT_FOUND");
-  expect(repo.tgp("prove", "--command", "no-such-runner").json).toMatchObject({
-    ok: false,
-    broken: [expect.stringContaining("command not found")],
-  });
+  const missing = repo.tgp("prove", "--command", "no-such-runner");
+  expect([missing.code, missing.json.error]).toMatchObject([
+    1,
+    {
+      code: "TESTS_CANNOT_RUN",
+      message: expect.stringContaining("command not found"),
+      hint: expect.stringContaining("--command"),
+    },
+  ]);
+  expect(repo.tgp("prove", "--command", "true", "--timeout", "0").json.error.code).toBe("USAGE");
   const unproved = repo.write({ "README.md": "more\n" }).tgp("prove", "--command", "true", "--require-proof");
   expect([unproved.code, unproved.json.ok, unproved.json.unproved]).toEqual([
     3,
@@ -78,7 +84,11 @@ test.skipIf(WINDOWS)("a kill leaves no copy behind", async () => {
 
 test("--rerun fails on a concern that the agent's machine kept quiet about, and passes one that a person accepted", () => {
   const flow = { ".tgp/workflows/work.yaml": "tasks:\n  - id: work\n    gates: [tests]\n" };
-  const repo = sandbox().repo({ ...SLUGS, ...flow, ...config('test -n "$QUIET" || node --test') });
+  const repo = sandbox().repo({
+    ...SLUGS,
+    ...flow,
+    ...config('test -n "$QUIET" && node --check test/slug.test.js || node --test'),
+  });
   const worked = (branch: string, env: object) => {
     repo.git("switch", "-qc", branch, "main");
     const run = repo.start("work");

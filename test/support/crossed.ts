@@ -22,7 +22,7 @@ export function project(files: Record<string, string>, run: string, settings = {
     const before = repo.git("status", "--porcelain", "-uno");
     const evidence = await gate(repo, "tests", { run, ...keys }, context);
     expect(repo.git("status", "--porcelain", "-uno")).toBe(before);
-    expect(readdirSync(tmpdir()).filter((name) => name.startsWith(`tgp-copy-${process.pid}-`))).toEqual([]);
+    expect(readdirSync(tmpdir()).filter((name) => name.includes(`-${process.pid}-`))).toEqual([]);
     repo.git("reset", "-q", "--hard");
     repo.git("clean", "-qfd");
     const concerns = (evidence.concerns ?? []).map(({ kind, item }) => `${kind} ${item}`);

@@ -36,6 +36,8 @@ export interface Caller {
   /** Aborted when the caller stops listening. The gates go on, unless the reason is "interrupt". */
   signal?: AbortSignal;
   onProgress?: (progress: GateProgress) => void;
+  /** Is told of each run of the tests as it begins, where no progress can be drawn. */
+  onStep?: (what: string) => void;
   /** No gate is running any more, and the screen is needed for something else. */
   onProgressEnd?: () => void;
   /** A person is at a terminal, so git and ssh-keygen may prompt. */

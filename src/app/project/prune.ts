@@ -2,6 +2,7 @@
 
 import { lstatSync, readdirSync, rmSync, type Stats } from "node:fs";
 import { basename, join } from "node:path";
+import { idleFolders, removeLeftovers } from "../../crosscheck/index.ts";
 import { liveJob } from "../../evaluation/jobs.ts";
 import { localFolder, type Repository } from "../../git/repository.ts";
 import { TgpError } from "../../run/errors.ts";
@@ -10,7 +11,6 @@ import { hasEnded, readCatalog } from "../../store/catalog.ts";
 import { assertWritable, runFolder } from "../../store/local.ts";
 import { isRunId, RUNS } from "../../store/refs.ts";
 import { readIfThere } from "../../system/files.ts";
-import { idleCargoBuilds } from "../../worktree/scratch.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
 import type { Input } from "../call/input.ts";
 import { personCalling } from "../call/person.ts";
@@ -73,6 +73,7 @@ async function freeLocalFiles(repo: Repository): Promise<Pruned> {
     .filter((paths) => paths.length > 0);
   const left = leftovers(repo, known).filter((path) => Date.now() - (statOf(path)?.mtimeMs ?? Date.now()) > LEFT_MS);
 
+  removeLeftovers();
   let freed_bytes = 0;
   for (const path of [...ended.flat(), ...left]) {
     freed_bytes += sizeOf(path);
@@ -87,7 +88,7 @@ function leftovers(repo: Repository, known: ReadonlySet<string>): string[] {
   return [
     ...entries(localFolder(repo, "runs"), (id) => isRunId(id) && !known.has(id)),
     ...[...folders].flatMap((folder) => entries(folder, (name) => name === "scratch" || name.endsWith(".tmp"))),
-    ...idleCargoBuilds(repo),
+    ...idleFolders(repo),
     ...crashes.filter((report) => readIfThere(report)?.includes(RUNS)),
   ];
 }

@@ -1,11 +1,9 @@
 // The cross-check of the tests for whatever the worktree holds, with no run.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { crossCheck, type Finding } from "../../crosscheck/index.ts";
 import { masked } from "../../evaluation/redact.ts";
 import { TESTS_TIMEOUT_S } from "../../gates/kinds/tests.ts";
-import { crossCheck } from "../../gates/tests/cross-check.ts";
-import type { Explained, Findings } from "../../gates/tests/request.ts";
-import { nameOf, type TestResult } from "../../gates/tests/results.ts";
 import { diffTrees } from "../../git/diff.ts";
 import { belongsInSnapshot } from "../../git/nested.ts";
 import { emptyTree } from "../../git/objects.ts";
@@ -25,28 +23,8 @@ import { type Caller, type Context, openContext } from "../call/context.ts";
 import type { Input } from "../call/input.ts";
 import { progressOf } from "../call/progress.ts";
 import { type CiRequest, ciRequest } from "./ci.ts";
+import { type ProveReport, reportOf } from "./prove-report.ts";
 import { defaultBase, fetcherFor } from "./verify.ts";
-
-export interface ProveReport {
-  ok: boolean;
-  proved: string[];
-  broken: string[];
-  already_failing: string[];
-  flaky: string[];
-  concerns: Explained[];
-  /** Why no test proves the change, where one has to. */
-  unproved?: string;
-  /** The broken tests again, and the proving ones, each with its file and failure. */
-  failures: { test: string; file: string; on: "new" | "old"; message: string }[];
-  passed: number;
-  /** Null where only exit codes could be read. */
-  runner: string | null;
-  command: string;
-  base: string | null;
-  warnings: string[];
-}
-
-const MOST_FAILURES = 100;
 
 /** `detect` gives the test command of a folder that has no config. */
 export async function prove(
@@ -54,6 +32,12 @@ export async function prove(
   input: Input,
   detect: (folder: string) => string | undefined,
 ): Promise<ProveReport> {
+  if (input.timeout !== undefined && input.timeout <= 0)
+    throw new TgpError(
+      "USAGE",
+      "--timeout must be more than 0.",
+      "Give the seconds that one run of the tests may take.",
+    );
   const { context } = openContext(caller);
   const { repo, env, warnings, signal = new AbortController().signal } = context;
   const { config } = await readConfig(repo);
@@ -66,28 +50,33 @@ export async function prove(
       const [excludeFile, logFile] = [join(folder, "excludes"), join(folder, "log")];
       writeFileSync(excludeFile, outsideExcludes(repo));
       const objects = repo.withObjectFolder(join(folder, "objects"));
-      const { tree } = snapshot(objects, {
-        scratch: folder,
-        excludeFile,
-        admit: (path) => belongsInSnapshot(repo, path),
-      });
+      const look = (): string =>
+        snapshot(objects, { scratch: folder, excludeFile, admit: (path) => belongsInSnapshot(repo, path) }).tree;
+      const tree = look();
       const changes = diffTrees(objects, base ?? emptyTree(tree), tree);
       if (changes.length === 0)
         warnings.push("Nothing differs from the base. To check the last commit: tgp prove --base HEAD~1");
       const settingsChanged = changes.some(({ path }) => path === CONFIG_PATH)
         ? configConcerns(context, base, config, ci)
         : [];
-      progress.follow("prove", run, logFile);
-      const findings = await crossCheck({
+      const report = await crossCheck({
         ...{ repo: objects, scope, tree, head, changes, proven: changes, settings: config, logFile, signal },
         proof: input.require_proof ? "feature" : "none",
         command: { run, timeoutS: input.timeout ?? TESTS_TIMEOUT_S },
         env: without(env, REPOSITORY_VARIABLES),
         afresh: ci !== undefined,
+        // A file that the tests leave behind changes none of their results.
+        isUnmoved: () => diffTrees(objects, tree, look()).every(({ from }) => from === null),
+        onRun: (what) => {
+          context.onStep?.(what);
+          progress.follow("prove", what, logFile);
+        },
       });
-      findings.concerns.unshift(...settingsChanged);
+      report.findings.unshift(...settingsChanged);
+      if (report.isMoved)
+        warnings.push("Files changed while the tests ran. This report is of the files as they were when it began.");
       return {
-        ...reportOf(findings, (text) => masked(context, text), input.require_proof === true),
+        ...reportOf(report, (text) => masked(context, text), input.require_proof === true),
         command: run,
         base,
         warnings,
@@ -160,7 +149,7 @@ function configConcerns(
   base: string | null,
   config: ProjectConfig,
   ci: CiRequest | undefined,
-): Explained[] {
+): Finding[] {
   const before = readPolicy(repo, base);
   const settingsOf = ({ commands, junit, test_files }: ProjectConfig): string =>
     JSON.stringify([commands.test, junit, test_files, ci && commands.setup]);
@@ -169,38 +158,8 @@ function configConcerns(
     {
       kind: "unverified",
       item: CONFIG_PATH,
+      file: CONFIG_PATH,
       note: "changes how the tests run; so it is not known what the old settings would show",
     },
   ];
-}
-
-function reportOf(
-  findings: Findings,
-  mask: (text: string) => string,
-  needsProof: boolean,
-): Omit<ProveReport, "command" | "base" | "warnings"> {
-  const { proved, broken, alreadyFailing, flaky, concerns, unproved, passed, runner } = findings;
-  const names = (tests: TestResult[]): string[] => tests.map((test) => mask(nameOf(test)));
-  const failures = (tests: TestResult[], on: "new" | "old"): ProveReport["failures"] =>
-    tests
-      .slice(0, MOST_FAILURES)
-      .map((test) => ({ test: mask(nameOf(test)), file: test.file, on, message: mask(test.message) }));
-  const isUnproved = needsProof && proved.length === 0;
-  return {
-    ok: broken.length === 0 && concerns.length === 0 && !isUnproved,
-    proved: names(proved),
-    broken: names(broken),
-    already_failing: names(alreadyFailing),
-    flaky: names(flaky),
-    concerns: concerns.map(({ kind, item, note, output }) => ({
-      kind,
-      item: mask(item),
-      note: mask(note),
-      output: output && mask(output),
-    })),
-    unproved: isUnproved ? (unproved?.note ?? "no test could be shown to prove the change") : undefined,
-    failures: [...failures(broken, "new"), ...failures(proved, "old")],
-    passed,
-    runner,
-  };
 }

@@ -1,5 +1,6 @@
 import { prove } from "../../app/reading/prove.ts";
 import { findCommands } from "../../detect/commands.ts";
+import { write } from "../../system/fast/output.ts";
 import { githubProof, markdownProof, prettyProof } from "../prove-views.ts";
 import type { Handler } from "../reply.ts";
 import { interruptible, replyInFormat } from "../verify/formats.ts";
@@ -9,10 +10,20 @@ export const handle: Handler = (caller, input, terminal) =>
     caller,
     input,
     terminal,
-    () => prove(interruptible(caller), input, (folder) => findCommands(folder).tests[0]?.run),
+    () =>
+      prove(
+        { ...interruptible(caller), onStep: caller.onProgress ? undefined : announce },
+        input,
+        (folder) => findCommands(folder).tests[0]?.run,
+      ),
     {
       pretty: prettyProof,
       markdown: markdownProof,
       github: githubProof,
     },
   );
+
+/** Where the output is piped, as in CI, a long wait would otherwise show nothing. */
+function announce(what: string): void {
+  write(2, `tgp: running ${what}\n`);
+}

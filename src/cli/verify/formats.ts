@@ -44,7 +44,7 @@ export async function replyInFormat<Report extends { ok: boolean }>(
 /** For a call that starts commands, which must end with it. */
 export function interruptible(caller: Caller): Caller {
   const interrupt = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupt.abort("interrupt"));
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interrupt.abort("interrupt"));
   return { ...caller, signal: interrupt.signal };
 }
 

@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import { whatHappened } from "../../run/change.ts";
 import { counted } from "../../run/text.ts";
+import { pathMatcher } from "../../system/find-files.ts";
 import { changeOf } from "../change.ts";
 import { failed, passed } from "../evidence.ts";
 import { defineGate } from "../gate.ts";
-import { pathMatcher } from "../globs.ts";
 import { nonEmptyList, required, shown } from "../keys.ts";
 
 export const diffTouches = defineGate({

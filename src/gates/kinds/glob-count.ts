@@ -1,9 +1,9 @@
 import { relative } from "node:path";
 import * as z from "zod/mini";
 import { counted, listed } from "../../run/text.ts";
+import { findMatches } from "../../system/find-files.ts";
 import { existingFolder } from "../files.ts";
 import { defineGate } from "../gate.ts";
-import { findMatches } from "../globs.ts";
 import { inOrder, nonEmptyList, numberOf, optional, required, shown, shownRange, text, wholeNumber } from "../keys.ts";
 
 export const globCount = defineGate({

@@ -43,7 +43,7 @@ export const tests = defineGate({
   label: ({ expect, proof }) =>
     expect === "fail" ? "a new test fails on the old code" : (LABELS.get(String(proof)) ?? "no test breaks"),
   check: async ({ run = "", shell, proof = "none", since, expect, timeout_s }, context) => {
-    const { checkTestsGate } = await import("../tests/tests-gate.ts");
+    const { checkTestsGate } = await import("../tests-gate.ts");
     const command = { run, shell, timeoutS: numberOf(timeout_s, TESTS_TIMEOUT_S) };
     return checkTestsGate(
       { command, proof, expectsFailure: expect === "fail", sinceStage: since === "stage" },

@@ -1,9 +1,7 @@
 // What the end of a command says about its use as a gate.
-import { isRed, type Suite, where } from "../../gates/tests/results.ts";
+import { filesWith, type Ran, type Results, withOutcome } from "../../crosscheck/index.ts";
 import { counted, listed } from "../../run/text.ts";
 import type { Tried } from "./tried.ts";
-
-type Ran = Pick<Suite, "ending" | "note" | "output">;
 
 // As make, Python, uv and Poetry say that a program is missing.
 const NOT_FOUND = /\bError 127\b|No module named|Failed to spawn|Command not found:/;
@@ -17,19 +15,23 @@ const NO_TESTS = /\bno tests? (files )?(found|ran)\b/i;
  * The `tests` gate lets a test go on failing, but it needs a runner that gets as far as the tests.
  * `install` is the command that would bring the packages that this one lacks.
  */
-export function judgeTests(suite: Suite, install: string | undefined): Tried {
-  if (suite.ending !== "failed") return judge(suite, install);
-  const red = where(suite, isRed).map(([, test]) => test);
-  const ranSome = where(suite, ({ titles }) => titles.length > 0).length > 0;
-  if (ranSome && red.every(({ file }) => file !== "")) {
+export function judgeTests(ran: Ran, results: Results, install: string | undefined): Tried {
+  const red = [
+    ...withOutcome(results, "failed").map(({ seen }) => seen),
+    ...filesWith(results, "failed").map(([, seen]) => seen),
+  ];
+  const isGreen = results.command.outcome === "passed" && red.length === 0;
+  if (isGreen || ran.ending === "stopped" || ran.ending === "missing") return judge(ran, install);
+  if (results.tests.size > 0 && results.command.outcome !== "failed") {
     return {
       outcome: "red",
       why: `has ${counted(red.length, "failure")} already. A test that fails before a change does not block it`,
     };
   }
-  if (red.some(({ file, message }) => file !== "" && NOT_IMPORTED.test(message))) return missing(suite, install);
-  const tried = judge(suite, install);
-  return tried.outcome === "failed" && NO_TESTS.test(suite.output)
+  if (red.some(({ message }) => NOT_IMPORTED.test(message))) return missing(ran, install);
+  // In a copy, a runner is made to exit 0 so that the rest of the command runs.
+  const tried = judge(ran.ending === "passed" ? { ...ran, ending: "failed", note: "its runner fails" } : ran, install);
+  return tried.outcome === "failed" && NO_TESTS.test(ran.output)
     ? { outcome: "red", why: "finds no tests yet" }
     : tried;
 }
@@ -45,10 +47,10 @@ export function judgeLint(ran: Ran, edited: string[], install: string | undefine
 function judge(ran: Ran, install: string | undefined): Tried {
   const { ending, note, output } = ran;
   if (ending === "passed") return { outcome: "passed", why: "passed" };
-  if (ending === "timed_out") return { outcome: "untried", why: "did not end in the time that init gives it" };
-  if (install || ending === "not_run" || NOT_FOUND.test(output) || NOT_FETCHED.test(output))
+  if (ending === "stopped") return { outcome: "untried", why: "did not end in the time that init gives it" };
+  if (install || ending === "missing" || NOT_FOUND.test(output) || NOT_FETCHED.test(output))
     return missing(ran, install);
-  return { outcome: "failed", why: `fails on the project as it is (${note.replace(", expected 0", "")})`, output };
+  return { outcome: "failed", why: `fails on the project as it is (${note})`, output };
 }
 
 function missing({ output }: Ran, install: string | undefined): Tried {

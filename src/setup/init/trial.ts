@@ -4,19 +4,16 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../app/call/context.ts";
 import { progressOf } from "../../app/call/progress.ts";
+import { tryInCopy } from "../../crosscheck/index.ts";
 import { pendingInstall } from "../../detect/node.ts";
 import { ProjectFiles } from "../../detect/project-files.ts";
-import { runScript, runSuite } from "../../gates/tests/run-suite.ts";
-import { decodePath, records } from "../../git/objects.ts";
 import { REPOSITORY_VARIABLES, type Repository } from "../../git/repository.ts";
 import { snapshot } from "../../git/snapshot.ts";
-import { OWN_INDEX } from "../../git/trees.ts";
 import { resolveCommit } from "../../git/trunk.ts";
 import { TgpError } from "../../run/errors.ts";
 import { elapsed } from "../../system/clock.ts";
 import { without } from "../../system/environment.ts";
 import { withTempFolder } from "../../system/temp-folder.ts";
-import { Scratch } from "../../worktree/scratch.ts";
 import { judgeLint, judgeTests } from "./judge-trial.ts";
 import { type Kind, readTrials, type Tried, works } from "./tried.ts";
 
@@ -25,7 +22,6 @@ export type Attempt = (kind: Kind, command: string) => Promise<Tried>;
 /** For the tests together, and as long again for the lint commands. */
 const PATIENCE_S = 45;
 
-/** The copy is made for the first attempt, and is gone when `use` has ended. */
 export function withTrial<Result>(
   context: Context,
   junit: string[] | undefined,
@@ -33,11 +29,7 @@ export function withTrial<Result>(
 ): Promise<Result> {
   return withTempFolder("trial", async (folder) => {
     const trial = new Trial(context, folder, junit);
-    try {
-      return await use((kind, command) => trial.attempt(kind, command));
-    } finally {
-      trial.close();
-    }
+    return use((kind, command) => trial.attempt(kind, command));
   });
 }
 
@@ -45,7 +37,6 @@ class Trial {
   private readonly repo: Repository;
   private readonly secondsLeft: Record<Kind, number>;
   private tree: string | undefined;
-  private scratch: Scratch | undefined;
 
   constructor(
     private readonly context: Context,
@@ -79,10 +70,6 @@ class Trial {
     }
   }
 
-  close(): void {
-    this.scratch?.remove();
-  }
-
   private snapshot(): string {
     const excludeFile = join(this.folder, "exclude");
     writeFileSync(excludeFile, "");
@@ -95,12 +82,12 @@ class Trial {
     const { repo, context, junit } = this;
     const timeoutS = this.secondsLeft[kind];
     if (timeoutS <= 0) return { outcome: "untried", why: "was not tried, for lack of time" };
-    this.scratch ??= new Scratch(repo, { tree, head: resolveCommit(repo, "HEAD") ?? null, installs: false });
-    this.scratch.hold(tree);
-    const { root } = this.scratch;
-    const env = this.scratch.env(without(context.env, REPOSITORY_VARIABLES));
-    const signal = context.signal ?? new AbortController().signal;
-    const site = { run: command, timeoutS, root, cwd: root, worktree: repo.root, env, signal, junit };
+    const project = {
+      ...{ repo, scope: "", tree, head: resolveCommit(repo, "HEAD") ?? null, command: { run: command, timeoutS } },
+      settings: { commands: {}, test_files: [], junit },
+      env: without(context.env, REPOSITORY_VARIABLES),
+      signal: context.signal ?? new AbortController().signal,
+    };
     const install = /\b(np[mx]|pnpm|yarn|bun)\b/.test(command)
       ? pendingInstall(new ProjectFiles(repo.root))
       : undefined;
@@ -109,16 +96,11 @@ class Trial {
     const progress = progressOf({ onProgress: context.onProgress });
     progress.follow("trying", command, "");
     try {
-      if (kind === "test") return judgeTests(await runSuite(site), install);
-      return judgeLint(await runScript(site, this.folder), this.editedIn(root), install);
+      const { ran, results, edited } = await tryInCopy(project);
+      return kind === "test" ? judgeTests(ran, results, install) : judgeLint(ran, edited, install);
     } finally {
       progress.stop();
       this.secondsLeft[kind] -= (elapsed() - began) / 1000;
     }
-  }
-
-  private editedIn(copy: string): string[] {
-    const env = { GIT_WORK_TREE: copy, GIT_INDEX_FILE: join(copy, ".git", "index") };
-    return records(this.repo.bytes([...OWN_INDEX, "ls-files", "-z", "--modified"], { env, cwd: copy })).map(decodePath);
   }
 }

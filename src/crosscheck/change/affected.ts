@@ -1,0 +1,54 @@
+// Which test files have to run for a change to the tests' side to show.
+import type { Repository } from "../../git/repository.ts";
+import { isSource } from "../languages/registry.ts";
+import type { Selection } from "../results.ts";
+import { unitOf } from "../runners/registry.ts";
+import { importName, mentioning } from "./mentions.ts";
+import { isRunnerFile } from "./sides.ts";
+
+const LOADED_UNASKED = /(^|\/)(__mocks__\/|__init__\.py$|[\w.-]*(setup|global|bootstrap|register)[\w.-]*$)/i;
+const MOST_NAMES = 200;
+
+/** Of the `known` test files of `tree`, those that the changed paths are part of, or are named in. Undefined stands for all. */
+export function affected(
+  repo: Repository,
+  tree: string,
+  isTests: (path: string) => boolean,
+  known: ReadonlySet<string>,
+  changed: string[],
+): Selection {
+  const reached = new Set<string>();
+  const units = new Set([...known].map(unitOf));
+  let paths = changed;
+  while (paths.length > 0) {
+    const names = new Set<string>();
+    for (const path of paths) {
+      reached.add(path);
+      const owner = /\.(snap|snapshot|ambr)$/.test(path) ? ownerOfSnapshot(path, known) : undefined;
+      if (owner) reached.add(owner);
+      else if (!units.has(unitOf(path)) && !isImported(path)) return undefined;
+      else if (unitOf(path) === path && isTests(path)) names.add(importName(path));
+    }
+    if (names.size > MOST_NAMES) return undefined;
+    const users = mentioning(repo, tree, names).filter((path) => isTests(path) && isSource(path));
+    // A helper that no test names is loaded in some other way.
+    if (paths.some((path) => !units.has(unitOf(path)) && isImported(path)) && users.length === 0) return undefined;
+    paths = users.filter((path) => !reached.has(path));
+  }
+  const reachedUnits = new Set([...reached].map(unitOf));
+  return new Set([...known].filter((file) => reachedUnits.has(unitOf(file))));
+}
+
+/** Whether the file matters only to tests that name it. Data may be read by listing its folder. */
+export function isImported(path: string): boolean {
+  return isSource(path) && !path.endsWith(".rs") && !isLoadedUnasked(path);
+}
+
+export function isLoadedUnasked(path: string): boolean {
+  return isRunnerFile(path) || LOADED_UNASKED.test(path);
+}
+
+function ownerOfSnapshot(path: string, known: ReadonlySet<string>): string | undefined {
+  const stem = path.replace("__snapshots__/", "").replace(/\.\w+$/, "");
+  return [stem, `${stem}.py`].find((file) => known.has(file));
+}

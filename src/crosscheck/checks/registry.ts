@@ -1,0 +1,11 @@
+import { broken } from "./broken.ts";
+import { changed } from "./changed.ts";
+import type { Check } from "./check.ts";
+import { command } from "./command.ts";
+import { flaky } from "./flaky.ts";
+import { proof } from "./proof.ts";
+import { removed } from "./removed.ts";
+import { unseen } from "./unseen.ts";
+
+/** In the order in which they run. */
+export const CHECKS: readonly Check[] = [broken, changed, proof, removed, command, unseen, flaky];

@@ -1,0 +1,102 @@
+// Results that earlier calls saw, kept by tree for all worktrees. They may change how long a call takes, and nothing else.
+// So a kept result is believed only where the same test has just passed in the worktree, and a kept failure is never
+// more than the first of the two sightings that a failure needs.
+import { dirname } from "node:path";
+import { localFolder } from "../git/repository.ts";
+import { grouped } from "../run/maps.ts";
+import { BUILD } from "../system/build.ts";
+import { readDisposable, writeDisposable } from "../system/files.ts";
+import { sha256 } from "../system/hashes.ts";
+import { keepNewest } from "../system/temp-folder.ts";
+import type { Project } from "./request.ts";
+import { ABSENT, noResults, PASSED, type Results, type Selection, type Test } from "./results.ts";
+
+/** Tests are known by a digest, since a name or a message may hold a secret. */
+interface Stored {
+  /** These are all the files that the command runs, and it passed apart from its tests. */
+  isWhole: boolean;
+  runner: string | null;
+  /** `others` is set where a test did anything but pass. */
+  files: Record<string, { passed: string[]; failed: string[]; others?: true }>;
+}
+
+const MOST_KEPT = 60;
+/** Variables that differ from call to call, and that tell a test nothing of the machine. */
+const VOLATILE =
+  /^(_|(OLD)?PWD|SHLVL|COLUMNS|LINES|INIT_CWD|(TGP|TERM|TMUX|SSH|XDG_SESSION|CLAUDE|CODEX|GEMINI|CURSOR|VSCODE|ITERM|GIT|npm)(_\w+)?|AI_AGENT|WINDOWID)$/;
+
+const digest = ({ key }: Test): string => sha256(key).slice(0, 12);
+
+export class Kept {
+  constructor(private readonly request: Project & { afresh?: boolean }) {}
+
+  /**
+   * What is kept of these files and agrees with `now`, and the files that are left to run: undefined for all.
+   * `place` tells apart the ways in which a tree can be run.
+   */
+  believed(tree: string, place: string, files: Selection, now: Results): { results: Results; left: Selection } {
+    const stored = this.read(tree, place);
+    if (!stored || (!files && !(stored.isWhole && now.command.outcome === "passed")))
+      return { results: noResults(), left: files };
+    const results: Results = files ? noResults() : { ...noResults(ABSENT), command: PASSED };
+    results.runner = stored.runner;
+    const wanted = new Set(files ?? Object.keys(stored.files));
+    const passing = [...now.tests.values()].filter(({ file, seen }) => wanted.has(file) && seen.outcome === "passed");
+    const byFile = grouped(passing, ({ file }) => file);
+    for (const file of wanted) {
+      const kept = Object.hasOwn(stored.files, file) ? stored.files[file] : undefined;
+      const passed = new Set(kept?.passed);
+      const same = (byFile.get(file) ?? []).filter((test) => passed.has(digest(test)));
+      if (!kept || kept.others || same.length === 0 || same.length !== passed.size) continue;
+      for (const test of same) results.tests.set(test.key, test);
+      results.files.set(file, ABSENT);
+      wanted.delete(file);
+    }
+    return { results, left: wanted };
+  }
+
+  /** Gives the function that says whether an earlier call saw a test fail on this tree. */
+  failures(tree: string, place: string): (test: Test) => boolean {
+    const failed = new Set(Object.values(this.read(tree, place)?.files ?? {}).flatMap((file) => file.failed));
+    return (test) => failed.has(digest(test));
+  }
+
+  keep(tree: string, place: string, results: Results): void {
+    if (this.request.afresh) return;
+    const isWhole = results.command.outcome === "passed" && results.rest.outcome === "absent";
+    const earlier = isWhole ? undefined : this.read(tree, place);
+    const stored: Stored = {
+      isWhole: earlier?.isWhole ?? isWhole,
+      runner: results.runner ?? earlier?.runner ?? null,
+      files: { ...earlier?.files },
+    };
+    const byFile = grouped(results.tests.values(), ({ file }) => file);
+    for (const [file, seen] of results.files) {
+      const tests = byFile.get(file) ?? [];
+      const having = (outcome: string): string[] => tests.filter((test) => test.seen.outcome === outcome).map(digest);
+      const passed = having("passed");
+      const others = seen.outcome !== "absent" || passed.length < tests.length || undefined;
+      if (others || passed.length > 0) stored.files[file] = { passed, failed: having("failed"), others };
+    }
+    const file = this.fileFor(tree, place);
+    writeDisposable(file, JSON.stringify(stored));
+    keepNewest(dirname(file), MOST_KEPT);
+  }
+
+  private read(tree: string, place: string): Stored | undefined {
+    const stored = this.request.afresh ? undefined : readDisposable<Stored>(this.fileFor(tree, place));
+    return stored?.files ? stored : undefined;
+  }
+
+  private fileFor(tree: string, place: string): string {
+    const { repo, scope, command, settings, env } = this.request;
+    const values = Object.entries(env)
+      .filter(
+        ([name, value]) =>
+          value !== undefined && (!VOLATILE.test(name) || (name.startsWith("TGP_") && command.run.includes(name))),
+      )
+      .map(([name, value]) => `${name}=${value?.replaceAll(repo.root, "")}`);
+    const key = [BUILD, process.version, tree, place, scope, command.run, command.shell, settings.junit, values.sort()];
+    return localFolder(repo, "test-results", `${sha256(JSON.stringify(key)).slice(0, 32)}.json`);
+  }
+}

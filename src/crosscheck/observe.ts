@@ -1,0 +1,177 @@
+// Runs tests on a version of the project, and says only what can be believed. A failure counts once it was seen twice,
+// and once a control has shown that the copy is not to blame. The checks ask nothing else, and are pure functions of this.
+import { writeBlob } from "../git/objects.ts";
+import { editTree } from "../git/trees.ts";
+import type { Env } from "../system/environment.ts";
+import type { Change, Version } from "./change/change.ts";
+import { isRunnerFile } from "./change/sides.ts";
+import { Controls } from "./controls.ts";
+import type { Kept } from "./kept.ts";
+import { isSource } from "./languages/registry.ts";
+import {
+  failsAlike,
+  filesOf,
+  NOT_RUN,
+  noResults,
+  passes,
+  type Results,
+  replaced,
+  type Seen,
+  type Selection,
+  seenIn,
+  type Test,
+  within,
+  withOutcome,
+} from "./results.ts";
+import type { Limits } from "./running/execute.ts";
+import type { Runs } from "./running/runs.ts";
+
+export interface Observe {
+  /** The new tests on the new code, and the old tests on the old. */
+  readonly now: Results;
+  readonly base: Results;
+  /** What these test files do on a version, or with no selection, the whole command. Asking again costs nothing. */
+  on: (version: Version, files: Selection) => Promise<Results>;
+  /** How the whole command ends when it is run once more on the new code. */
+  again: () => Promise<Seen>;
+  /** Whether the tests in the copy notice when its code is made unreadable. If not, they may run some other copy of it. */
+  runsOwnCode: (files: ReadonlySet<string>) => Promise<boolean>;
+  /** The files of these tests, run this many times more. */
+  repeat: (version: Version, tests: Test[], times: number) => Promise<Results[]>;
+  /** One run with some files rewritten, and with no retry or control. To believe a failure, first see the test pass without the edits. */
+  trial: (trial: Trial) => Promise<Results>;
+}
+
+export interface Trial {
+  version: Version;
+  /** What it is, in words, for the log. */
+  what: string;
+  /** The new text of each file. */
+  edits: ReadonlyMap<string, string>;
+  files: Selection;
+  limits?: Partial<Limits>;
+  env?: Env;
+  /** The runner may stop at the first failure. */
+  bails?: boolean;
+}
+
+const WITNESSES = 3;
+const BUILD_FILE = /(^|\/)(setup\.py|build\.rs|[^/]*\.config\.\w+|scripts\/.*|\..*)$/;
+
+/** It holds for one preparation of the copy. Where a control calls for another, its methods throw `PreparationChanged`. */
+export class Observer implements Observe {
+  base = noResults();
+  readonly controls: Controls;
+  private readonly isChecked: boolean;
+  private readonly known = new Map<string, Results>();
+
+  /** Where `now` is not known, as before a fix, there is nothing to hold the copy against, and a failure is seen once. */
+  constructor(
+    private readonly runs: Runs,
+    private readonly kept: Kept,
+    public change: Change,
+    now: Results | undefined,
+  ) {
+    this.controls = new Controls(runs, kept, change, now ?? noResults());
+    this.isChecked = now !== undefined;
+  }
+
+  get now(): Results {
+    return this.controls.now;
+  }
+
+  async on(version: Version, files: Selection): Promise<Results> {
+    const known =
+      version.tree === this.change.old.tree && files ? within(this.base, files) : this.known.get(version.tree);
+    const missing = files && new Set([...files].filter((file) => (known?.files.get(file) ?? NOT_RUN) === NOT_RUN));
+    const found = missing?.size === 0 ? noResults() : await this.see(version, missing);
+    const all = known && missing ? replaced(known, found) : found;
+    this.known.set(version.tree, all);
+    return within(all, files);
+  }
+
+  /** In the worktree only where that can show something new: beside named tests, a step that fails is taken at its word. */
+  async again(): Promise<Seen> {
+    const { command, runner } = this.now;
+    const isSure =
+      command.outcome !== "failed" || command.how === "timed_out" || runner !== null || this.base.runner !== null;
+    return isSure ? command : (await this.runs.inWorktree(1)).results.command;
+  }
+
+  async runsOwnCode(files: ReadonlySet<string>, sources = this.sources()): Promise<boolean> {
+    if (sources.length === 0) return true;
+    const passing = [...filesOf(withOutcome(this.now, "passed"))];
+    const witnesses = new Set([
+      ...[...files].filter((file) => this.now.files.has(file)),
+      ...passing.slice(0, WITNESSES),
+    ]);
+    const text = ")( tgp broke this file in a copy, as a control\n";
+    const sound = await this.controls.control(witnesses);
+    const edits = new Map(sources.map((path) => [path, text]));
+    const broken = await this.trial({
+      version: this.change.new,
+      what: "unreadable code, as a control",
+      edits,
+      files: witnesses.size > 0 ? witnesses : undefined,
+    });
+    if (sound.tests.size === 0) return sound.command.outcome !== broken.command.outcome;
+    return [...sound.tests.values()].some(({ seen, ...test }) =>
+      seen.outcome === "passed"
+        ? !passes(broken, test)
+        : seen.outcome === "failed" && !failsAlike(seen, seenIn(broken, test)),
+    );
+  }
+
+  async repeat(version: Version, tests: Test[], times: number): Promise<Results[]> {
+    const all: Results[] = [];
+    for (let turn = 0; turn < times; turn++) all.push(await this.runs.reach(version, filesOf(tests), `repeat ${turn}`));
+    return all;
+  }
+
+  trial({ version, edits, files, ...order }: Trial): Promise<Results> {
+    const { repo } = this.runs.suite.project;
+    const modes = this.runs.suite.entries;
+    const entries = [...edits].map(([path, text]) => {
+      const entry = { mode: modes.get(path)?.mode ?? "100644", blob: writeBlob(repo, Buffer.from(text)) };
+      return [path, entry] as const;
+    });
+    const tree = editTree(repo, version.tree, new Map(entries));
+    return this.runs.once({ ...version, what: order.what, tree, others: new Map() }, files, order);
+  }
+
+  private async see(version: Version, files: Selection): Promise<Results> {
+    const { kept, runs, now } = this;
+    const place = runs.place();
+    const { results: believed, left } = kept.believed(version.tree, place, files, now);
+    if (left?.size === 0) return believed;
+    const failedBefore = kept.failures(version.tree, place);
+    const first = await runs.reach(version, left);
+    const sure = this.isChecked ? await this.confirmed(version, first, failedBefore) : first;
+    kept.keep(version.tree, place, sure);
+    const controlled = this.isChecked ? await this.controls.checked(version, sure) : sure;
+    return left && believed.files.size + Number(!files) > 0 ? replaced(believed, controlled) : controlled;
+  }
+
+  /** A test that passes the second time is flaky. What does not load, or hangs, would do the same again. */
+  private async confirmed(version: Version, first: Results, failedBefore: (test: Test) => boolean): Promise<Results> {
+    const once = withOutcome(first, "failed").filter(
+      (test) => (test.seen.how === "assertion" || test.seen.how === "error") && !failedBefore(test),
+    );
+    if (once.length === 0) return first;
+    const second = await this.runs.reach({ ...version, what: `${version.what}, again` }, filesOf(once), "again");
+    const tests = new Map(first.tests);
+    for (const test of once) {
+      const { outcome } = seenIn(second, test);
+      if (outcome === "passed" || (outcome === "absent" && test.hook))
+        tests.set(test.key, { ...test, seen: { outcome: "flaky", message: test.seen.message } });
+    }
+    return { ...first, tests };
+  }
+
+  private sources(): string[] {
+    const { change } = this;
+    return this.runs.suite.paths.filter(
+      (path) => isSource(path) && !change.isTests(path) && !isRunnerFile(path) && !BUILD_FILE.test(path),
+    );
+  }
+}

@@ -1,0 +1,141 @@
+// Runs tests until each has a result: what a compile error, a crash or a failed step kept from running is run again without it.
+import { posix } from "node:path";
+import { writeBlob } from "../../git/objects.ts";
+import type { Repository } from "../../git/repository.ts";
+import { editTree, listTree } from "../../git/trees.ts";
+import type { Entry } from "../../run/events.ts";
+import type { Version } from "../change/change.ts";
+import { languageOf, placesIn } from "../languages/registry.ts";
+import {
+  type Failed,
+  filesWith,
+  filledIn,
+  NOT_RUN,
+  type Results,
+  type Selection,
+  within,
+  withOutcome,
+} from "../results.ts";
+import { runnerNamed } from "../runners/registry.ts";
+import type { Stop } from "./interpret.ts";
+import type { Once } from "./once.ts";
+import type { CopyRun, Suite } from "./suite.ts";
+
+export interface Reach {
+  suite: Suite;
+  version: Version;
+  files: Selection;
+  /** Whether all of a file belongs to the tests. */
+  isTests: (path: string) => boolean;
+  run: (order: CopyRun) => Promise<Once>;
+  /** A run that has been made already. */
+  first?: Once;
+  rounds?: number;
+}
+
+type Cause = NonNullable<Failed["cause"]>;
+
+const ROUNDS = 8;
+
+export async function reach({ suite, version, files, isTests, run, first, rounds = ROUNDS }: Reach): Promise<Results> {
+  const { repo } = suite.project;
+  let order: CopyRun = { ...version, files };
+  let once = first ?? (await run(order));
+  let results = within(once.results, files);
+  const swapped = new Map<string, Entry>();
+  let paths: Set<string> | undefined;
+
+  for (let round = 0; isOpen(results); round++) {
+    paths ??= new Set(listTree(repo, version.tree).keys());
+    const tracked = paths;
+    const known = [...(files ?? suite.testFiles.keys())].filter((file) => tracked.has(file));
+    const hidden = (): string[] => openFiles(results, known);
+    // A step such as a linter may have stopped the command. The runner alone does not need it, and blames no file for it.
+    const canStartAlone =
+      suite.startsOf(order) !== "runner" &&
+      suite.startsOf({ ...order, hasOldCommand: false, files: new Set(hidden()) }) === "runner";
+    const stepFailed =
+      once.results.command.outcome === "failed" && once.results.rest.outcome === "unknown" && !canStartAlone;
+    const stops: Stop[] = once.stops.length > 0 || !stepFailed ? once.stops : [{ message: once.ran.output }];
+    const before = swapped.size;
+    for (const stop of stops) {
+      const causes = causesOf(stop, tracked);
+      const mendable = causes.filter(({ file }) => !swapped.has(file) && (version.others.has(file) || isTests(file)));
+      const failed = (cause: Cause): Failed => ({
+        outcome: "failed",
+        how: "did_not_load",
+        message: stop.message,
+        cause,
+      });
+      for (const cause of mendable) {
+        results = withFailure(results, cause.file, failed(cause));
+        swapped.set(cause.file, version.others.get(cause.file) ?? nothingAt(repo, cause.file));
+      }
+      const inCode = causes.find(({ file }) => !isTests(file));
+      const wasLoading = once.stops.includes(stop) && once.recordings.length > 0;
+      if (mendable.length > 0 && (round < rounds || !inCode)) continue;
+      if (!inCode && !wasLoading) continue;
+      for (const file of hidden().filter((file) => stop.hides?.includes(file) ?? true))
+        results = withFailure(results, file, failed(inCode ?? { file: stop.hides?.[0] ?? hidden()[0] ?? file }));
+    }
+
+    const resumes = once.recordings.every(({ runner }) => runnerNamed(runner)?.resumes);
+    const seen = [...results.tests.values()].filter((test) => test.seen.outcome !== "unknown");
+    const left = new Set(hidden().filter((file) => resumes || !seen.some((test) => test.file === file)));
+    const wasInVain =
+      round > 0 &&
+      swapped.size === before &&
+      left.size === order.files?.size &&
+      seen.filter(({ file }) => left.has(file)).length === order.seen?.length;
+    const isStuck = swapped.size === before && stepFailed;
+    if (left.size === 0 || round >= rounds || wasInVain || isStuck) break;
+    order = {
+      ...version,
+      what: `${version.what}, where the last run did not reach`,
+      tree: editTree(repo, version.tree, swapped),
+      hasOldCommand: version.hasOldCommand && !canStartAlone,
+      files: left,
+      seen: seen.filter(({ file }) => left.has(file)),
+    };
+    once = await run(order);
+    results = { ...filledIn(results, within(once.results, left)), command: results.command };
+  }
+  return results;
+}
+
+function isOpen(results: Results): boolean {
+  const isWholeOpen = results.rest.outcome === "unknown" && results.rest !== NOT_RUN;
+  return isWholeOpen || filesWith(results, "unknown").length > 0 || withOutcome(results, "unknown").length > 0;
+}
+
+/** The files that have a test with no result, or may have. */
+function openFiles(results: Results, known: string[]): string[] {
+  const files = [...known, ...results.files.keys()].filter(
+    (file) => (results.files.get(file) ?? results.rest).outcome === "unknown",
+  );
+  return [...new Set([...files, ...withOutcome(results, "unknown").flatMap(({ file, hook }) => (hook ? [] : file))])];
+}
+
+function withFailure(results: Results, file: string, failure: Failed): Results {
+  return { ...results, files: new Map(results.files).set(file, failure) };
+}
+
+/** The tracked files that a message blames, in its order. A compiler may give a path from any folder. */
+function causesOf({ message, hides = [] }: Stop, tracked: ReadonlySet<string>): Cause[] {
+  const found = placesIn(message).flatMap(({ file, line }): Cause[] => {
+    const plain = posix.normalize(file.replaceAll("\\", "/"));
+    if (/node_modules|-packages/.test(plain)) return [];
+    const exact = [...hides.map((other) => posix.join(posix.dirname(other), plain)), plain].find((path) =>
+      tracked.has(path),
+    );
+    const ends = exact
+      ? [exact]
+      : [...tracked].filter((path) => path.endsWith(`/${plain}`) || plain.endsWith(`/${path}`));
+    return ends.length === 1 ? ends.map((path) => ({ file: path, line })) : [];
+  });
+  return found.filter(({ file }, index) => found.findIndex((other) => other.file === file) === index);
+}
+
+function nothingAt(repo: Repository, path: string): Entry {
+  return languageOf(path)?.declaresFiles ? { mode: "100644", blob: writeBlob(repo, Buffer.from("")) } : null;
+}

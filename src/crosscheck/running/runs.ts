@@ -1,0 +1,48 @@
+// The runs of one cross-check. None is made twice, even when the checks start again with another preparation of the copy.
+import type { Version } from "../change/change.ts";
+import type { Results, Selection } from "../results.ts";
+import type { Once } from "./once.ts";
+import { reach } from "./reach.ts";
+import type { CopyRun, Suite } from "./suite.ts";
+
+export class Runs {
+  /** Whether all of a file belongs to the tests. It is known better once the tests have run. */
+  isTests: (path: string) => boolean = () => false;
+  private readonly made = new Map<string, Promise<Once>>();
+
+  constructor(readonly suite: Suite) {}
+
+  /** Tells apart the preparations under which a tree may give other results. */
+  place(): string {
+    const { build, carries } = this.suite.preparation;
+    return JSON.stringify([build, carries]);
+  }
+
+  /** Runs until each test has a result. A run that is meant as a repeat has a `turn` of its own. */
+  reach(version: Version, files: Selection, turn = "", first?: Once): Promise<Results> {
+    const run = (order: CopyRun): Promise<Once> => this.remembered(order, turn);
+    return reach({ suite: this.suite, version, files, isTests: this.isTests, run, first });
+  }
+
+  /** One run and no more. */
+  once(version: Version, files: Selection, more: Partial<CopyRun>): Promise<Results> {
+    const run = (order: CopyRun): Promise<Once> => this.suite.inCopy({ ...order, ...more });
+    return reach({ suite: this.suite, version, files, isTests: this.isTests, run, rounds: 0 });
+  }
+
+  inWorktree(turn = 0): Promise<Once> {
+    return this.keyed(`worktree ${turn}`, () => this.suite.inWorktree(turn > 0));
+  }
+
+  private remembered(order: CopyRun, turn: string): Promise<Once> {
+    const { tree, files, seen = [] } = order;
+    const key = [this.place(), this.suite.startsOf(order), tree, files && [...files].sort(), seen.length, turn];
+    return this.keyed(JSON.stringify(key), () => this.suite.inCopy(order));
+  }
+
+  private keyed(key: string, make: () => Promise<Once>): Promise<Once> {
+    const once = this.made.get(key) ?? make();
+    this.made.set(key, once);
+    return once;
+  }
+}

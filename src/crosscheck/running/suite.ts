@@ -1,0 +1,278 @@
+// The project's tests, run once at a time: in the worktree as it is, or on any tree in the copy.
+import { totalmem } from "node:os";
+import { isAbsolute, join } from "node:path";
+import { listTree } from "../../git/trees.ts";
+import { CommandLog } from "../../system/command-log.ts";
+import type { Env } from "../../system/environment.ts";
+import { routeFrom } from "../../system/paths.ts";
+import { programFor } from "../../system/shells.ts";
+import { withTempFolder } from "../../system/temp-folder.ts";
+import { sourceFinder } from "../change/sources.ts";
+import { Copy } from "../copy/copy.ts";
+import { removeLeftovers } from "../copy/place.ts";
+import type { Project } from "../request.ts";
+import { noResults, type Selection, type Test } from "../results.ts";
+import type { Plan } from "../runners/runner.ts";
+import type { Start } from "./events.ts";
+import { execute, type Limits, type Ran } from "./execute.ts";
+import { Hooks } from "./hooks.ts";
+import { type Once, type Order, runOnce } from "./once.ts";
+import { firstPreparation, furtherPreparations, type Preparation } from "./preparations.ts";
+import { isRunnerAlone, stepsOf } from "./script.ts";
+
+export interface CopyRun {
+  /** What it is, in words, for the log. */
+  what: string;
+  tree: string;
+  /** Without a selection the whole command runs. */
+  files: Selection;
+  /** The tests of those files that need not run again. */
+  seen?: Test[];
+  /** The tree defines the test command, or its packages, otherwise than the worktree. */
+  hasOldCommand?: boolean;
+  hasOldPackages?: boolean;
+  limits?: Partial<Limits>;
+  env?: Env;
+  bails?: boolean;
+}
+
+/** Old code may hang. These tell a hang from a slow run, by what the first whole run took. */
+const HANG = { leastSilentMs: 30_000, silences: 3, leastMs: 60_000, runs: 10 };
+/** More would not fit on a command line. */
+const MOST_NAMED = 300;
+
+export class Suite {
+  preparation: Preparation;
+  /** The files of the worktree's snapshot. */
+  readonly entries: ReturnType<typeof listTree>;
+  readonly paths: string[];
+  /** When the worktree's run began. File times are coarser than the clock. */
+  readonly began = Date.now() - 20;
+  /** Each test file that any run has reported, with the path from the root that its runner gave. */
+  readonly testFiles = new Map<string, string>();
+  private readonly hooks: Hooks;
+  private readonly log: CommandLog | undefined;
+  private readonly sourceOf: (name: string) => string;
+  /** The run whose runners later runs start again. */
+  private first: Once | undefined;
+  private made: Copy | undefined;
+  private packages: "unknown" | "new" | "old" = "unknown";
+  private longest = { ms: 0, silenceMs: 0, isOfCopy: false };
+
+  /** `changed` are the paths that differ in any tree that will be run. */
+  constructor(
+    readonly project: Project,
+    private readonly changed: string[] = [],
+  ) {
+    removeLeftovers();
+    this.preparation = firstPreparation(project.settings);
+    this.entries = listTree(project.repo, project.tree);
+    this.paths = [...this.entries.keys()];
+    this.sourceOf = sourceFinder(new Set([...this.paths, ...changed]));
+    this.hooks = new Hooks(project.env);
+    this.log = project.logFile ? new CommandLog(project.logFile) : undefined;
+  }
+
+  get copy(): Copy {
+    this.made ??= new Copy(this.project.repo, this.project);
+    return this.made;
+  }
+
+  /** The whole command, as the user would run it. With `isAgain`, only its runners, where that can be done. */
+  async inWorktree(isAgain = false): Promise<Once> {
+    const { repo, scope, command, env } = this.project;
+    this.announce(isAgain ? "the new tests on the new code, again" : "the new tests on the new code", isAgain);
+    const starts = isAgain ? this.startsFor(new Set(this.first?.results.files.keys())) : undefined;
+    const plan = this.plan(repo.root, false);
+    const once = await this.run(
+      { what: starts ?? command, plan, cwd: join(repo.root, scope), env },
+      { totalMs: command.timeoutS * 1000 },
+    );
+    if (!isAgain) this.first = once;
+    return once;
+  }
+
+  async inCopy(order: CopyRun): Promise<Once> {
+    const once = await this.attempt(order, this.shortLimits());
+    const isExplained = [...once.results.tests.values()]
+      .map(({ seen }) => seen)
+      .concat([...once.results.files.values()])
+      .some((seen) => seen.outcome === "failed" && seen.how === "timed_out");
+    if (once.ran.ending !== "stopped" || isExplained || order.limits || this.longest.isOfCopy) return once;
+    // The time may have gone on the copy's first build. The new code is known to end, and shows how long that takes.
+    const whole = { totalMs: this.project.command.timeoutS * 1000 };
+    if (!this.first || order.tree === this.project.tree) return this.attempt(order, whole);
+    await this.attempt({ what: "the new code, to time it", tree: this.project.tree, files: order.files }, whole);
+    return this.attempt(order, this.shortLimits());
+  }
+
+  /** What a run of these files would start, given the preparation. */
+  startsOf({ files, hasOldCommand }: CopyRun): Preparation["starts"] {
+    if (!files) return "command";
+    if (this.preparation.starts !== "runner") return this.preparation.starts;
+    return !hasOldCommand && this.startsFor(files) ? "runner" : "unchecked";
+  }
+
+  furtherPreparations(): Preparation[] {
+    const { repo, scope, command, settings } = this.project;
+    const cwd = join(repo.root, scope);
+    return furtherPreparations(this.preparation, settings, cwd, {
+      hasSteps: !isRunnerAlone(stepsOf(command.run, cwd)) && this.startsFor(new Set())?.length === 0,
+      hasChecks: this.checks().length > 0,
+      hasOutputs: this.copy.hasOutputs,
+      wrote: this.copy.writtenAt.size > 0,
+    });
+  }
+
+  close(): void {
+    this.made?.remove();
+    this.hooks.remove();
+    this.log?.close();
+  }
+
+  private async attempt(order: CopyRun, limits: Limits): Promise<Once> {
+    const { repo, scope, command } = this.project;
+    const { copy } = this;
+    this.announce(order.what, true);
+    const failed = await this.prepare(order);
+    if (failed) {
+      const results = noResults({
+        outcome: "unknown",
+        why: "was not reached, since the copy could not be made ready",
+        message: failed.output,
+      });
+      return {
+        ran: failed,
+        results,
+        stops: [{ message: failed.output }],
+        recordings: [],
+        reported: [],
+        steps: [],
+        stale: [],
+      };
+    }
+    const how = this.startsOf(order);
+    const places = { TGP_COPY_OF: repo.root, TGP_COPY: copy.root, TGP_COPY_FOLDER: copy.folder };
+    const envOf = (env?: Env): Env => ({ ...copy.env(command.run, { env }), ...places, ...order.env });
+    const moved = ({ argv, cwd, env, ...start }: Start): Start => ({
+      ...{ ...start, cwd: copy.relocated(cwd), env: envOf(env) },
+      argv: argv.map((word) => copy.relocated(word)),
+    });
+    const starts = how === "runner" && order.files ? this.startsFor(order.files)?.map(moved) : undefined;
+    const plan = { ...this.plan(copy.root, true, order), skippedSteps: how === "unchecked" ? this.checks() : [] };
+    const what = starts ?? { ...command, run: copy.relocated(command.run) };
+    const once = await this.run(
+      { what, plan, cwd: join(copy.root, scope), env: envOf() },
+      { ...limits, ...order.limits },
+    );
+    if (!starts && this.packages === "new") this.packages = "unknown";
+    if (!order.files && !order.hasOldCommand) this.first ??= once;
+    this.longest.isOfCopy ||= once.ran.ending !== "stopped" && once.results.tests.size > 0;
+    return once;
+  }
+
+  /** Gives the run of the script that failed, if one did. */
+  private async prepare({ tree, hasOldPackages }: CopyRun): Promise<Ran | undefined> {
+    const { copy, preparation, project } = this;
+    const wanted = hasOldPackages ? "old" : "new";
+    const install = wanted === "old" && this.packages !== "old" ? project.settings.commands.setup : undefined;
+    copy.hold(tree, {
+      withoutOutputsSince: preparation.carries ? undefined : this.began,
+      trustsPackages: this.packages === wanted && !preparation.carries,
+    });
+    this.packages = "unknown";
+    for (const script of new Set([install, preparation.build])) {
+      if (!script) continue;
+      const env = copy.env(script, { installs: script === project.settings.commands.setup });
+      const ran = await withTempFolder("setup", (folder) => {
+        const site = {
+          cwd: join(copy.root, project.scope),
+          env,
+          folder,
+          signal: project.signal,
+          onOutput: this.onOutput,
+        };
+        return execute(programFor(copy.relocated(script), undefined, env, folder), site, {
+          totalMs: project.command.timeoutS * 1000,
+        });
+      });
+      if (ran.ending !== "passed") return { ...ran, output: ran.output.replaceAll(`${copy.root}/`, "") };
+    }
+    this.packages = wanted;
+    return undefined;
+  }
+
+  private async run(order: Pick<Order, "what" | "plan" | "cwd" | "env">, limits: Limits): Promise<Once> {
+    const { hooks, sourceOf, onOutput, project } = this;
+    const once = await runOnce({
+      ...order,
+      hooks,
+      sourceOf,
+      onOutput,
+      limits,
+      signal: project.signal,
+      junit: project.settings.junit,
+    });
+    for (const [file, given] of once.reported.flatMap((files) => [...files]))
+      this.testFiles.set(file, isAbsolute(given) ? routeFrom(order.plan.root, given) : file);
+    if (once.ran.ending !== "stopped") {
+      this.longest.ms = Math.max(this.longest.ms, once.ran.ms);
+      this.longest.silenceMs = Math.max(this.longest.silenceMs, once.ran.longestSilenceMs);
+    }
+    return once;
+  }
+
+  private plan(root: string, goesOn: boolean, { files, seen = [], bails = false }: Partial<CopyRun> = {}): Plan {
+    const absolute = (file: string): string => join(root, this.testFiles.get(file) ?? file);
+    const others = files ? [...this.testFiles.keys()].filter((file) => !files.has(file)) : [];
+    const isListed = files && files.size <= MOST_NAMED && this.startsFor(files);
+    const lists = (isListed && this.first?.recordings) || [];
+    const wanted = lists.map(({ start }, index) => [
+      start?.key,
+      [...(files ?? [])].filter((file) => this.first?.reported[index]?.has(file)).map(absolute),
+    ]);
+    return {
+      ...{ root, goesOn, bails, skippedSteps: [] },
+      others: others.map(absolute),
+      wanted: Object.fromEntries(wanted),
+      anyStart: files && files.size > 0 && files.size <= MOST_NAMED ? [...files].map(absolute) : undefined,
+      seen: seen.map(({ file, titles }) => [absolute(file), titles]),
+      changedPython: this.changed.filter((path) => path.endsWith(".py")),
+    };
+  }
+
+  /** The starts that ran these files; undefined unless each file had one. */
+  private startsFor(files: ReadonlySet<string>): Start[] | undefined {
+    const { recordings = [], reported = [] } = this.first ?? {};
+    const own = recordings.flatMap(({ start }, index) => (start ? [{ start, has: reported[index] }] : []));
+    if (own.length === 0 || [...files].some((file) => !own.some(({ has }) => has?.has(file)))) return undefined;
+    return own.filter(({ has }) => [...files].some((file) => has?.has(file))).map(({ start }) => start);
+  }
+
+  /** The Node programs of the command that started no runner and wrote no file, as a linter does. */
+  private checks(): string[] {
+    const { steps = [], recordings = [] } = this.first ?? {};
+    const times = [...this.copy.writtenAt, ...recordings.flatMap(({ start }) => start?.at ?? [])];
+    const acts = ({ from, to }: { from: number; to: number }): boolean =>
+      times.some((time) => time >= from - 20 && time <= to);
+    const needed = new Set(steps.filter(acts).map(({ key }) => key));
+    return recordings.some(({ start }) => start) ? steps.map(({ key }) => key).filter((key) => !needed.has(key)) : [];
+  }
+
+  private shortLimits(): Limits {
+    const { ms, silenceMs } = this.longest;
+    const whole = this.project.command.timeoutS * 1000;
+    return {
+      totalMs: ms > 0 ? Math.min(whole, Math.max(HANG.leastMs, HANG.runs * ms)) : whole,
+      silentMs: ms > 0 ? Math.max(HANG.leastSilentMs, HANG.silences * silenceMs) : HANG.leastMs,
+      memoryBytes: totalmem() / 2,
+    };
+  }
+
+  private announce(what: string, isLogged: boolean): void {
+    this.project.onRun?.(what);
+    if (isLogged) this.onOutput(Buffer.from(`\n[tgp: ${what}]\n`));
+  }
+
+  private readonly onOutput = (bytes: Buffer): void => this.log?.write(bytes);
+}
