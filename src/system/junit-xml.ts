@@ -12,6 +12,8 @@ export interface TestCase {
   outcome: "passed" | "failed" | "skipped";
   /** What the report says of a failure. */
   reason: string;
+  /** What a test that failed printed. */
+  output?: string;
 }
 
 type Element = Record<string, unknown>;
@@ -86,7 +88,7 @@ function testCase(test: Element): TestCase {
   // Node writes a failure into a test that is marked as to do, and still exits 0.
   const isToDo = children(test, "skipped").some((skip) => skip["@type"] === "todo");
   if (!isToDo && (faults.length > 0 || /^(fail|error)/.test(status)))
-    return { ...named, outcome: "failed", reason: reasonIn(faults) };
+    return { ...named, outcome: "failed", reason: reasonIn(faults), output: textOf(test["system-out"]) };
   const skipped = "skipped" in test || /^(notrun|skip|disabled|ignored)/.test(status);
   return { ...named, outcome: skipped ? "skipped" : "passed", reason: "" };
 }
@@ -104,8 +106,11 @@ function children(parent: Element, ...tags: string[]): Element[] {
 }
 
 function textOf(value: unknown): string {
-  if (typeof value !== "string") return "";
-  return value.replace(/&(#x[\da-f]{1,5}|#\d{1,6}|\w{2,4});/gi, (written, name: string) => {
+  return typeof value === "string" ? unescaped(value) : "";
+}
+
+export function unescaped(text: string): string {
+  return text.replace(/&(#x[\da-f]{1,5}|#\d{1,6}|\w{2,4});/gi, (written, name: string) => {
     if (name.startsWith("#")) return String.fromCodePoint(Number(`0${name.slice(1)}`));
     return ENTITIES[name] ?? written;
   });

@@ -44,6 +44,15 @@ function begin(runner) {
   return { wanted, isListed: key in plan.wanted };
 }
 
+/** For a runner that a script imports, as in `node test.js`. It is false where another runner has this process. */
+function beginInScript(runner) {
+  if (isRunner) return false;
+  if (others.has(process.argv[1])) process.reallyExit(0);
+  begin(runner);
+  leave();
+  return true;
+}
+
 /** Gives the tests the environment that the user gave. What they start in their turn is no part of the suite. */
 function leave() {
   isRunner = true;
@@ -54,7 +63,8 @@ function leave() {
     else delete env[name];
   };
   without("NODE_OPTIONS", `--require ${JSON.stringify(path.join(__dirname, "preload.cjs"))}`);
-  for (const name of ["PATH", "PYTHONPATH"]) {
+  without("RUBYOPT", `-r${path.join(__dirname, "ruby.rb")}`);
+  for (const name of ["PATH", "PYTHONPATH", "PHP_INI_SCAN_DIR", "TGP_PHP_HOOK"]) {
     const kept = (env[name] ?? "").split(path.delimiter).filter((entry) => !entry.startsWith(__dirname));
     if (env[name]?.includes(__dirname)) env[name] = kept.join(path.delimiter);
     if (env[name] === "") delete env[name];
@@ -70,13 +80,25 @@ function share() {
 
 /** Acts after every other listener, since a runner's own may still report tests and set the exit code. */
 function atExit(act) {
-  const emit = process.emit;
+  const { emit, reallyExit } = process;
+  let isEnding = false;
+  const end = (code) => {
+    if (!isEnding) return;
+    isEnding = false;
+    act(Number(code));
+  };
   process.emit = function (type, ...rest) {
+    isEnding ||= type === "exit";
     try {
       return emit.call(this, type, ...rest);
     } finally {
-      if (type === "exit") act(Number(process.exitCode ?? rest[0] ?? 0));
+      if (type === "exit") end(process.exitCode ?? rest[0] ?? 0);
     }
+  };
+  // A listener may itself call process.exit, which then does not return.
+  process.reallyExit = (code) => {
+    end(code ?? 0);
+    reallyExit.call(process, code);
   };
 }
 
@@ -92,7 +114,8 @@ function watchStep() {
 function describe(error) {
   const [message, stack] = [String(error?.message ?? error), String(error?.stack ?? "")];
   const text = stack.includes(message) ? stack : `${message}\n${stack}`;
-  return text.replace(/\n\s+at .*(node:|node_modules|<anonymous>\)).*/g, "");
+  const isForeign = (frame) => /node:|node_modules|<anonymous>\)|Promise\.all/.test(frame) || frame.includes(__dirname);
+  return text.replace(/\n\s+at .*/g, (frame) => (isForeign(frame) ? "" : frame));
 }
 
 /** Puts options before a `--`, if there is one. */
@@ -109,6 +132,26 @@ function onEmit(prototype, listener) {
   };
 }
 
+/** Gives `act` what a file that matches `by` gets for this `request`. What `act` returns takes its place. */
+function onRequire(request, by, act) {
+  const Module = require("node:module");
+  const load = Module._load;
+  Module._load = function (asked, parent, ...rest) {
+    const loaded = load.call(this, asked, parent, ...rest);
+    return (asked === request && by.test(parent?.filename?.replaceAll("\\", "/")) && act(loaded)) || loaded;
+  };
+}
+
+/** The file that the runner's `read` is given. */
+function savedOutput() {
+  return path.join(folder, `${start}.out`);
+}
+
+/** For a stand-in: runs the real program with the user's own output, and exits as it did. */
+function runPlain(program, args) {
+  process.exitCode = require("node:child_process").spawnSync(program, args, { stdio: "inherit" }).status ?? 1;
+}
+
 /**
  * For a stand-in: runs the real program, saves its output for the runner's `read`, and exits as it did.
  * `shown` gives what the user would have seen of a line of its standard output.
@@ -116,7 +159,7 @@ function onEmit(prototype, listener) {
  */
 function runSaved(program, args, shown, env = {}, { isMerged = false } = {}) {
   leave();
-  const saved = fs.openSync(path.join(folder, `${start}.out`), "a");
+  const saved = fs.openSync(savedOutput(), "a");
   const options = { stdio: ["inherit", "pipe", "pipe"], env: { ...process.env, ...env } };
   const [file, ...words] = isMerged ? ["bash", "-c", 'exec "$@" 2>&1', "bash", program, ...args] : [program, ...args];
   const child = require("node:child_process").spawn(file, words, options);
@@ -144,6 +187,7 @@ function runSaved(program, args, shown, env = {}, { isMerged = false } = {}) {
 
 module.exports = {
   ...{ plan, main, record, begin, leave, share, atExit, watchStep, describe, addArguments, onEmit, runSaved },
+  ...{ beginInScript, onRequire, savedOutput, runPlain },
   isPartOfStart: start !== undefined,
   isTaken: () => isRunner,
   leavesOut: (file) => others.has(file),

@@ -52,7 +52,7 @@ interface Named {
 
 /** One line of JSON each, written at once, so that a process which ends early leaves all that came before. */
 export type RunnerEvent =
-  /** `key` is the same for the same start in the worktree and in the copy. */
+  /** `key` is the same for the same start in the worktree and in the copy. With no `argv`, only the whole command can start it again. */
   | { type: "start"; runner: string; key: string; cwd: string; argv: string[]; env: Env; at: number }
   /** A test that is going to run, or has begun to. Without a result, it was not reached, or it ended the process. */
   | ({ type: "declared" | "began"; hook?: boolean } & Named)

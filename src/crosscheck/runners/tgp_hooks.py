@@ -52,8 +52,9 @@ def leave():
     del os.environ["TGP_TESTS"]
     preload = "--require " + json.dumps(os.path.join(HOOKS, "preload.cjs"))
     values = {"NODE_OPTIONS": os.environ.get("NODE_OPTIONS", "").replace(preload, "").strip()}
+    values["RUBYOPT"] = os.environ.get("RUBYOPT", "").replace("-r" + os.path.join(HOOKS, "ruby.rb"), "").strip()
     # In the copy, a Python that a test starts must be kept from the worktree too.
-    for name in ["PATH"] if "TGP_COPY" in os.environ else ["PATH", "PYTHONPATH"]:
+    for name in ["PATH", "PHP_INI_SCAN_DIR", "TGP_PHP_HOOK"] + ([] if "TGP_COPY" in os.environ else ["PYTHONPATH"]):
         entries = os.environ.get(name, "").split(os.pathsep)
         values[name] = os.pathsep.join(entry for entry in entries if not entry.startswith(HOOKS))
     for name, value in values.items():

@@ -8,6 +8,7 @@ import { makeTempFolder, removeFolder } from "../../system/temp-folder.ts";
 import node from "../runners/node.cjs?raw" with { type: "text" };
 import preload from "../runners/preload.cjs?raw" with { type: "text" };
 import { RUNNERS } from "../runners/registry.ts";
+import ruby from "../runners/ruby.rb?raw" with { type: "text" };
 import sitecustomize from "../runners/sitecustomize.py?raw" with { type: "text" };
 import inCopy from "../runners/tgp_copy.py?raw" with { type: "text" };
 import python from "../runners/tgp_hooks.py?raw" with { type: "text" };
@@ -25,6 +26,7 @@ export class Hooks {
     const files = {
       "preload.cjs": preload,
       "node.cjs": node,
+      "ruby.rb": ruby,
       "hooks.json": JSON.stringify(own.map(([path]) => path).filter((path) => path.endsWith("/hook.cjs"))),
       "python/sitecustomize.py": sitecustomize,
       "python/tgp_copy.py": inCopy,
@@ -49,6 +51,11 @@ export class Hooks {
       NX_SKIP_NX_CACHE: "true",
       NODE_OPTIONS: `${this.preload} ${env.NODE_OPTIONS ?? ""}`.trim(),
       PYTHONPATH: [this.python, env.PYTHONPATH].filter(Boolean).join(delimiter),
+      // RUBYOPT has no way to quote a space.
+      ...(!/\s/.test(this.folder) && { RUBYOPT: `-r${join(this.folder, "ruby.rb")} ${env.RUBYOPT ?? ""}`.trim() }),
+      // An empty entry stands for PHP's own folder.
+      PHP_INI_SCAN_DIR: [env.PHP_INI_SCAN_DIR, join(this.folder, "phpunit")].join(delimiter),
+      TGP_PHP_HOOK: join(this.folder, "phpunit", "hook.php"),
       [pathName]: [...this.standIns, env[pathName]].join(delimiter),
     };
   }

@@ -244,7 +244,7 @@ export class Suite {
   /** The starts that ran these files; undefined unless each file had one. */
   private startsFor(files: ReadonlySet<string>): Start[] | undefined {
     const { recordings = [], reported = [] } = this.first ?? {};
-    const own = recordings.flatMap(({ start }, index) => (start ? [{ start, has: reported[index] }] : []));
+    const own = recordings.flatMap(({ start }, index) => (start?.argv.length ? [{ start, has: reported[index] }] : []));
     if (own.length === 0 || [...files].some((file) => !own.some(({ has }) => has?.has(file)))) return undefined;
     return own.filter(({ has }) => [...files].some((file) => has?.has(file))).map(({ start }) => start);
   }

@@ -64,7 +64,7 @@ export function read(lines: Iterable<string>, cwd: string): RunnerEvent[] {
   return isBuilt && programs === 0 ? [...events, { type: "finished" }] : events;
 }
 
-function nameOf(
+export function nameOf(
   name: string,
   target: Target | undefined,
   cwd: string,

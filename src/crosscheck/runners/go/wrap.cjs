@@ -15,7 +15,7 @@ if (
   has("list")
 ) {
   tgp.leave();
-  process.exitCode = require("node:child_process").spawnSync("go", given, { stdio: "inherit" }).status ?? 1;
+  tgp.runPlain("go", given);
 } else {
   const { wanted, isListed } = tgp.begin("go");
   const folder = given.includes("-C") ? path.resolve(given[given.indexOf("-C") + 1]) : process.cwd();
