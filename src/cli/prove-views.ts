@@ -25,7 +25,7 @@ export function prettyProof(report: ProveReport, style: Style): string {
   const line = ({ word, said, output }: Line): string =>
     `${style[word === "no proof" && !report.unproved ? "dim" : (COLOURS[word] ?? "yellow")](word)} ${oneLine(said, 500)}${output ? `\n${style.dim(indented(output, "  │ "))}` : ""}`;
   return paragraphs([
-    [`${report.ok ? style.green("✓") : style.red("✗")} ${style.bold(headline(report))}`],
+    [`${markOf(report, style.green("✓"), style.yellow("!"), style.red("✗"))} ${style.bold(headline(report))}`],
     ...groupsOf(report).map((lines) => capped(lines, MOST.lines, line, "")),
     method(report, oneLine).map((said) => style.dim(said)),
   ]);
@@ -34,7 +34,7 @@ export function prettyProof(report: ProveReport, style: Style): string {
 export function markdownProof(report: ProveReport): string {
   const line = ({ word, said, output }: Line): string => `- **${word}** ${text(shortened(said, 500))}${quoted(output)}`;
   return paragraphs([
-    [`## ${report.ok ? "✅" : "❌"} tgp: ${headline(report)}`],
+    [`## ${markOf(report, "✅", "⚠️", "❌")} tgp: ${headline(report)}`],
     groupsOf(report).flatMap((lines) => capped(lines, MOST.lines, line, "- ")),
     [method(report, code).join(" ")],
   ]);
@@ -42,16 +42,32 @@ export function markdownProof(report: ProveReport): string {
 
 export function githubProof(report: ProveReport, log: string, env: Env): string {
   writeJobFiles(env, markdownProof(report), `ok=${report.ok}\nproved=${report.proved.length}\n`);
-  const errors = groupsOf(report)
-    .flat()
-    .filter(({ word }) => word === "broken" || word === "concern" || (word === "no proof" && report.unproved))
-    .map(({ word, said, output, file, line }) => ({
-      file,
-      line,
-      title: `tgp ${word}`,
-      lines: [said, ...(output ? [output] : [])],
-    }));
-  return [inert(log), ...annotations("error", errors)].join("\n");
+  const lines = groupsOf(report).flat();
+  const annotated = (kind: string, ...words: (string | false)[]): string[] =>
+    annotations(
+      kind,
+      lines
+        .filter(({ word }) => words.includes(word))
+        .map(({ word, said, output, file, line }) => ({
+          file,
+          line,
+          title: `tgp ${word}`,
+          lines: [said, ...(output ? [output] : [])],
+        })),
+    );
+  const concernsFail = report.fail_on === "concern";
+  return [
+    inert(log),
+    ...annotated("error", "broken", concernsFail && "concern", report.unproved !== undefined && "no proof"),
+    ...annotated("warning", !concernsFail && "concern", "flaky", "untested"),
+    ...annotated("notice", "proved by"),
+  ].join("\n");
+}
+
+/** A call that passes with concerns, as --fail-on allows, gets no tick. */
+function markOf({ ok, concerns }: ProveReport, clean: string, doubtful: string, failed: string): string {
+  if (!ok) return failed;
+  return concerns.length > 0 ? doubtful : clean;
 }
 
 function headline({ broken, concerns, proved, unproved }: ProveReport): string {
@@ -112,7 +128,7 @@ function leafOf(name: string): string {
 }
 
 function method(
-  { command, base, passed, runner, test_files }: ProveReport,
+  { command, command_from, passed_over, base, passed, runner, test_files }: ProveReport,
   literal: (text: string) => string,
 ): string[] {
   const results =
@@ -120,7 +136,8 @@ function method(
       ? "No runner that tgp knows reported, so only exit codes were compared. For results test by test, name JUnit reports under junit in the config"
       : `${counted(passed, "test")} passed (${runner})`;
   return [
-    `Ran ${literal(command)} against ${base ? literal(base.slice(0, 12)) : "an empty base"}. ${results}.`,
+    ...passed_over.map(({ command, why }) => `Passed over ${literal(command)}, which ${literal(why)}.`),
+    `Ran ${literal(command)} (from ${command_from.includes("/") ? literal(command_from) : command_from}) against ${base ? literal(base.slice(0, 12)) : "an empty base"}. ${results}.`,
     ...(test_files.length > 0
       ? [
           `Changed files taken as tests: ${listed(

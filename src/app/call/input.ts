@@ -59,6 +59,7 @@ export interface Input {
   runs?: string[];
   rerun?: boolean;
   require_proof?: boolean;
+  fail_on?: "concern" | "broken";
   command?: string;
   timeout?: number;
   /** The text of a file that holds the CI job's token. */

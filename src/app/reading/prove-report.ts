@@ -10,9 +10,12 @@ import {
   type Report,
 } from "../../crosscheck/index.ts";
 import type { Concern } from "../../run/events.ts";
+import type { Input } from "../call/input.ts";
 
 export interface ProveReport {
   ok: boolean;
+  /** With "broken", a concern leaves `ok` true. */
+  fail_on: "concern" | "broken";
   proved: string[];
   broken: string[];
   already_failing: string[];
@@ -33,6 +36,8 @@ export interface ProveReport {
   /** Null where only exit codes could be read. */
   runner: string | null;
   command: string;
+  command_from: string;
+  passed_over: { command: string; why: string }[];
   base: string | null;
   warnings: string[];
 }
@@ -54,8 +59,8 @@ const MOST = { failures: 100, tests: 1000 };
 export function reportOf(
   report: Report,
   mask: (text: string) => string,
-  needsProof: boolean,
-): Omit<ProveReport, "command" | "base" | "warnings"> {
+  { require_proof: needsProof, fail_on = "concern" }: Input,
+): Omit<ProveReport, "command" | "command_from" | "passed_over" | "base" | "warnings"> {
   const names = (kind: string): string[] => namesOf(report, kind).map(mask);
   const nameIn = ({ item, tests: [test] = [] }: Finding): string => mask(test ? nameOf(test) : item);
   const failures = (kind: string, on: "new" | "old"): ProveReport["failures"] =>
@@ -76,7 +81,8 @@ export function reportOf(
   const concerns = report.findings.filter(isConcern);
   const noProof = proved.length > 0 ? undefined : mask(whyNoProof(report));
   return {
-    ok: broken.length === 0 && concerns.length === 0 && !(needsProof && noProof),
+    ok: broken.length === 0 && (concerns.length === 0 || fail_on === "broken") && !(needsProof && noProof),
+    fail_on,
     ...{ proved, broken, already_failing: names("already_failing"), flaky: names("flaky") },
     concerns: concerns.map(({ kind, item, note, file, line, output }) => ({
       kind,

@@ -1,7 +1,7 @@
 // The cross-check of the tests for whatever the worktree holds, with no run.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { crossCheck, type Finding } from "../../crosscheck/index.ts";
+import { crossCheck, type Finding, type Report } from "../../crosscheck/index.ts";
 import { masked } from "../../evaluation/redact.ts";
 import { TESTS_TIMEOUT_S } from "../../gates/kinds/tests.ts";
 import { diffTrees } from "../../git/diff.ts";
@@ -12,7 +12,6 @@ import { snapshot } from "../../git/snapshot.ts";
 import { findTrunk, headAndMergeBase, resolveCommit } from "../../git/trunk.ts";
 import { TgpError } from "../../run/errors.ts";
 import { without } from "../../system/environment.ts";
-import { realPath, routeFrom } from "../../system/paths.ts";
 import { withTempFolder } from "../../system/temp-folder.ts";
 import { readPolicy } from "../../verify/policy/policy.ts";
 import { DEEPEN, isShallow } from "../../verify/range.ts";
@@ -24,14 +23,10 @@ import type { Input } from "../call/input.ts";
 import { progressOf } from "../call/progress.ts";
 import { type CiRequest, ciRequest } from "./ci.ts";
 import { type ProveReport, reportOf } from "./prove-report.ts";
+import { chooseCommand, testCommands } from "./test-command.ts";
 import { defaultBase, fetcherFor } from "./verify.ts";
 
-/** `detect` gives the test command of a folder that has no config. */
-export async function prove(
-  caller: Caller,
-  input: Input,
-  detect: (folder: string) => string | undefined,
-): Promise<ProveReport> {
+export async function prove(caller: Caller, input: Input): Promise<ProveReport> {
   if (input.timeout !== undefined && input.timeout <= 0)
     throw new TgpError(
       "USAGE",
@@ -41,7 +36,7 @@ export async function prove(
   const { context } = openContext(caller);
   const { repo, env, warnings, signal = new AbortController().signal } = context;
   const { config } = await readConfig(repo);
-  const { run, scope } = commandOf(context, input, config, detect);
+  const commands = testCommands(context, input.command, config);
   const ci = ciRequest(env, repo.root);
   const { head, base } = await endsOf(context, input, ci, config);
   const progress = progressOf(context);
@@ -59,25 +54,39 @@ export async function prove(
       const settingsChanged = changes.some(({ path }) => path === CONFIG_PATH)
         ? configConcerns(context, base, config, ci)
         : [];
-      const report = await crossCheck({
-        ...{ repo: objects, scope, tree, head, changes, proven: changes, settings: config, logFile, signal },
-        proof: input.require_proof ? "feature" : "none",
-        command: { run, timeoutS: input.timeout ?? TESTS_TIMEOUT_S },
-        env: without(env, REPOSITORY_VARIABLES),
-        afresh: ci !== undefined,
-        // A file that the tests leave behind changes none of their results.
-        isUnmoved: () => diffTrees(objects, tree, look()).every(({ from }) => from === null),
-        onRun: (what) => {
-          context.onStep?.(what);
-          progress.follow("prove", what, logFile);
-        },
-      });
+      const check = (run: string): Promise<Report> =>
+        crossCheck({
+          ...{
+            repo: objects,
+            scope: commands.scope,
+            tree,
+            head,
+            changes,
+            proven: changes,
+            settings: config,
+            logFile,
+            signal,
+          },
+          proof: input.require_proof ? "feature" : "none",
+          command: { run, timeoutS: input.timeout ?? TESTS_TIMEOUT_S },
+          env: without(env, REPOSITORY_VARIABLES),
+          afresh: ci !== undefined,
+          // A file that the tests leave behind changes none of their results.
+          isUnmoved: () => diffTrees(objects, tree, look()).every(({ from }) => from === null),
+          onRun: (what) => {
+            context.onStep?.(what);
+            progress.follow("prove", what, logFile);
+          },
+        });
+      const { report, run, from, passedOver } = await chooseCommand(commands, check);
       report.findings.unshift(...settingsChanged);
       if (report.isMoved)
         warnings.push("Files changed while the tests ran. This report is of the files as they were when it began.");
       return {
-        ...reportOf(report, (text) => masked(context, text), input.require_proof === true),
+        ...reportOf(report, (text) => masked(context, text), input),
         command: run,
+        command_from: from,
+        passed_over: passedOver,
         base,
         warnings,
       };
@@ -87,30 +96,6 @@ export async function prove(
   } finally {
     progress.stop();
   }
-}
-
-/** The project's config speaks for its root. Without one, the folder of the call comes first. */
-function commandOf(
-  { repo, cwd }: Context,
-  input: Input,
-  { commands }: ProjectConfig,
-  detect: (folder: string) => string | undefined,
-): { run: string; scope: string } {
-  const here = routeFrom(repo.root, realPath(cwd)).replace(/^\.$/, "");
-  if (input.command?.trim()) return { run: input.command, scope: here };
-  if (commands.test) return { run: commands.test, scope: "" };
-  for (const scope of commands.test === null ? [] : [here, ""]) {
-    const run = detect(join(repo.root, scope));
-    // A folder of tests looks like a project of its own, but its tests are run from the root.
-    if (run && (scope === "" || !/(^|\/)(tests?|spec)$/.test(scope))) return { run, scope };
-  }
-  const why =
-    commands.test === null ? `commands.test is null in ${CONFIG_PATH}` : "none was found in this project's files";
-  throw new TgpError(
-    "CONFIG_INVALID",
-    `There is no test command: ${why}.`,
-    'Name one: tgp prove --command "<your test command>"',
-  );
 }
 
 /** The old code is where the change left the base. On a forge's test merge, that is the base's tip. */

@@ -26,6 +26,10 @@ export const PROJECT: Row[] = [
     fields: [
       text("base", "--base <rev>", "what the change goes into; by default the trunk, or in CI the request's base"),
       flag("require_proof", "--require-proof", "fail unless a test fails on the old code and passes on the new"),
+      text("fail_on", "--fail-on <finding>", "with broken, a concern is shown but does not fail the call", [
+        "concern",
+        "broken",
+      ]),
       text(
         "command",
         "--command <script>",

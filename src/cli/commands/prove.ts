@@ -1,5 +1,4 @@
 import { prove } from "../../app/reading/prove.ts";
-import { findCommands } from "../../detect/commands.ts";
 import { write } from "../../system/fast/output.ts";
 import { githubProof, markdownProof, prettyProof } from "../prove-views.ts";
 import type { Handler } from "../reply.ts";
@@ -10,12 +9,7 @@ export const handle: Handler = (caller, input, terminal) =>
     caller,
     input,
     terminal,
-    () =>
-      prove(
-        { ...interruptible(caller), onStep: caller.onProgress ? undefined : announce },
-        input,
-        (folder) => findCommands(folder).tests[0]?.run,
-      ),
+    () => prove({ ...interruptible(caller), onStep: caller.onProgress ? undefined : announce }, input),
     {
       pretty: prettyProof,
       markdown: markdownProof,
