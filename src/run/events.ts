@@ -166,6 +166,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     sync: z.optional(z.literal("auto")),
     /** The branch that `tgp run` made for it. It is worked nowhere else. */
     branch: z.optional(text),
+    /** It was started with `--pr`. */
+    publish: z.optional(z.literal(true)),
     /** What it was started from. The text is a stranger's. */
     issue: z.optional(z.object({ number: z.optional(z.int()), body: text })),
     config: frozenConfigSchema,

@@ -141,6 +141,7 @@ export interface RunState {
   sync?: "auto";
   /** Its own branch, the issue that it is for, and the pull request that tgp opened. */
   branch?: string;
+  publish?: true;
   issue?: { number?: number; body: string };
   pull_request?: { number: number; url: string };
   /** The causes for which it has been handed back, and how many times since a person last acted. */

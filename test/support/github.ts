@@ -3,7 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { buffer } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import type { Folder } from "./sandbox.ts";
 
@@ -26,6 +26,8 @@ export async function standInGithub(remote?: Folder) {
     /** Answers to give before the proper ones, as [status, headers, body]. */
     mishaps: [],
     asked: [],
+    /** Answers a request that the rest does not know, as (method, url, body). */
+    more: undefined,
   };
   const answer = (url: URL) => {
     const path = url.pathname.replace("/api/repos/acme/app/", "");
@@ -49,8 +51,9 @@ export async function standInGithub(remote?: Folder) {
     }
     if (!isApi) return serveGit(remote, request, url, await buffer(request), response);
     github.asked.push(url.pathname);
-    const [status, headers, body] = github.mishaps.shift() ?? answer(url);
-    response.writeHead(status, headers).end(JSON.stringify(body));
+    const [status, headers, body] =
+      github.mishaps.shift() ?? github.more?.(request.method, url, await text(request)) ?? answer(url);
+    response.writeHead(status, headers).end(typeof body === "string" ? body : JSON.stringify(body));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close().closeAllConnections());
@@ -63,6 +66,7 @@ function serveGit(remote: Folder, { method, headers }, url: URL, input: Buffer, 
     ...remote.env,
     GIT_PROJECT_ROOT: remote.dir,
     GIT_HTTP_EXPORT_ALL: "1",
+    REMOTE_USER: "job",
     GIT_PROTOCOL: headers["git-protocol"],
     PATH_INFO: url.pathname.replace("/acme/app", ""),
     QUERY_STRING: url.search.slice(1),

@@ -18,7 +18,11 @@ export function onTerminal(folder: Folder, command: string) {
     screen += chunk;
   });
   return {
-    shows: (text: string) => vi.waitUntil(() => screen.includes(text), { timeout: 60_000 }),
+    shows: (text: string | RegExp, times = 1) =>
+      vi.waitUntil(
+        () => (typeof text === "string" ? screen.split(text).length - 1 : (screen.match(text)?.length ?? 0)) >= times,
+        { timeout: 60_000 },
+      ),
     type: (keys: string) => child.stdin.write(keys),
     /** As when its window is closed. */
     close: () => child.kill("SIGKILL"),

@@ -84,12 +84,11 @@ interface StartOptions {
   config?: ProjectConfig;
   /** What follows the workflow's name in the run's id, in place of a random word. */
   id?: string;
-  branch?: string;
-  issue?: RunState["issue"];
+  driven?: Pick<RunState, "branch" | "publish" | "issue">;
 }
 
 export async function startRun(context: Context, input: Input, options: StartOptions = {}): Promise<Update> {
-  const { actor, claim = true, current = true, branch, issue } = options;
+  const { actor, claim = true, current = true, driven } = options;
   assertNotDrivenAgent(context);
   const { repo, env, cwd } = context;
   const cache = localFolder(repo, "parsed");
@@ -119,7 +118,7 @@ export async function startRun(context: Context, input: Input, options: StartOpt
   const sync = project.sync === "auto" ? project.sync : undefined;
   const replaces = config.ask_when && replaced(options.before, point.mark.head, input.base !== undefined);
   const events = decideStart(
-    { type: "run_started", release: VERSION, ...facts, ...point, replaces, sync, branch, issue, config, workflow },
+    { type: "run_started", release: VERSION, ...facts, ...point, replaces, sync, ...driven, config, workflow },
     claim ? context.worker : undefined,
     inputs,
   );

@@ -46,7 +46,7 @@ export class Delivery {
     private readonly steps?: DriverSteps,
   ) {
     this.id = state.id;
-    const login = plan.input.pr || state.pull_request ? orError(() => plan.github()) : undefined;
+    const login = plan.input.pr || state.publish || state.pull_request ? orError(() => plan.github()) : undefined;
     if (login instanceof TgpError)
       warnings.push(`Its pull request is not kept current. ${login.message} ${login.hint}`);
     this.publishes = login !== undefined && !(login instanceof TgpError);

@@ -107,8 +107,9 @@ async function start(
     mkdirSync(cwd, { recursive: true });
     const there = openContext({ ...home.caller, cwd }).context;
     const work = { ...input, title: issue.title, template: existsSync(file) ? file : input.template };
-    const facts = { id, branch, issue: number || body ? { number, body: storable(context, body) } : undefined };
-    const { state } = await startRun(there, work, facts);
+    const reported = number || body ? { number, body: storable(context, body) } : undefined;
+    const driven = { branch, publish: input.pr || undefined, issue: reported };
+    const { state } = await startRun(there, work, { id, driven });
     root = undefined;
     if (input.pr) await syncRuns(context.repo, plan.github().head, [state.id], plan.syncOptions);
     const run = await loadRun(context.repo, state.id);

@@ -89,6 +89,7 @@ function begin(event: EventOf<"run_started">): RunState {
     rewrites: [],
     sync: event.sync,
     branch: event.branch,
+    publish: event.publish,
     issue: event.issue,
     ignore_rules: event.ignore_rules && { worktree, digests: event.ignore_rules },
   };
