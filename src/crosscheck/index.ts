@@ -11,6 +11,7 @@ import { notRun } from "./checks/unseen.ts";
 import { PreparationChanged } from "./controls.ts";
 import { Kept } from "./kept.ts";
 import { Observer } from "./observe.ts";
+import { notePassedAlone, withoutFalseExcuses } from "./passed-alone.ts";
 import { type Finding, ofKind, type Report, settled, withLines } from "./report.ts";
 import type { Project, Request } from "./request.ts";
 import { COMMAND, filesWith, type Results, withOutcome } from "./results.ts";
@@ -30,7 +31,9 @@ export type { Ran } from "./running/execute.ts";
 
 /** Throws TESTS_CANNOT_RUN where no test runs on either side. */
 export function crossCheck(request: Request): Promise<Report> {
-  return withRuns(request, request.changes, (runs, kept) => judge(request, runs, kept, CHECKS));
+  return withRuns(request, request.changes, async (runs, kept) =>
+    withoutFalseExcuses(request, await judge(request, runs, kept, CHECKS)),
+  );
 }
 
 /** Its proofs are the new tests that fail on the old code. The new code is run only where the answer is in doubt. */
@@ -61,6 +64,7 @@ export function checkTestsRun(project: Project): Promise<Results> {
     const { results, ran } = await runs.inWorktree();
     const why = whyNoTestRan(results, ran);
     if (why !== undefined) throw cannotRun(project, why);
+    notePassedAlone(project, results);
     return results;
   });
 }

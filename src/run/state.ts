@@ -144,8 +144,8 @@ export interface RunState {
   publish?: true;
   issue?: { number?: number; body: string };
   pull_request?: { number: number; url: string };
-  /** The causes for which it has been handed back, and how many times since a person last acted. */
-  repairs?: { causes: string[]; rounds: number };
+  /** The causes for which it has been handed back, how many times since a person last acted, and the mark at the latest. */
+  repairs?: { causes: string[]; rounds: number; mark: number };
   /** The ignore rules from outside the tree that the worktree had when it started the run. */
   ignore_rules?: { worktree: string; digests: string[] };
 }

@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { allEnded, block, driven, eventually } from "../support/driven.ts";
 import { flow, node, SAID } from "../support/flows.ts";
 import { WINDOWS } from "../support/sandbox.ts";
+import { lacks } from "../support/tools.ts";
 
 const EDIT = { writes: { "a.txt": "new\n" } };
 const ONE = flow({ a: [SAID] });
@@ -178,6 +179,55 @@ describe.skipIf(WINDOWS)("a new worktree", () => {
     expect([json.verified, json.worktree, json.warnings]).toEqual([true, undefined, undefined]);
     expect(repo.git("log", "-1", json.branch)).toContain("Hooked: yes");
     expect(repo.in("lib").git("status", "--porcelain")).toBe("");
+  });
+
+  const TESTED = flow({ a: [{ type: "tests" }] });
+  const suite = (body: string) => ({ "test/a.test.js": `require("node:test")("serves", () => { ${body} });\n` });
+
+  test("in which the tests cannot run is refused before any agent starts, and the hint leads on", () => {
+    const files = { "test/a.test.js": 'require("dep");\n', ".gitignore": "node_modules\n" };
+    const project = driven(TESTED, { a: [EDIT] }, { files, config: { commands: { test: "node --test" } } });
+    const { repo, run, turns } = project;
+    const { json } = run(...each(project, "One", "Two"), "--jobs", "2");
+    expect(json.runs.map(({ error }) => error.code)).toEqual(["TESTS_CANNOT_RUN", "TESTS_CANNOT_RUN"]);
+    expect([json.runs[0].error.hint.includes("commands.setup"), turns(), repo.git("branch")]).toEqual([
+      true,
+      [],
+      "* main",
+    ]);
+    const setup = "  setup: mkdir -p node_modules && touch node_modules/dep.js unignored.lock\n";
+    repo
+      .write({ ".tgp/config.yaml": repo.read(".tgp/config.yaml").replace("commands:\n", `$&${setup}`) })
+      .commit("Set up");
+    const [row] = run(...each(project, "One")).json.runs;
+    expect([row.verified, row.worktree]).toEqual([true, undefined]);
+  });
+
+  test("does not excuse a test that passed before the agents began", () => {
+    const files = {
+      ...suite('if (require("fs").existsSync(process.env.HOME + "/port-taken")) throw new Error("taken")'),
+    };
+    const script = { a: [{ ...EDIT, runs: 'touch "$HOME/port-taken"' }] };
+    const { run } = driven(TESTED, script, { files, config: { commands: { test: "node --test" } } });
+    const { json } = run("flow", "--worktree");
+    expect([json.state, json.concerns[0].note]).toEqual([
+      "awaiting_approval",
+      expect.stringContaining("passed before"),
+    ]);
+  });
+
+  test.skipIf(lacks("python3"))("is set up without a change to the user's active virtual environment", () => {
+    const setup = `python -c 'import sysconfig; open(sysconfig.get_path("purelib") + "/mine.py", "w")'`;
+    const { box, repo } = driven(
+      flow({ a: [{ type: "command", run: "python -c 'import mine'" }] }),
+      { a: [EDIT] },
+      { config: { commands: { setup } } },
+    );
+    const venv = box.folder("venv");
+    venv.exec("python3", ["-m", "venv", "--without-pip", "."]);
+    const active = repo.with({ VIRTUAL_ENV: venv.dir, PATH: `${venv.path("bin")}:${box.env.PATH}` });
+    expect(active.tgp("run", "flow", "--worktree").json.verified).toBe(true);
+    expect(active.exec("python", ["-c", "import mine"]).stderr).toContain("ModuleNotFoundError");
   });
 
   test("that a kill left without a run is cleared, by prune or by the next call", async () => {

@@ -163,7 +163,11 @@ export class Folder {
 
   /** Runs the built CLI without waiting for it. */
   spawn(...args: string[]) {
-    const child = spawn(process.execPath, [TGP, ...args], { cwd: this.dir, env: this.env });
+    return this.launch(process.execPath, [TGP, ...args]);
+  }
+
+  launch(program: string, args: string[]) {
+    const child = spawn(program, args, { cwd: this.dir, env: this.env });
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"] as const) {
       child[name].setEncoding("utf8").on("data", (chunk) => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { jobText, REVIEW_JOB } from "../../src/setup/init/ci-files.ts";
+import { packed } from "../support/packed.ts";
 import { landed, project } from "../support/project.ts";
 import { PACKAGE, sandbox, WINDOWS } from "../support/sandbox.ts";
 import { lacks, testTool } from "../support/tools.ts";
@@ -22,6 +23,7 @@ test.skipIf(NO_ACTIONLINT)("actionlint accepts each generated workflow, the one 
     ...Object.fromEntries(own.map((name) => [`.github/workflows/own-${name}`, read(`.github/workflows/${name}`)])),
     ...Object.fromEntries(GENERATED.map((text, index) => [`.github/workflows/generated-${index}.yml`, text])),
     [ACTION]: read(ACTION),
+    ".github/workflows/fix-issues.yml": read("docs/examples/fix-issues.yml"),
     ".github/workflows/documented.yml": documented.replace(/uses: <.*/, "uses: ./.github/actions/verify"),
   });
   expect(repo.exec(ACTIONLINT, [])).toMatchObject({ code: 0, stdout: "" });
@@ -35,14 +37,7 @@ describe.skipIf(WINDOWS)("the jobs' scripts", () => {
   test("refuse to run without a source, and otherwise install tgp outside the checkout and verify", () => {
     const { box, repo } = project();
     landed(repo, { "a.txt": "run\n" });
-    const packing = box.folder("pack");
-    for (const part of ["bin", "hooks", "workflows", "docs"])
-      cpSync(join(PACKAGE, part), packing.path(`package/${part}`), { recursive: true });
-    cpSync(join(PACKAGE, "dist"), packing.path("package/dist"), {
-      recursive: true,
-      filter: (path) => !path.endsWith("cache"),
-    });
-    packing.write({ "package/package.json": read("package.json") }).exec("tar", ["czf", "tgp.tgz", "package"]);
+    const packing = packed(box);
 
     const scripts = [
       parse(jobText("github")).jobs.verify.steps.at(-1).run,

@@ -5,7 +5,6 @@ import { discover, localFolder, REPOSITORY_VARIABLES, type Repository } from "..
 import { resolveCommit } from "../../git/trunk.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import { markAt } from "../../run/state.ts";
-import { listed } from "../../run/text.ts";
 import { readActivity } from "../../store/activity.ts";
 import { type CatalogEntry, hasEnded, readWholeCatalog } from "../../store/catalog.ts";
 import { noteCheckout, setWorktreeId, worktreeId, worktreeRuns } from "../../store/local.ts";
@@ -15,6 +14,7 @@ import { sha256 } from "../../system/hashes.ts";
 import { isInside, realPath } from "../../system/paths.ts";
 import { tryLock, type Unlock } from "../../system/pid-lock.ts";
 import type { Context } from "../call/context.ts";
+import { whyKept } from "./worktree-files.ts";
 
 export interface Listed {
   root: string;
@@ -81,22 +81,9 @@ function worktreesFolder({ repo, env }: Context): string {
   return realPath(join(all, `${project}-${sha256(repo.commonDir).slice(0, 6)}`));
 }
 
-/** The paths that git would list as not committed. */
-export function uncommittedPaths(repo: Repository, ...args: string[]): string[] {
-  const status = repo.text(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", ...args]);
-  return status.split("\0").flatMap((entry) => entry.slice(3) || []);
-}
-
 /** Removes it unless work would be lost, and otherwise says what that is. */
 export function removeIfClean(context: Context, worktree: Repository): string | undefined {
-  const left = uncommittedPaths(worktree, "--ignore-submodules=none");
-  if (left.length > 0) return `it holds uncommitted files: ${listed(left)}`;
-  const lone = "git rev-list -1 HEAD --not --remotes --tags --ignore-missing refs/tgp/start";
-  const hasSubmodules = existsSync(join(worktree.gitDir, "modules"));
-  if (hasSubmodules && worktree.maybe(["submodule", "foreach", "--quiet", "--recursive", lone])) {
-    return "a submodule there has commits that are pushed nowhere";
-  }
-  return removeWorktree(context, worktree.root) ? undefined : "git could not remove it";
+  return whyKept(worktree) ?? (removeWorktree(context, worktree.root) ? undefined : "git could not remove it");
 }
 
 export function removeWorktree({ repo }: Context, root: string): boolean {

@@ -1,4 +1,6 @@
 // What becomes of a run's own branch when the run waits for a person or has finished: a commit, a pull request, repairs.
+
+import { madeAndIgnored } from "../../app/project/worktree-files.ts";
 import { isOwnWorktree, removeIfClean } from "../../app/project/worktrees.ts";
 import type { Repository } from "../../git/repository.ts";
 import { runChange } from "../../run/change.ts";
@@ -15,7 +17,6 @@ import { publish, pullOf, takeReviews } from "../pulls/publish.ts";
 import { type BranchNow, beginRepair, inWords, repairFor } from "../pulls/repair.ts";
 import { commitChange, needsCommit, wasCommitted } from "./commit.ts";
 import { findHome, type Home, workIsGone } from "./home.ts";
-import { madeAndIgnored } from "./prepare.ts";
 import { takePushed, tipOf } from "./remote.ts";
 import { whyUnverified } from "./verified.ts";
 

@@ -2,8 +2,8 @@
 import { lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../app/call/context.ts";
-import { uncommittedPaths } from "../../app/project/worktrees.ts";
 import type { Repository } from "../../git/repository.ts";
+import { statusOf } from "../../git/status.ts";
 import { isAncestor, resolveCommit } from "../../git/trunk.ts";
 import { listed } from "../../run/text.ts";
 import { runFolder } from "../../store/local.ts";
@@ -63,9 +63,11 @@ function anchorFile(repo: Repository, id: string): string {
 
 function editsIn(checkout: Repository): Map<string, string> {
   return new Map(
-    uncommittedPaths(checkout, "--untracked-files=all").map((path) => {
-      const stats = lstatSync(join(checkout.root, path), { throwIfNoEntry: false });
-      return [path, `${stats?.size} ${stats?.mtimeMs}`];
-    }),
+    Object.values(statusOf(checkout, "--untracked-files=all"))
+      .flat()
+      .map((path) => {
+        const stats = lstatSync(join(checkout.root, path), { throwIfNoEntry: false });
+        return [path, `${stats?.size} ${stats?.mtimeMs}`];
+      }),
   );
 }

@@ -1,5 +1,7 @@
 // Where a run is worked. One with a branch of its own is worked where that is checked out, and nowhere else.
+import { join } from "node:path";
 import { type Caller, type Context, openContext } from "../../app/call/context.ts";
+import { isPrepared } from "../../app/project/worktree-files.ts";
 import {
   addWorktree,
   isOwnWorktree,
@@ -7,6 +9,7 @@ import {
   openWorktree,
   removeWorktree,
 } from "../../app/project/worktrees.ts";
+import { ownPython } from "../../crosscheck/index.ts";
 import type { Repository } from "../../git/repository.ts";
 import { resolveCommit } from "../../git/trunk.ts";
 import { runChange } from "../../run/change.ts";
@@ -17,7 +20,7 @@ import type { Plan } from "../plan.ts";
 import { wasCommitted } from "./commit.ts";
 import { putBack } from "./guard.ts";
 import { localTip, ownBranch } from "./names.ts";
-import { isPrepared, prepare } from "./prepare.ts";
+import { prepare } from "./prepare.ts";
 import { fetchedTip } from "./remote.ts";
 
 /** A worktree, as the caller of commands there. */
@@ -26,8 +29,11 @@ export interface Home {
   context: Context;
 }
 
-export function homeAt(plan: Plan, { root }: Repository, warnings: string[] = []): Home {
-  const caller = { ...plan.caller, cwd: root };
+export function homeAt(plan: Plan, { root, gitDir }: Repository, warnings: string[] = []): Home {
+  const { env } = plan.caller;
+  // Otherwise "pip install -e ." would point the user's active environment at a worktree that will go.
+  const own = isOwnWorktree(plan.context, root) ? ownPython(env, join(gitDir, "tgp", "python")) : env;
+  const caller = { ...plan.caller, cwd: root, env: own };
   return { caller, context: { ...openContext(caller).context, warnings } };
 }
 

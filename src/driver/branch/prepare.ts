@@ -2,19 +2,26 @@
 import { cpSync, existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Context } from "../../app/call/context.ts";
+import { notePrepared, SUBMODULE_START } from "../../app/project/worktree-files.ts";
+import { checkTestsRun } from "../../crosscheck/index.ts";
 import { masked } from "../../evaluation/redact.ts";
+import { TESTS_TIMEOUT_S } from "../../gates/kinds/tests.ts";
 import { discover, REPOSITORY_VARIABLES, type Repository } from "../../git/repository.ts";
-import { TgpError } from "../../run/errors.ts";
+import { listTree } from "../../git/trees.ts";
+import { awaitOrError, TgpError } from "../../run/errors.ts";
 import { printable } from "../../run/text.ts";
+import type { Workflow } from "../../run/workflow.ts";
 import { without } from "../../system/environment.ts";
-import { readDisposable, writeDisposable } from "../../system/files.ts";
+import { matchGlobs } from "../../system/globs.ts";
 import { runProcess } from "../../system/process.ts";
 import { type Program, programFor } from "../../system/shells.ts";
+import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
 import { interrupted } from "../limits.ts";
+import { waitForTurn } from "../locks.ts";
+import type { Plan } from "../plan.ts";
 
 const TIMEOUT_MS = 1800_000;
 const KEPT_OUTPUT = 2000;
-const TOOL_OUTPUT = /(^|\/)(\.[^/]+|node_modules|__pycache__|target|coverage)\/$|\.pyc$/;
 
 /** `there` is in the worktree, and `checkout` is the user's. */
 export async function prepare(there: Context, checkout: Repository, script: string | null | undefined): Promise<void> {
@@ -27,28 +34,43 @@ export async function prepare(there: Context, checkout: Repository, script: stri
     throw new TgpError("WORKTREE_NOT_READY", `commands.setup failed in the new worktree.\n${failure}`, hint);
   }
   copyHooks(repo, checkout);
-  writeDisposable(preparedFile(repo), JSON.stringify(ignoredPaths(repo)));
+  notePrepared(repo);
 }
 
-export function isPrepared(worktree: Repository): boolean {
-  return existsSync(preparedFile(worktree));
-}
-
-/** The ignored files that have appeared since set-up, but for tools' caches and what the checkout has too. */
-export function madeAndIgnored(worktree: Repository, checkout: Repository): string[] {
-  const before = new Set(readDisposable<string[]>(preparedFile(worktree)));
-  return ignoredPaths(worktree).filter(
-    (path) => !before.has(path) && !TOOL_OUTPUT.test(path) && !existsSync(join(checkout.root, path)),
+/** Runs the tests once, where the workflow will run them and the project has some. */
+export async function assertTestsRun(there: Context, plan: Plan, workflow: Workflow): Promise<void> {
+  const { repo, env, signal = new AbortController().signal } = there;
+  const { config } = plan;
+  const run = config.commands.test;
+  const gates = workflow.stages.flatMap(({ tasks }) => tasks).flatMap((task) => task.gates);
+  if (!run || !gates.some(({ type, commands }) => type === "tests" && commands?.includes("test"))) return;
+  const [head = "", tree = ""] = repo.text(["rev-parse", "HEAD", "HEAD^{tree}"]).split("\n");
+  const isTest = matchGlobs(config.test_files);
+  if (![...listTree(repo, tree).keys()].some((path) => isTest(path))) return;
+  const unlock = await waitForTurn(repo, signal);
+  const command = { run, timeoutS: TESTS_TIMEOUT_S };
+  const project = {
+    repo,
+    scope: "",
+    tree,
+    head,
+    command,
+    settings: config,
+    env: without(env, REPOSITORY_VARIABLES),
+    signal,
+  };
+  const outcome = unlock && (await awaitOrError(checkTestsRun(project)).finally(unlock));
+  if (signal.aborted) throw interrupted();
+  if (!(outcome instanceof TgpError)) return notePrepared(repo);
+  if (outcome.code !== "TESTS_CANNOT_RUN") throw outcome;
+  const setup = config.commands.setup
+    ? "Mend commands.setup"
+    : "Name the command that installs the packages as commands.setup";
+  throw new TgpError(
+    outcome.code,
+    `No agent was started in the new worktree. ${outcome.message}`,
+    `A new worktree has only what is committed. ${setup} in ${CONFIG_PATH}, commit that, and call again.`,
   );
-}
-
-function preparedFile({ gitDir }: Repository): string {
-  return join(gitDir, "tgp", "prepared.json");
-}
-
-function ignoredPaths(repo: Repository): string[] {
-  const listing = repo.text(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
-  return listing.split("\0").filter(Boolean);
 }
 
 /** Those that the checkout has, cloned from there, which needs no network and finds commits that are not pushed. */
@@ -67,7 +89,7 @@ function addSubmodules(repo: Repository, checkout: string): void {
     if (isNew && origin && inner.gitDir !== repo.gitDir) inner.text(["config", "remote.origin.url", origin]);
     if (!isDone) repo.text(update);
     if (inner.gitDir === repo.gitDir) continue;
-    inner.text(["update-ref", "refs/tgp/start", "HEAD"]);
+    inner.text(["update-ref", SUBMODULE_START, "HEAD"]);
     addSubmodules(inner, source);
   }
 }

@@ -4,9 +4,10 @@ import { join, relative } from "node:path";
 import { startRun } from "../../app/agent/start.ts";
 import { openContext } from "../../app/call/context.ts";
 import { refusalOf } from "../../app/call/failures.ts";
-import { abandon, addWorktree, clearUnstarted, lockBranchName, uncommittedPaths } from "../../app/project/worktrees.ts";
+import { abandon, addWorktree, clearUnstarted, lockBranchName } from "../../app/project/worktrees.ts";
 import { storable } from "../../evaluation/redact.ts";
 import { listRemoteRefs } from "../../git/remote.ts";
+import { statusOf } from "../../git/status.ts";
 import { isAncestor, resolveCommit } from "../../git/trunk.ts";
 import { TgpError } from "../../run/errors.ts";
 import { listed, oneLine } from "../../run/text.ts";
@@ -18,12 +19,13 @@ import { syncRuns } from "../../store/sync.ts";
 import { realPath } from "../../system/paths.ts";
 import type { Unlock } from "../../system/pid-lock.ts";
 import type { FoundWorkflow } from "../../workflow/find.ts";
+import { withGateSets } from "../../workflow/gate-sets.ts";
 import { interrupted } from "../limits.ts";
 import type { Issue } from "../list/issues.ts";
 import type { Plan } from "../plan.ts";
 import { homeAt } from "./home.ts";
 import { branchNames } from "./names.ts";
-import { prepare } from "./prepare.ts";
+import { assertTestsRun, prepare } from "./prepare.ts";
 import { fetchedTip } from "./remote.ts";
 
 /** What the new branches of one call share. */
@@ -39,13 +41,14 @@ export async function originOf(plan: Plan, found: FoundWorkflow): Promise<Origin
   const { repo, warnings, signal } = plan.context;
   const from = resolveCommit(repo, "HEAD");
   if (!from) throw new TgpError("WORKTREE_NOT_READY", "There is no commit to make a branch from.", "Commit first.");
+  const uncommitted = (...flags: string[]): string[] => Object.values(statusOf(repo, ...flags)).flat();
   const definitions = ["--ignored", "--untracked-files=all", "--", ".tgp/config.yaml", ".tgp/workflows"];
-  const rules = uncommittedPaths(repo, ...definitions).filter((path) => /\.ya?ml$/i.test(path));
+  const rules = uncommitted(...definitions).filter((path) => /\.ya?ml$/i.test(path));
   if (rules.length > 0) {
     const message = `${listed(rules)} is not committed as it is, so a new worktree would work by other rules.`;
     throw new TgpError("WORKTREE_NOT_READY", message, "Commit it first.");
   }
-  const others = uncommittedPaths(repo);
+  const others = uncommitted("--untracked-files=normal");
   if (others.length > 0) warnings.push(`Not committed, and so not in the new worktree: ${listed(others)}.`);
   await clearUnstarted(plan.context);
   const taken = (await readWholeCatalog(repo)).runs.flatMap(({ summary }) => summary.branch ?? []);
@@ -72,7 +75,7 @@ export async function startOnBranch(
   limits.cost?.assertLeft();
   limits.usage.assertNotSpent();
   const title = oneLine(storable(context, issue.title || origin.found.workflow.title));
-  const begin = () => start(plan, origin, issue, title, id);
+  const begin = (isFirst = false) => start(plan, origin, { ...issue, id, isFirst }, title);
   const hasCommands = Boolean(plan.config.commands.setup || plan.config.commands.test);
   try {
     const run = await (hasCommands ? plan.afterFirstStart(begin) : begin());
@@ -88,13 +91,12 @@ export async function startOnBranch(
 async function start(
   plan: Plan,
   origin: Origin,
-  issue: Partial<Issue>,
+  issue: Partial<Issue> & { id?: string; isFirst: boolean },
   title: string,
-  id?: string,
 ): Promise<StoredRun> {
   const { context, caller, config, input } = plan;
   const { file } = origin.found;
-  const { number, body = "" } = issue;
+  const { number, body = "", id, isFirst } = issue;
   const { branch, unlock } = freeName(plan, origin, title, number);
   let root: string | undefined;
   try {
@@ -103,6 +105,7 @@ async function start(
     const home = homeAt(plan, worktree);
     // Before the start, so that what it leaves is no part of the change.
     await prepare(home.context, context.repo, config.commands.setup);
+    if (isFirst) await assertTestsRun(home.context, plan, withGateSets(origin.found.workflow, config));
     const cwd = join(root, relative(realPath(context.repo.root), realPath(caller.cwd)));
     mkdirSync(cwd, { recursive: true });
     const there = openContext({ ...home.caller, cwd }).context;

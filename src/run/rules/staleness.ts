@@ -167,6 +167,7 @@ export function approvalReasons(state: RunState, task: TaskState, match: Matcher
   const isAsked = reasons.some(({ kind }) => kind === "manual");
   if (isLast && !isAsked && (task.id === RECHECK || !findingsOf(state).outdated))
     reasons.push(...reasonsToLook(state, state.marks, match));
+  if (isLast) add("changed", "A repair edited tests", testsEditedByRepair(state, match));
   if (task.id !== RECHECK) return reasons;
 
   const accepted = runChange(state.marks.slice(0, state.accepted_mark + 1)).map(({ path }) => path);
@@ -179,6 +180,12 @@ export function approvalReasons(state: RunState, task: TaskState, match: Matcher
   const failed = checks.filter((check) => !check.ok).map((check) => check.item);
   add("changed", "Changed after the task that settled them", failed);
   return reasons;
+}
+
+/** The cross-check guards the trunk's tests. A test that the branch itself brought could be weakened unseen. */
+function testsEditedByRepair({ repairs, marks, approved_mark, config }: RunState, match: Matcher): string[] {
+  const edits = repairs ? editsSince(marks, Math.max(repairs.mark, approved_mark)) : [];
+  return edits.filter(({ path, from }) => from && match(config.test_files)(path)).map(({ path }) => path);
 }
 
 /** What keeps the run from ending on these files, or undefined if nothing does. It may be only that a person is needed. */

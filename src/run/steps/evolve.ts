@@ -26,9 +26,13 @@ export function evolve(state: RunState | undefined, event: RunEvent): RunState {
   return { ...state, ...changed, counts, has_person, repairs, seq: event.seq, updated_at: event.at };
 }
 
-function repairsAfter({ repairs }: RunState, event: RunEvent): RunState["repairs"] {
+function repairsAfter({ repairs, marks }: RunState, event: RunEvent): RunState["repairs"] {
   if (event.type === "handed_back" && event.causes) {
-    return { causes: [...(repairs?.causes ?? []), ...event.causes], rounds: (repairs?.rounds ?? 0) + 1 };
+    return {
+      causes: [...(repairs?.causes ?? []), ...event.causes],
+      rounds: (repairs?.rounds ?? 0) + 1,
+      mark: marks.length - 1,
+    };
   }
   return repairs && event.by.kind === "person" ? { ...repairs, rounds: 0 } : repairs;
 }

@@ -83,7 +83,8 @@ concurrency:
 jobs:
   again:
     name: Verify again
-    if: github.event.pull_request.head.repo.full_name == github.repository
+    # GitHub allows a run only 50 re-runs, and a comment changes no verdict.
+    if: github.event.pull_request.head.repo.full_name == github.repository && github.event.review.state != 'commented'
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
