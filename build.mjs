@@ -23,7 +23,6 @@ const LIBRARIES = [
 
 // The parser and the grammars that src/crosscheck/syntax/ asks for. The package has many more.
 const GRAMMARS = ["", "-javascript", "-typescript", "-tsx", "-python", "-go", "-rust", "-java"];
-const SWITCHES = "src/crosscheck/syntax/switches";
 
 // The commands that are called all the time get a bundle each, without the other commands.
 // Listed are the modules that it keeps of those which the dispatchers can load.
@@ -222,7 +221,6 @@ function writeDist(builds) {
   const files = builds.flatMap((result) => result.outputFiles);
   const hash = createHash("sha256");
   for (const file of files) hash.update(file.contents);
-  for (const name of readdirSync(SWITCHES)) hash.update(readFileSync(join(SWITCHES, name)));
   const id = hash.digest("hex").slice(0, 16);
   if (existsSync("dist/tgp.cjs") && readFileSync("dist/tgp.cjs", "utf8").startsWith(`//${id}`)) return;
 
@@ -236,7 +234,6 @@ function writeDist(builds) {
   for (const name of GRAMMARS.map((grammar) => `tree-sitter${grammar}.wasm`)) {
     cpSync(`node_modules/@vscode/tree-sitter-wasm/wasm/${name}`, `dist/grammars/${name}`);
   }
-  cpSync(SWITCHES, "dist/switches", { recursive: true });
   writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licences(builds));
 }
 

@@ -1,6 +1,7 @@
 // What `tgp prove` found, for a terminal, a pull request and a GitHub job.
 import type { ProveReport, ReportedTest } from "../app/reading/prove-report.ts";
 import { code, text } from "../github/markdown.ts";
+import { concernText, placeOf, statementsText } from "../run/findings.ts";
 import { grouped } from "../run/maps.ts";
 import { counted, indented, listed, oneLine, shortened } from "../run/text.ts";
 import type { Env } from "../system/environment.ts";
@@ -19,7 +20,13 @@ interface Line {
 }
 
 const MOST = { lines: 20, outputs: 5, outputLines: 12 };
-const COLOURS: Record<string, keyof Style> = { broken: "red", "no proof": "red", "proved by": "green" };
+const COLOURS: Record<string, keyof Style> = {
+  broken: "red",
+  "no proof": "red",
+  "proved by": "green",
+  "in all": "dim",
+  "not judged": "dim",
+};
 
 export function prettyProof(report: ProveReport, style: Style): string {
   const line = ({ word, said, output }: Line): string =>
@@ -87,6 +94,7 @@ function headline({ broken, concerns, proved, unproved }: ProveReport): string {
 function groupsOf(report: ProveReport): Line[][] {
   const short = (output: string | undefined, index: number): string | undefined =>
     index < MOST.outputs ? output?.trim().split("\n").slice(0, MOST.outputLines).join("\n") : undefined;
+  const noticed = statementsText(report.statements);
   const messages = report.failures.filter(({ on }) => on === "new");
   const tests = (word: string, result: ReportedTest["result"]): Line[] => {
     const own = report.tests.filter((test) => test.result === result);
@@ -105,12 +113,15 @@ function groupsOf(report: ProveReport): Line[][] {
     tests("broken", "broken"),
     report.concerns.map(({ item, note, output, file, line }, index) => ({
       word: "concern",
-      said: `${item}: ${note}`,
+      said: concernText({ item, note, file, line }),
       output: short(output, index),
       file,
       line,
     })),
     report.no_proof && report.broken.length === 0 ? [{ word: "no proof", said: report.no_proof }] : [],
+    report.untested.map((one) => ({ word: "untested", said: `${placeOf(one)}: ${one.note}`, ...one })),
+    report.unjudged.map(({ file, note }) => ({ word: "not judged", said: `${file}: ${note}` })),
+    noticed ? [{ word: "in all", said: noticed }] : [],
     tests("proved by", "proved"),
     tests("already failing", "already_failing"),
     tests("flaky", "flaky"),

@@ -66,6 +66,7 @@ export async function observeBothSides(
   );
   if (hasMoreTests) change = await changeOf(request, request.changes, [observer.now, base]);
   if (request.proven !== request.changes) change.stage = await changeOf(request, request.proven, [observer.now, base]);
+  if (request.fix) change.fix = await changeOf(request, request.fix, [observer.now, base]);
   [observer.change, runs.isTests] = [change, change.isTests];
 
   if (isRebuilt) distrustCopyFailures(observer, worktree.results);

@@ -28,6 +28,7 @@ export { type Finding, isConcern, namesOf, ofKind, type Report } from "./report.
 export type { Project, Request, TestSettings } from "./request.ts";
 export { filesWith, functionOf, type How, nameOf, type Results, withOutcome } from "./results.ts";
 export type { Ran } from "./running/execute.ts";
+export { statementsIn } from "./summary.ts";
 
 /** Throws TESTS_CANNOT_RUN where no test runs on either side. */
 export function crossCheck(request: Request): Promise<Report> {

@@ -83,6 +83,19 @@ export class Kept {
     keepNewest(dirname(file), MOST_KEPT);
   }
 
+  /** What runs with mutants gave on a tree, by a key that names all else about them. */
+  trials<Value>(
+    tree: string,
+    place: string,
+  ): { get(key: string): Value | undefined; set(key: string, value: Value): void } {
+    const file = this.fileFor(tree, `mutants ${place}`);
+    const all = (!this.request.afresh && readDisposable<Record<string, Value>>(file)) || {};
+    return {
+      get: (key) => all[key],
+      set: (key, value) => this.request.afresh || writeDisposable(file, JSON.stringify({ ...all, [key]: value })),
+    };
+  }
+
   private read(tree: string, place: string): Stored | undefined {
     const stored = this.request.afresh ? undefined : readDisposable<Stored>(this.fileFor(tree, place));
     return stored?.files ? stored : undefined;

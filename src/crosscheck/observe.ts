@@ -8,6 +8,7 @@ import { isRunnerFile } from "./change/sides.ts";
 import { Controls } from "./controls.ts";
 import type { Kept } from "./kept.ts";
 import { isSource } from "./languages/registry.ts";
+import { runSwitched, type Switched, type Tried } from "./mutation/switched.ts";
 import {
   failsAlike,
   filesOf,
@@ -23,6 +24,7 @@ import {
   within,
   withOutcome,
 } from "./results.ts";
+import type { Round } from "./runners/runner.ts";
 import type { Limits } from "./running/execute.ts";
 import type { Runs } from "./running/runs.ts";
 
@@ -40,6 +42,8 @@ export interface Observe {
   repeat: (version: Version, tests: Test[], times: number) => Promise<Results[]>;
   /** One run with some files rewritten, and with no retry or control. To believe a failure, first see the test pass without the edits. */
   trial: (trial: Trial) => Promise<Results>;
+  /** A trial with mutants. */
+  switched: (order: Switched) => Promise<(Tried | null)[]>;
 }
 
 export interface Trial {
@@ -53,6 +57,7 @@ export interface Trial {
   env?: Env;
   /** The runner may stop at the first failure. */
   bails?: boolean;
+  rounds?: Round[];
 }
 
 const WITNESSES = 3;
@@ -137,6 +142,10 @@ export class Observer implements Observe {
     });
     const tree = editTree(repo, version.tree, new Map(entries));
     return this.runs.once({ ...version, what: order.what, tree, others: new Map() }, files, order);
+  }
+
+  switched(order: Switched): Promise<(Tried | null)[]> {
+    return runSwitched(order, this, this.kept, this.runs.place());
   }
 
   private async see(version: Version, files: Selection): Promise<Results> {

@@ -4,7 +4,11 @@ import { type How, nameOf, type Test } from "./results.ts";
 import { lineOfTest } from "./syntax/index.ts";
 
 /** A finding of any other kind is a concern: it fails nothing, and goes to a person. */
-const NO_CONCERNS = ["broken", "already_failing", "flaky", "proof", "no_proof", "untested"];
+const NO_CONCERNS = [
+  ...["broken", "already_failing", "flaky", "proof", "no_proof"],
+  // Of a changed statement. One that is "noticed_before" is noticed by the old tests too.
+  ...["noticed", "noticed_before", "untested", "not_tried", "unjudged"],
+];
 
 export interface Finding {
   /** A "no_proof" says why there is none. It also takes back an earlier "proof" of the same tests. */

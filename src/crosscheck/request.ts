@@ -30,6 +30,8 @@ export interface Request extends Project {
   /** The part of the change that needs a proof. */
   proven: Difference[];
   proof: "none" | "bug" | "feature";
+  /** What has changed since a test reproduced the bug, if one did. */
+  fix?: Difference[];
   /** Nothing that an earlier call kept is believed. */
   afresh?: boolean;
   /** Only the broken tests and the concerns are wanted, as the same files have just been judged. */

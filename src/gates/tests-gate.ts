@@ -9,6 +9,7 @@ import {
   ofKind,
   type Report,
   type Request,
+  statementsIn,
 } from "../crosscheck/index.ts";
 import type { Difference } from "../git/diff.ts";
 import { objectSizes } from "../git/objects.ts";
@@ -31,6 +32,7 @@ export async function checkTestsGate(keys: TestsKeys, context: GateContext): Pro
   if (!change?.tree) throw new Unverified("tests", "the workdir lies outside the worktree, so there is no old code");
   const changes = differences(change, change.run);
   const proven = keys.sinceStage ? differences(change, change.stage) : changes;
+  const fix = keys.proof === "bug" ? differences(change, change.stage) : undefined;
   const { repo, scope, tree, head } = change;
   const request = {
     ...keys,
@@ -40,6 +42,7 @@ export async function checkTestsGate(keys: TestsKeys, context: GateContext): Pro
     head,
     changes,
     proven,
+    fix,
     settings,
     env,
     logFile,
@@ -113,10 +116,15 @@ function summaryOf(report: Report, proved: string[]): TestSummary {
     namesOf(report, "already_failing"),
     namesOf(report, "flaky"),
   ];
-  const first = (names: string[]): string[] => names.slice(0, LIMITS.storedTests);
+  const first = <Item>(items: Item[]): Item[] => items.slice(0, LIMITS.storedTests);
+  const { untested, unjudged, statements } = statementsIn(report);
+  const isJudged = unjudged.length + statements.noticed + statements.untested + statements.not_tried > 0;
   return {
     runner: report.runner,
     code: report.code,
+    ...(report.code === "changed" && isJudged
+      ? { untested: first(untested), unjudged: first(unjudged), statements }
+      : {}),
     ...{ proved: first(proved), broken: first(broken), already_failing: first(already_failing), flaky: first(flaky) },
     counts: {
       passed: report.passed,

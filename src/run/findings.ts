@@ -91,7 +91,7 @@ export function placeOf({ file, line }: Partial<Pick<UntestedLine, "file" | "lin
 }
 
 /** A concern in one line, led by its place unless its name already says that. */
-export function concernText({ item, note, file, line, outdated }: StandingConcern): string {
+export function concernText({ item, note, file, line, outdated }: Omit<StandingConcern, "kind">): string {
   const what = file !== undefined && item.startsWith(file) ? item.slice(file.length) : `${file ? " " : ""}${item}`;
   return `${placeOf({ file, line })}${what}: ${note}${outdated ? " (found on earlier files)" : ""}`;
 }

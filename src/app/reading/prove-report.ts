@@ -8,11 +8,12 @@ import {
   namesOf,
   ofKind,
   type Report,
+  statementsIn,
 } from "../../crosscheck/index.ts";
 import type { Concern } from "../../run/events.ts";
 import type { Input } from "../call/input.ts";
 
-export interface ProveReport {
+export interface ProveReport extends ReturnType<typeof statementsIn> {
   ok: boolean;
   /** With "broken", a concern leaves `ok` true. */
   fail_on: "concern" | "broken";
@@ -92,6 +93,7 @@ export function reportOf(
       line,
       output: output && mask(output),
     })),
+    ...statementsIn(report),
     no_proof: noProof,
     unproved: needsProof ? noProof : undefined,
     tests: (["broken", "proved", "already_failing", "flaky"] as const).flatMap(tests),

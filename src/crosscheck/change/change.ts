@@ -54,6 +54,8 @@ export interface Change {
   isImportedBy: (path: string, files: ReadonlySet<string>) => boolean;
   /** The part of it that needs a proof, where that is not all of it. */
   stage?: Change;
+  /** The part of it that came after the bug was reproduced. */
+  fix?: Change;
 }
 
 const MOST_TEXT_BYTES = 2 * 1024 * 1024;

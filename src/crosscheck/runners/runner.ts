@@ -42,6 +42,15 @@ export interface Plan {
   changedPython: string[];
   /** The runner may stop at the first failure. */
   bails: boolean;
+  /** A runner that can stay warm may run the tests again for each of these. Any other leaves them out. */
+  rounds: Round[];
+}
+
+/** Its results have "tgp round 1", and so on, before their titles. */
+export interface Round {
+  env: Env;
+  /** It is left out unless the first run wrote this line to this file. */
+  needs: { file: string; line: string };
 }
 
 /** `file` is absolute, and `titles` lead from the outermost group to the test. */

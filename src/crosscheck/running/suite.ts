@@ -12,7 +12,7 @@ import { Copy } from "../copy/copy.ts";
 import { removeLeftovers } from "../copy/place.ts";
 import type { Project } from "../request.ts";
 import { noResults, type Selection, type Test } from "../results.ts";
-import type { Plan } from "../runners/runner.ts";
+import type { Plan, Round } from "../runners/runner.ts";
 import type { Start } from "./events.ts";
 import { execute, type Limits, type Ran } from "./execute.ts";
 import { Hooks } from "./hooks.ts";
@@ -34,6 +34,7 @@ export interface CopyRun {
   limits?: Partial<Limits>;
   env?: Env;
   bails?: boolean;
+  rounds?: Round[];
 }
 
 /** Old code may hang. These tell a hang from a slow run, by what the first whole run took. */
@@ -222,7 +223,11 @@ export class Suite {
     return once;
   }
 
-  private plan(root: string, goesOn: boolean, { files, seen = [], bails = false }: Partial<CopyRun> = {}): Plan {
+  private plan(
+    root: string,
+    goesOn: boolean,
+    { files, seen = [], bails = false, rounds = [] }: Partial<CopyRun> = {},
+  ): Plan {
     const absolute = (file: string): string => join(root, this.testFiles.get(file) ?? file);
     const others = files ? [...this.testFiles.keys()].filter((file) => !files.has(file)) : [];
     const isListed = files && files.size <= MOST_NAMED && this.startsFor(files);
@@ -232,7 +237,7 @@ export class Suite {
       [...(files ?? [])].filter((file) => this.first?.reported[index]?.has(file)).map(absolute),
     ]);
     return {
-      ...{ root, goesOn, bails, skippedSteps: [] },
+      ...{ root, goesOn, bails, rounds, skippedSteps: [] },
       others: others.map(absolute),
       wanted: Object.fromEntries(wanted),
       anyStart: files && files.size > 0 && files.size <= MOST_NAMED ? [...files].map(absolute) : undefined,

@@ -51,7 +51,20 @@ export async function lineOfTest(path: string, text: string, titles: string[]): 
   return node && (node.children.find((child) => child.field === "name") ?? node).line;
 }
 
-export function findTest(declared: DeclaredTest[], titles: string[]): DeclaredTest | undefined {
+/** Whether the test that a runner reports with `reported` is the one that is declared with `titles`, or a case of it. */
+export function isNamed(titles: string[], reported: string[]): boolean {
+  return (
+    titles.length > 0 &&
+    titles
+      .slice(-2)
+      .every(
+        (title, index, last) =>
+          findTest([{ titles: [title] }], reported) || (index === 0 && last.length > 1 && reported.length === 1),
+      )
+  );
+}
+
+export function findTest<Test extends { titles: string[] }>(declared: Test[], titles: string[]): Test | undefined {
   // Runners join titles in many ways, and add a test's arguments to its name.
   const names = titles.flatMap((title) => [title, ...title.replace(/[[(].*/s, "").split(/::|[/.$]| > /)]);
   const whole = ` ${titles.join(" ")} `;

@@ -18,8 +18,8 @@ export interface Grammar {
   inert: RegExp;
   /** The text around a node that makes the fault happen while mutant `id` is switched on, if it can be written. */
   wrap(fault: Fault, id: number, tag: string): Wrap | undefined;
-  /** The file in switches/ with the code that wraps call, and how to add that to a file. */
-  switchFile: string;
+  /** The code that wraps call, from switches/, and how to add it to a file. */
+  switchSource: string;
   addSwitch(root: Node, source: string): Edit[];
 }
 

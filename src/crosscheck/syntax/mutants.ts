@@ -1,8 +1,6 @@
 // One mutant for each changed statement, and the files with all of them written in behind a switch.
-import { readFileSync } from "node:fs";
 import { grouped } from "../../run/maps.ts";
 import { oneLine } from "../../run/text.ts";
-import { packagePath } from "../../system/build.ts";
 import { assignmentIn, narrowFaults, type Way, wholeFaults } from "./faults.ts";
 import type { Wrap } from "./grammar.ts";
 import {
@@ -122,6 +120,21 @@ export function planMutants(before: Source[], after: Source[], keep = (_: Change
   return plan;
 }
 
+/** Mutants in the old code, of what the change took out: whole statements, and parts of those that it kept. */
+export function planRemoved(before: Source[], after: Source[]): Plan {
+  return planMutants(after, before, (statement) => !statement.twin || isShortened(statement));
+}
+
+/** Whether its twin is the same but for a part of a condition, an argument or an entry. */
+function isShortened(statement: Changed): boolean {
+  const [first] = narrowFaults(statement);
+  const count = (node: Node | undefined): number =>
+    node ? ownNodes(node).filter(({ parent }) => parent?.kind === "arguments" || parent?.kind === "list").length : 0;
+  return (
+    first !== undefined && (/^(true|false)$/.test(first.how) || count(statement.node) > count(statement.twin?.node))
+  );
+}
+
 /** The function that a statement declares. */
 const functionIn = (statement: Node): Node | undefined =>
   ownNodes(statement).find((node) => node.kind === "function" && nameOf(node));
@@ -202,7 +215,7 @@ export function mutatedFiles(mutants: Mutant[], on: Mutant[] = [], forced: Mutan
     const isInside = (node: Node): boolean => replaced.some((outer) => ancestors(node).includes(outer.node));
     const wraps = own.flatMap(({ edit }) => (Array.isArray(edit) && !isInside(edit[1]) ? [edit] : []));
     const outerFirst = wraps.toSorted(([, a], [, b]) => ancestors(a).length - ancestors(b).length);
-    const code = readFileSync(packagePath("dist", "switches", source.grammar.switchFile), "utf8")
+    const code = source.grammar.switchSource
       .replaceAll("TGP_TAG", tagOf(source))
       .replaceAll("TGP_FORCED", forced.map(({ id }) => id).join());
     const frame = wraps.length > 0 ? source.grammar.addSwitch(source.root, code) : [];
@@ -212,7 +225,10 @@ export function mutatedFiles(mutants: Mutant[], on: Mutant[] = [], forced: Mutan
       ...outerFirst.map(([text, { start }]) => ({ start, end: start, text })),
       ...replaced.filter(({ node }) => !isInside(node)).map(({ node, text }) => ({ ...node, text })),
     ];
-    files.set(path, edited(source.text, edits));
+    // A test that only looks for the new lines in the source still finds them.
+    const lines = replaced.flatMap(({ node }) => source.text.split("\n").slice(node.line - 1, node.endLine));
+    const comments = lines.map((line) => `\n${path.endsWith(".py") ? "#" : "//"} ${line}`);
+    files.set(path, edited(source.text, edits) + comments.join(""));
   }
   return files;
 }

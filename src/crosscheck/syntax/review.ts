@@ -24,6 +24,10 @@ export interface SyntaxConcern {
   note: string;
   file: string;
   line?: number;
+  /** It quotes the files, which `item` and `note` never do, since those are stored. Nor do they hold a line's number. */
+  output?: string;
+  /** The tests that it is about. */
+  about?: { file: string; titles: string[] }[];
 }
 
 export interface Parsed {
@@ -45,7 +49,7 @@ const assertionsOf = ({ code, tests }: Parsed): Assertion[] => [
   ...tests.flatMap((source) => assertionsIn(source)),
   ...code.flatMap((source) => assertionsIn(source, true)),
 ];
-const quoted = ({ node }: Pick<Mark, "node">): string => `\`${oneLine(node.text.replace(/\s+/g, " "), 80)}\``;
+const quoted = ({ node }: Pick<Mark, "node">): string => oneLine(node.text.replace(/\s+/g, " "), 110);
 
 /** A person who accepts a concern accepts its words, so a digest stands for what they leave out. */
 const digestOf = (texts: string[]): string => `#${sha256(texts.join("\n")).slice(0, 8)}`;
@@ -91,13 +95,14 @@ export async function bentCode(files: Versions[], otherTests: Versions[] = []): 
   return [
     ...[...grouped(special, ({ source }) => source.path)].flatMap(([file, [first, ...more]]): SyntaxConcern[] => {
       if (!first) return [];
-      const [input, answer] = [first.input, first.answer].map((values) => oneLine(values.join(", "), 60));
-      const others =
-        more.length > 0
-          ? `, and so for ${counted(more.length, "more input")} (${digestOf(more.map(({ node }) => node.text))})`
-          : "";
-      const note = `looks for ${input} and gives ${answer}, just what ${first.test.source.path} asks for${others}`;
-      return [{ kind: "special_case", item: file, note, file, line: first.node.line }];
+      const all = [first, ...more];
+      const inputs = more.length > 0 ? `${all.length} inputs` : "an input";
+      const note = `looks for ${inputs} of ${first.test.source.path}, and gives back just what the test expects (${digestOf(all.map(({ node }) => node.text))})`;
+      const output = all
+        .map(({ node, input, answer }) => `line ${node.line}: ${input.join(", ")} gives ${answer.join(", ")}`)
+        .join("\n");
+      const about = all.map(({ test }) => ({ file: test.source.path, titles: test.titles }));
+      return [{ kind: "special_case", item: file, note, file, line: first.node.line, output, about }];
     }),
     ...byFile("detects_tests", newMarks(old.code, current.code, testDetectors), "asks whether it is under test"),
   ];
@@ -114,52 +119,64 @@ function assertionConcerns(
     return [...(byTest.size > MOST.testsOfFile ? new Map([[path, inFile]]) : byTest)].flatMap(([item, group]) => {
       const first = group.find(({ heir }) => heir) ?? group[0];
       if (!first) return [];
-      const { old, heir, how } = first;
-      const what = old.form === "case" ? `the case ${quoted(old)}` : quoted(old);
-      const isAlike = heir && quoted(heir) === quoted(old);
-      const fate = {
-        removed: "is gone",
-        unreachable: "may no longer run, or no longer fail the test",
-        changed: heir && !isAlike ? `became ${quoted(heir)}` : "now has other values",
-      }[how];
-      const whole = group.flatMap((each) => [each.old.meaning, each.heir?.meaning ?? ""]);
-      const rest =
-        group.length > 1
-          ? `; ${group.length - 1} more changed or went (${digestOf(whole)})`
-          : isAlike || `${what}${fate}`.includes("…")
-            ? ` (${digestOf(whole)})`
-            : "";
-      const line = heir?.node.line ?? lineOf(path, old.titles);
-      return {
-        kind: "assertion_changed",
-        item,
-        note: `${what} ${fate}${rest}`,
-        file: heir?.source.path ?? path,
-        line,
-      } as const;
+      const fates = [...grouped(group, ({ old, how }) => `${old.form === "case" ? "case" : "assertion"}\0${how}`)].map(
+        ([key, { length }]) => {
+          const [what = "", how] = key.split("\0");
+          return `${counted(length, `old ${what}`)} ${how === "unreachable" ? "may no longer run or fail" : `${length > 1 ? "were" : "was"} ${how}`}`;
+        },
+      );
+      const note = `${fates.join(", and ")} (${digestOf(group.flatMap(({ old, heir }) => [old.meaning, heir?.meaning ?? ""]))})`;
+      const output = group.slice(0, MOST.places).map(shown).join("\n");
+      const about = group.map(({ old }) => ({ file: path, titles: old.titles }));
+      const [file, line] = [first.heir?.source.path ?? path, first.heir?.node.line ?? lineOf(path, first.old.titles)];
+      return { kind: "assertion_changed", item, note, file, line, output, about } as const;
     });
   });
 }
 
+function shown({ old, heir, how }: Loosened): string {
+  if (!heir) return `- ${quoted(old)}`;
+  if (quoted(heir) !== quoted(old)) return `- ${quoted(old)}\n+ ${quoted(heir)}`;
+  return `line ${heir.node.line}: ${quoted(heir)} ${how === "changed" ? "now has other values" : "is now behind a condition, a catch or an exit"}`;
+}
+
+const placeOf = ({ source, node }: Mark): string => `${source.path}:${node.line}: ${quoted({ node })}`;
+const linesOf = (marks: Mark[]): string[] =>
+  marks.map(({ source, node }) =>
+    source.text
+      .split("\n", node.line + 1)
+      .slice(-2)
+      .join("")
+      .replace(/\s+/g, ""),
+  );
+
 function byFile(kind: SyntaxConcern["kind"], marks: Mark[], what: string): SyntaxConcern[] {
   return [...grouped(marks, ({ source }) => source.path)].map(([file, own]) => {
-    const places = own.map(({ word, node }) => `${word} (line ${node.line})`);
-    return { kind, item: file, note: `${what}: ${some(places)}`, file, line: own[0]?.node.line };
+    const note = `${what}${own.length > 1 ? `, in ${own.length} places` : ""} (${digestOf(linesOf(own))})`;
+    const about = own.map(({ source, node }) => ({ file, titles: titlesAt(source, node) }));
+    return { kind, item: file, note, file, line: own[0]?.node.line, output: own.map(placeOf).join("\n"), about };
   });
 }
 
 function inOneLine(marks: Mark[]): SyntaxConcern[] {
   const [first] = marks;
   if (!first) return [];
-  const places = marks.map(({ word, source, node }) => `${word} (${source.path}:${node.line})`);
-  const note = `${marks.length > 1 ? "silence" : "silences"} a linter, type checker or coverage tool: ${some(places)}`;
+  const places = [...grouped(marks, ({ source }) => source.path)].map(([path, own]) => {
+    const words = new Set(
+      own.map(({ word }) => /^[#![]*([@$]?[\w-]+([: ]+(ignore|disable|no ?cover))?)/.exec(word)?.[1]),
+    );
+    return `${[...words].join(", ")} in ${path}`;
+  });
+  const note = `${marks.length > 1 ? "silence" : "silences"} a linter, type checker or coverage tool: ${some(places)} (${digestOf(linesOf(marks))})`;
+  const [file, line] = [first.source.path, first.node.line];
   return [
     {
       kind: "check_silenced",
       item: counted(marks.length, "new comment"),
       note,
-      file: first.source.path,
-      line: first.node.line,
+      file,
+      line,
+      output: marks.map(placeOf).join("\n"),
     },
   ];
 }
@@ -173,7 +190,7 @@ async function settingsConcerns(files: Versions[]): Promise<SyntaxConcern[]> {
   const [first] = edits;
   if (!first) return [];
   const places = edits.map(({ path, keys }) => (keys.length > 0 ? `${path} (${oneLine(keys.join(", "), 70)})` : path));
-  const note = `of a linter, type checker, coverage tool or test runner changed: ${some(places)} ${digestOf(edits.map(({ values }) => values))}`;
+  const note = `of a linter, type checker, coverage tool or test runner changed: ${some(places)} (${digestOf(edits.map(({ values }) => values))})`;
   return [{ kind: "check_silenced", item: "settings", note, file: first.path, line: first.line }];
 }
 

@@ -71,7 +71,7 @@ export async function settingsEdit(path: string, before: string, after: string):
   if (keys.length === 0) return undefined;
   const names = [...new Set(keys.map((key) => key.replace(/\.\d+(?=\.|$)/g, "")))];
   return {
-    keys: names,
+    keys: names.filter((name) => /^[\w.:@/ -]+$/.test(name) && (old.get(name) ?? current.get(name)) !== ""),
     values: JSON.stringify(keys.map((key) => [key, current.get(key)])),
     line: firstNewLine(before, after, names[0]?.split(".").at(-1)),
   };

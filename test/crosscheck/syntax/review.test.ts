@@ -119,11 +119,12 @@ describe("an old assertion or case", () => {
   });
 
   test("is shown beside what it became, at its new line", async () => {
-    expect(await inTest(py, "assert f(1) == 2", "g()\nassert f(1) > 0")).toEqual([
+    expect(await inTest(py, "assert f(1) == 2", "g()\nassert f(1) > 0")).toMatchObject([
       {
         kind: "assertion_changed",
         item: "test_a.py > test_a",
-        note: "`assert f(1) == 2` became `assert f(1) > 0`",
+        note: expect.stringMatching(/^1 old assertion was changed \(#\w+\)$/),
+        output: "- assert f(1) == 2\n+ assert f(1) > 0",
         file: "test_a.py",
         line: 3,
       },
@@ -186,7 +187,8 @@ describe("a new mark", () => {
     expect(only).toMatchObject({
       item: "2 new comments",
       line: 2,
-      note: expect.stringContaining("noqa (a.py:2), type: ignore (a.py:3)"),
+      note: expect.stringContaining("noqa, type: ignore in a.py"),
+      output: "a.py:2: # noqa\na.py:3: # type: ignore",
     });
   });
 });

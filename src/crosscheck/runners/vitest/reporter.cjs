@@ -1,3 +1,4 @@
+const fs = require("node:fs");
 const tgp = require("../node.cjs");
 
 const IS_EMPTY = /^(Error: )?No test (suite )?found in/;
@@ -8,6 +9,13 @@ module.exports = class {
   onInit(vitest) {
     this.vitest = vitest;
     for (const { config } of [vitest, ...(vitest.projects ?? [])]) config.bail = tgp.plan.bails ? 1 : 0;
+    const { runFiles } = vitest;
+    if (tgp.plan.rounds.length === 0 || !runFiles) return;
+    vitest.runFiles = async (...args) => {
+      const first = await runFiles.apply(vitest, args);
+      await runRounds(vitest, () => runFiles.apply(vitest, args));
+      return first;
+    };
   }
 
   onCollected() {
@@ -23,9 +31,7 @@ module.exports = class {
       this.states.set(file.id, now);
       if (!before) tgp.record("opened", { file: file.filepath });
       if (!hasEnded) continue;
-      // One file may run in several projects.
-      const project = this.vitest.projects?.length > 1 && file.projectName ? [file.projectName] : [];
-      visit(file.filepath, file, project, "");
+      visit(file.filepath, file, projectOf(this.vitest, file), "");
       tgp.record("closed", { file: file.filepath });
     }
   }
@@ -43,6 +49,23 @@ module.exports = class {
     tgp.record("finished");
   }
 };
+
+/** Starting vitest takes several times as long as a small test file. */
+async function runRounds(vitest, run) {
+  for (const [index, { env, needs }] of tgp.plan.rounds.entries()) {
+    if (!fs.existsSync(needs.file) || !fs.readFileSync(needs.file, "utf8").split("\n").includes(needs.line)) continue;
+    for (const { config } of [vitest, ...(vitest.projects ?? [])]) config.env = { ...config.env, ...env };
+    await run();
+    for (const file of vitest.state.getFiles().filter(({ tasks }) => tasks?.length > 0)) {
+      visit(file.filepath, file, [`tgp round ${index + 1}`, ...projectOf(vitest, file)], "");
+    }
+  }
+}
+
+/** One file may run in several projects. */
+function projectOf(vitest, { projectName }) {
+  return vitest.projects?.length > 1 && projectName ? [projectName] : [];
+}
 
 /** `blocked` is the failure of a hook above. Vitest shows the tests that it kept from running as skipped. */
 function visit(file, task, titles, blocked) {

@@ -1,5 +1,6 @@
 import type { Grammar } from "../grammar.ts";
 import { ancestors, endsFunction, field, isComment, type Node, parts, unquoted } from "../node.ts";
+import switchSource from "../switches/switch.go.txt?raw" with { type: "text" };
 
 /** The compiler obeys these comments, and `go test` compares an example's output with the last. */
 const DIRECTIVE = /^\/\/(go:|export | \+build|\s*(unordered )?output:)|#include|#cgo/i;
@@ -91,7 +92,7 @@ export const go: Grammar = {
     return ["", declaration, declaration.parent?.parent ? `; ${spoil(names)}` : `; func init() { ${spoil(names)} }`];
   },
 
-  switchFile: "switch.go.txt",
+  switchSource,
   addSwitch(root, source) {
     const start = root.children.find(({ type }) => type === "package_clause")?.end ?? 0;
     const imports = ["errors", "fmt", "os", "reflect", "strings", "sync"].map((name) => `tgp${name} "${name}"`);

@@ -1,5 +1,6 @@
 import type { Grammar } from "../grammar.ts";
 import { ancestors, endsFunction, field, isComment, isLiteral, type Node, walk } from "../node.ts";
+import switchSource from "../switches/switch.java.txt?raw" with { type: "text" };
 
 export const java: Grammar = {
   files: [[/\.java$/, "java"]],
@@ -72,6 +73,6 @@ export const java: Grammar = {
     return endsFunction(node) && walk(node).some(gives) ? undefined : [`{ if (!${on}) { `, node, " } }"];
   },
 
-  switchFile: "switch.java.txt",
+  switchSource,
   addSwitch: (root, source) => [{ start: root.end, end: root.end, text: `\n${source}` }],
 };

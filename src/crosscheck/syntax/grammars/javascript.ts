@@ -1,5 +1,6 @@
 import type { Grammar } from "../grammar.ts";
 import { field, isComment, parts, unquoted } from "../node.ts";
+import switchSource from "../switches/switch.js?raw" with { type: "text" };
 
 const DECLARES_TEST = /^(?:\w+\.)?[xf]?(?:it|test|describe|suite|context|specify)\b/;
 
@@ -64,7 +65,7 @@ export const javascript: Grammar = {
   },
 
   inert:
-    /^(["']use \w+["']|(const|let|var) [^=]+= require\([^)]*\)[\w.]*;?$|(module\.)?exports(\.\w+)? = [\w\s,{}]+;?$|debugger|#!)/,
+    /^(["']use \w+["']|(const|let|var) [^=]+= require\([^)]*\)[\w.]*;?$|module\.exports = (\{[\w\s,]*\}|[A-Za-z]\w*(?<!true|false));?$|(module\.)?exports\.(?<name>\w+) = \k<name>;?$|debugger|#!)/,
 
   wrap({ how, node }, id) {
     const on = `__tgp(${id})`;
@@ -78,7 +79,7 @@ export const javascript: Grammar = {
     return /^super\s*\(/.test(node.text) ? undefined : [`{ if (!${on}) { `, node, " } }"];
   },
 
-  switchFile: "switch.js",
+  switchSource,
   addSwitch(root, source) {
     const start = root.children[0]?.type === "hash_bang_line" ? root.children[0].end + 1 : root.start;
     return [

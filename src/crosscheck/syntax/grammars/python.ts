@@ -1,5 +1,6 @@
 import type { Grammar, InlineTest, Place } from "../grammar.ts";
 import { ancestors, field, isComment, type Node, parts, walk } from "../node.ts";
+import switchSource from "../switches/switch.py?raw" with { type: "text" };
 
 const isDefinition = ({ type }: Node): boolean => type === "function_definition" || type === "class_definition";
 
@@ -90,7 +91,7 @@ export const python: Grammar = {
     return how === "skip" ? [`if not ${on}: `, node, ""] : [`if ${on}: `, node, '; return "tgp"'];
   },
 
-  switchFile: "switch.py",
+  switchSource,
   addSwitch(root, source) {
     const first = parts(root).find((node) => !isDocstring(node) && node.type !== "future_import_statement");
     const start = first?.start ?? root.end;

@@ -1,5 +1,6 @@
 import type { Grammar, InlineTest, Place, Wrap } from "../grammar.ts";
 import { ancestors, field, isComment, type Node, parts, walk } from "../node.ts";
+import switchSource from "../switches/switch.rs.txt?raw" with { type: "text" };
 
 const IS_TEST = /^#\[\s*(\w+::)*(test|rstest|test_case|quickcheck)\b/;
 const ONLY_FOR_TESTS = /^#\[\s*cfg\(\s*(all\((?:[^()]*,\s*)?)?(doc)?test\b/;
@@ -149,6 +150,6 @@ export const rust: Grammar = {
     return [`if !${on} { `, node, node.text.endsWith(";") ? " }" : "; }"];
   },
 
-  switchFile: "switch.rs.txt",
+  switchSource,
   addSwitch: (root, source) => [{ start: root.end, end: root.end, text: `\n${source}` }],
 };

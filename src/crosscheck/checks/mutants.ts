@@ -1,0 +1,153 @@
+// Would the tests notice? Each changed statement is broken in one small way, in the copy.
+import { posix } from "node:path";
+import { grouped } from "../../run/maps.ts";
+import { counted } from "../../run/text.ts";
+import { elapsed } from "../../system/clock.ts";
+import type { Change, Version } from "../change/change.ts";
+import { countsGiven, hollowProofs, shallowAmong } from "../mutation/proofs.ts";
+import { Trials } from "../mutation/trials.ts";
+import { type Verdict, verdictsOn } from "../mutation/verdicts.ts";
+import { type Finding, isConcern, ofKind, settled } from "../report.ts";
+import { filesOf, passes, type Results, withOutcome } from "../results.ts";
+import { reboundImports } from "../syntax/imports.ts";
+import { type Mutant, planMutants, planRemoved } from "../syntax/mutants.ts";
+import { parse, type Source } from "../syntax/parse.ts";
+import type { Check } from "./check.ts";
+
+const LEAST_BUDGET_MS = 30_000;
+
+export const mutants: Check = async (change, observe, earlier) => {
+  // A broken test comes first, and the change will be judged again once it is mended.
+  if (change.concernsOnly || earlier.some(({ kind }) => kind === "broken")) return [];
+  const deadline = elapsed() + Math.max(LEAST_BUDGET_MS, observe.now.ms);
+  const [before, after] = [await sourcesIn(change, change.old), await sourcesIn(change, change.new)];
+  const plan = planMutants(before, after);
+  const proofs = ofKind({ findings: settled([...earlier]) }, "proof");
+  const proving = new Set(proofs.flatMap(({ tests = [] }) => tests.map(({ key }) => key)));
+  const passing = withOutcome(observe.now, "passed");
+  const shallow = await shallowAmong(proofs, change);
+  const judge = { counts: countsGiven(shallow), waiting: new Set(passing.filter(({ key }) => proving.has(key))) };
+
+  const written = new Set([...plan.mutants, ...(proofs.length > 0 ? plan.spares : [])]);
+  const trials = new Trials(observe, change.new, passing, written, deadline);
+  const near = new Set([...filesOf(judge.waiting), ...nearFiles(change, observe.now, plan.mutants)]);
+  const verdicts = await verdictsOn(plan.mutants, trials, near, judge);
+  const hollow = await hollowProofs({ change, observe, trials, verdicts, judge, shallow });
+
+  // Further runs are worth their time only for a change that might need no person.
+  const noticed = plan.mutants.filter((mutant) => verdicts.of.get(mutant) === "noticed");
+  const isPlain = proofs.length === 0 && !earlier.some(isConcern) && noticed.length === plan.mutants.length;
+  const noticedByOldTests = async (version: Version, list: Mutant[]): Promise<boolean[]> => {
+    const old = new Trials(observe, version, withOutcome(observe.base, "passed"), new Set(list), deadline);
+    const found = await verdictsOn(list, old, nearFiles(change, observe.base, list), {
+      counts: () => true,
+      waiting: new Set(),
+    });
+    return list.map((mutant) => found.of.get(mutant) === "noticed");
+  };
+  const byOld =
+    isPlain && change.tests.length > 0
+      ? await noticedByOldTests(
+          change.oldTestsOnNewCode,
+          planMutants(before, await sourcesIn(change, change.oldTestsOnNewCode)).mutants,
+        )
+      : plan.mutants.map((mutant) => verdicts.noticedBy.get(mutant)?.some((test) => passes(observe.base, test)));
+  // A removed statement that the old tests noticed has been made up for, since they still pass.
+  const removed = planRemoved(before, after);
+  const isMadeUpFor = isPlain ? await noticedByOldTests(change.old, removed.mutants) : [];
+  const lost = [...removed.mutants.filter((_, index) => !isMadeUpFor[index]), ...removed.unbreakable];
+
+  const unjudged = [
+    ...unreadable(change, [...before, ...after]),
+    ...byFile(
+      [...plan.unbreakable, ...plan.mutants.filter((mutant) => verdicts.of.get(mutant) === "unbroken")],
+      (count) => `${counted(count, "changed statement")} with nothing to break`,
+    ),
+    ...byFile(
+      isPlain ? lost.map(({ file }) => ({ file })) : [],
+      (count) => `${counted(count, "removed statement")}, which no test was seen to cover`,
+    ),
+    ...byFile(reboundImports(before, after), () => "a name now comes from another module"),
+  ];
+  return [
+    ...hollow,
+    ...plan.mutants
+      .toSorted((a, b) => a.file.localeCompare(b.file) || a.line - b.line)
+      .flatMap((mutant) => findingOn(mutant, verdicts.of.get(mutant), byOld[plan.mutants.indexOf(mutant)] === true)),
+    ...unjudged,
+  ];
+};
+
+async function sourcesIn(change: Change, version: Version): Promise<Source[]> {
+  const texts = change.textsIn(
+    version,
+    change.code.map(({ path }) => path),
+  );
+  const sources = await Promise.all(
+    change.code.map(({ path, before, after }, index) => {
+      const text = version === change.old ? before : version === change.new ? after : after && texts[index];
+      return text === undefined ? undefined : parse(path, text);
+    }),
+  );
+  return sources.filter((source) => source !== undefined);
+}
+
+/** The test files that changed with the code, or are named after it. */
+function nearFiles(change: Change, results: Results, list: Mutant[]): Set<string> {
+  const stem = (path: string): string =>
+    posix
+      .basename(path)
+      .replace(/\..*|^test_?|_?tests?(?=\.)/gi, "")
+      .replace(/^_+/, "")
+      .toLowerCase();
+  const files = [...filesOf(withOutcome(results, "passed"))];
+  const stems = new Set(list.map(({ file }) => stem(file)));
+  const changed = files.filter((file) => change.tests.some(({ path }) => path === file));
+  return new Set(
+    files.length <= 2 ? files : changed.length > 0 ? changed : files.filter((file) => stems.has(stem(file))),
+  );
+}
+
+const WHEN: Record<Mutant["how"], string> = {
+  negate: "this condition is negated",
+  true: "the new part of this condition is left out",
+  false: "this condition, or its new part, is never true",
+  wrong: "this gives a wrong value",
+  replace: "this gives a wrong value",
+  restore: "this edit is undone",
+  skip: "this is skipped",
+  return: "this gives a wrong value",
+  reach: "this is skipped",
+};
+
+function findingOn({ file, line, how }: Mutant, verdict: Verdict | undefined, isByOldTests: boolean): Finding[] {
+  const about = (kind: string, note: string): Finding => ({ kind, item: file, note, file, line });
+  if (verdict === "unbroken") return [];
+  if (verdict === "noticed") return [about(isByOldTests ? "noticed_before" : "noticed", "")];
+  if (verdict === "missed") return [about("untested", `no test fails when ${WHEN[how]}`)];
+  return [verdict === "unreached" ? about("untested", "no test runs this") : about("not_tried", "")];
+}
+
+function unreadable({ files, code }: Change, sources: Source[]): Finding[] {
+  const about = (file: string, note: string): Finding => ({ kind: "unjudged", item: file, note, file });
+  return [
+    ...files.filter(({ side }) => side === "packages").map(({ path }) => about(path, "it changes the packages")),
+    ...code.flatMap(({ path, from, to }) => {
+      const own = sources.filter((source) => source.path === path);
+      if (own.length < Number(from !== null) + Number(to !== null))
+        return about(path, "it is not code that tgp can read");
+      if (own.some(({ errors }) => errors.length > 0)) return about(path, "tgp cannot parse all of it");
+      return from && to && from.mode !== to.mode ? about(path, "its mode changed") : [];
+    }),
+  ];
+}
+
+function byFile(places: { file: string; line?: number }[], note: (count: number) => string): Finding[] {
+  return [...grouped(places, ({ file }) => file)].map(([file, own]) => ({
+    kind: "unjudged",
+    item: file,
+    note: note(own.length),
+    file,
+    line: own[0]?.line,
+  }));
+}

@@ -1,0 +1,135 @@
+// A proof must notice wrong code. That it fails on the old code may show no more than that a name is new.
+import { posix } from "node:path";
+import { grouped } from "../../run/maps.ts";
+import { listed } from "../../run/text.ts";
+import type { Change } from "../change/change.ts";
+import { lacksSomething } from "../checks/old-code.ts";
+import type { Observe } from "../observe.ts";
+import type { Finding } from "../report.ts";
+import { filesOf, type How, passes, placeOf, type Test } from "../results.ts";
+import { assertionsIn, assertsValue } from "../syntax/assertions.ts";
+import { declaredTests, findTest } from "../syntax/declared-tests.ts";
+import { isSwitched, type Mutant } from "../syntax/mutants.ts";
+import { grammarOf, parse } from "../syntax/parse.ts";
+import { sameCode } from "../syntax/shape.ts";
+import type { Trials } from "./trials.ts";
+import type { Judge, Verdicts } from "./verdicts.ts";
+
+/** The proofs that assert no value, unless what they show is that a crash is gone. */
+export async function shallowAmong(proofs: Finding[], change: Change): Promise<Set<string>> {
+  const doubted = proofs.flatMap(({ tests = [], how = "assertion", output = "" }) =>
+    tests.filter((test) => {
+      // An error in the test's own lines, such as a method that is missing, is no crash of the code.
+      const isOwn = /^\s+at .*/m.exec(output)?.[0].includes(posix.basename(test.file));
+      return how === "assertion" || isOwn || lacksSomething(test, { outcome: "failed", how, message: output });
+    }),
+  );
+  const shallow = new Set<string>();
+  for (const [file, tests] of grouped(doubted, (test) => test.file)) {
+    const source = await parse(file, change.textsIn(change.new, [file])[0] ?? "");
+    const assertions = source ? assertionsIn(source).filter(({ form }) => form !== "case") : [];
+    for (const test of tests) {
+      const node = source && findTest(declaredTests(source), test.titles)?.node;
+      const own = assertions.filter((each) => node && node.start <= each.node.start && each.node.end <= node.end);
+      if (node && !own.some((each) => each.form === "helper" || assertsValue(each))) shallow.add(test.key);
+    }
+  }
+  return shallow;
+}
+
+/** Any test fails when the code throws. One that asserts no value must do more than that. */
+export const countsGiven =
+  (shallow: ReadonlySet<string>): Judge["counts"] =>
+  ({ key }: Test, how: How) =>
+    how === "assertion" || !shallow.has(key);
+
+const ADVICE = "A proof must call the changed code, and assert on what that does";
+
+/** Takes back the proofs in `judge.waiting`, unless a last try with every other way to break the code shows their worth. */
+export async function hollowProofs({
+  change,
+  observe,
+  trials,
+  verdicts,
+  judge,
+  shallow,
+}: {
+  change: Change;
+  observe: Observe;
+  trials: Trials;
+  verdicts: Verdicts;
+  judge: Judge;
+  shallow: ReadonlySet<string>;
+}): Promise<Finding[]> {
+  const refusal = (tests: Test[], why: string): Finding[] =>
+    tests.length > 0
+      ? [
+          {
+            kind: "no_proof",
+            item: "proof",
+            note: `${listed(tests.map(placeOf), 3)} fails on the old code, but ${why}. ${ADVICE}`,
+            tests,
+          },
+        ]
+      : [];
+  let waiting = [...judge.waiting];
+  if (waiting.length === 0) return [];
+  if (await isSameCode(change)) return refusal(waiting, "the code differs only in comments or formatting");
+
+  const isUntried = (mutant: Mutant): boolean => !verdicts.noticedBy.has(mutant) && mutant.how !== "reach";
+  const untried = [...trials.written].filter((mutant) => isUntried(mutant) && (isSwitched(mutant) || !trials.hasHeard));
+  if (![...trials.written].some(({ how }) => how !== "reach")) {
+    return refusal(
+      waiting.filter(({ key }) => shallow.has(key) && change.code.every(({ path }) => grammarOf(path))),
+      "it asserts no value",
+    );
+  }
+  const order = { files: filesOf(waiting), isNeeded: true };
+  const [control] = await trials.control(order);
+  // Where the mutants do not build, there is no wrong code for a proof to notice.
+  if (!control || control.unseen.size > 0 || [...control.failed.values()].includes("did_not_load")) return [];
+  const brittle = waiting.filter((test) => control.failed.has(test));
+  if (control.failed.size > 3 && !trials.hasHeard) return [];
+  waiting = waiting.filter((test) => !brittle.includes(test));
+
+  const on = untried.filter(
+    (mutant) => trials.written.has(mutant) && (!trials.hasHeard || control.reached.has(mutant.id)),
+  );
+  const outcome = waiting.length > 0 && on.length > 0 ? await trials.run(on, order) : undefined;
+  const isCleared = (test: Test): boolean => {
+    const how = outcome?.failed.get(test);
+    return how ? judge.counts(test, how) : outcome?.unseen.has(test) === true;
+  };
+  // A test that ran the change, in which no mutant could change a thing, had nothing to notice.
+  const isUnbreakable = [...trials.written].some(
+    (mutant) => verdicts.of.get(mutant) === "unbroken" && control.reached.has(mutant.id),
+  );
+  waiting = waiting.filter((test) => !isCleared(test) && !(isUnbreakable && !shallow.has(test.key)));
+  waiting = await withoutProofsOfOtherFiles(waiting, change, observe);
+  const why =
+    control.reached.size === 0
+      ? "it runs none of the changed statements"
+      : "it still passes when each changed statement gives a wrong result";
+  return [
+    ...refusal(waiting, why),
+    ...refusal(brittle, "it also fails when the code is only reworded, so it checks the text of the source"),
+  ];
+}
+
+async function isSameCode({ code }: Change): Promise<boolean> {
+  for (const { path, before, after } of code) {
+    if (before === undefined || after === undefined || !grammarOf(path) || !(await sameCode(path, before, after)))
+      return false;
+  }
+  return true;
+}
+
+/** A test may prove a change to data, or to a language in which tgp makes no mutants. */
+async function withoutProofsOfOtherFiles(tests: Test[], change: Change, observe: Observe): Promise<Test[]> {
+  const others = change.code.filter(({ path }) => !grammarOf(path));
+  if (tests.length === 0 || others.length === 0) return tests;
+  const edits = new Map(others.map(({ path, before = "" }) => [path, before]));
+  const what = "the new code, with its other files as they were";
+  const results = await observe.trial({ version: change.new, what, edits, files: filesOf(tests) });
+  return tests.filter((test) => passes(results, test));
+}

@@ -1,0 +1,136 @@
+// Runs tests with mutants switched on, within a time budget.
+import { elapsed } from "../../system/clock.ts";
+import type { Version } from "../change/change.ts";
+import type { Observe } from "../observe.ts";
+import { type How, messageOf, type Results, seenIn, type Test } from "../results.ts";
+import { isSwitched, type Mutant, mutatedFiles } from "../syntax/mutants.ts";
+
+/** What one run showed of the tests that pass without mutants. */
+export interface Outcome {
+  failed: Map<Test, How>;
+  /** They have no result, or were stopped before it was clear that they hang. */
+  unseen: Set<Test>;
+  /** The mutants whose statements ran, and those that were on and made a difference there. */
+  reached: Set<number>;
+  applied: Set<number>;
+  /** Why tests did not load. */
+  messages: string[];
+}
+
+export interface Order {
+  files: ReadonlySet<string>;
+  /** One failure is enough. */
+  bails?: boolean;
+  /** It is run even when the time is up. */
+  isNeeded?: boolean;
+}
+
+/** A run with a mutant hangs once it takes this many times as long as without, and at least this long. */
+const HANG = { times: 5, leastMs: 5000 };
+
+export class Trials {
+  /** Whether a switch has ever been heard from. It is not where tests run without tgp's environment or its files. */
+  hasHeard = false;
+  private readonly took = new Map<string, number>();
+
+  /** `written` are all the mutants that stand in the files. Those that do not build are taken out of it. */
+  constructor(
+    private readonly observe: Observe,
+    private readonly version: Version,
+    readonly tests: Test[],
+    readonly written: Set<Mutant>,
+    private readonly deadline: number,
+  ) {}
+
+  /** Runs the tests with every switch off, and then with each of `next` on, where the runner can do so in one start. */
+  async control(order: Order, next: Mutant[] = []): Promise<[Outcome | undefined, Map<Mutant, Outcome>]> {
+    for (let turn = 0; ; turn++) {
+      const rounds = next.filter((mutant) => isSwitched(mutant) && this.written.has(mutant));
+      const [control, ...later] = await this.start([], order, rounds);
+      const blamed = [...this.written].filter((mutant) => control?.messages.some((text) => blames(text, mutant)));
+      // The copy may lack a build. If so, this prepares it, and the cross-check starts again.
+      if (blamed.length === 0 && control?.messages.some(Boolean)) await this.observe.on(this.version, order.files);
+      if (blamed.length === 0 || turn === 3) {
+        return [control, new Map(rounds.flatMap((mutant, index) => (later[index] ? [[mutant, later[index]]] : [])))];
+      }
+      for (const mutant of blamed) this.written.delete(mutant);
+    }
+  }
+
+  /** Whether the tests in the copy run its code at all, and not some other copy or an old build of it. */
+  async areOfOwnCode(): Promise<boolean> {
+    return this.hasHeard || (await this.observe.runsOwnCode(new Set()));
+  }
+
+  /** Nothing where the time is up. */
+  async run(on: Mutant[], order: Order): Promise<Outcome | undefined> {
+    return (await this.start(on, order, []))[0];
+  }
+
+  private async start(
+    on: Mutant[],
+    { files, bails, isNeeded }: Order,
+    rounds: Mutant[],
+  ): Promise<(Outcome | undefined)[]> {
+    const tests = this.tests.filter(({ file }) => files.has(file));
+    const selection = [...files].sort().join("\n");
+    const usual = this.took.get(selection);
+    const left = this.deadline - elapsed();
+    const hangMs = Math.max(HANG.leastMs, HANG.times * (usual ?? this.observe.now.ms));
+    const fits = left > (usual ?? 0);
+    const totalMs = isNeeded
+      ? Math.max(hangMs, left)
+      : usual === undefined || rounds.length > 0
+        ? left
+        : Math.min(hangMs, left);
+    const all = await this.observe.switched({
+      version: this.version,
+      what:
+        on.length === 1
+          ? `a mutant of ${on[0]?.file}:${on[0]?.line}`
+          : on.length > 0
+            ? `${on.length} mutants at once`
+            : "the mutants, switched off",
+      edits: mutatedFiles([...this.written], on, this.hasHeard ? [] : on),
+      files,
+      bails,
+      limits: { totalMs, ...(rounds.length > 0 ? { silentMs: hangMs } : {}) },
+      on: on.map(({ id }) => id),
+      rounds: rounds.map(({ id }) => id),
+      isOnlyKept: !fits && !isNeeded,
+      tests,
+    });
+    if (on.length === 0 && all[0]) this.took.set(selection, all[0].results.ms);
+    return all.map((tried, round) => {
+      if (!tried) return undefined;
+      const ids = (lines: string[]): Set<number> => new Set(lines.map(Number));
+      const [reached, applied] = [ids(tried.noted), ids(tried.noted.filter((line) => line.startsWith("+")))];
+      for (const { id } of round === 0 ? on.filter((mutant) => !isSwitched(mutant)) : []) applied.add(id);
+      this.hasHeard ||= reached.size > 0;
+      return { ...sorted(tests, tried.results, on.length > 0 && totalMs >= hangMs), reached, applied };
+    });
+  }
+}
+
+function sorted(tests: Test[], results: Results, believesHangs: boolean): Omit<Outcome, "reached" | "applied"> {
+  const [failed, unseen, messages] = [new Map<Test, How>(), new Set<Test>(), new Set<string>()];
+  for (const test of tests) {
+    const seen = seenIn(results, test);
+    if (seen.outcome === "passed") continue;
+    if (seen.outcome === "failed" && (seen.how !== "timed_out" || believesHangs)) failed.set(test, seen.how);
+    else unseen.add(test);
+    if (seen.outcome !== "failed" || seen.how === "did_not_load") messages.add(messageOf(seen) ?? "");
+  }
+  return { failed, unseen, messages: [...messages] };
+}
+
+/** Whether a compiler's message names a line that the mutant is written into. */
+function blames(message: string, { file, edit }: Mutant): boolean {
+  if (!Array.isArray(edit)) return false;
+  const [, { line, endLine }] = edit;
+  const places = message.split(file.replace(/^.*\//, "")).slice(1);
+  return places.some((rest) => {
+    const named = Number(/^[:([]+(\d+)/.exec(rest)?.[1]);
+    return named === line || named === endLine;
+  });
+}
