@@ -32,6 +32,8 @@ export interface Request extends Project {
   proof: "none" | "bug" | "feature";
   /** What has changed since a test reproduced the bug, if one did. */
   fix?: Difference[];
+  /** The time for mutants, in place of the default. With 0, none is tried, and every proof stands. */
+  mutantsS?: number;
   /** Nothing that an earlier call kept is believed. */
   afresh?: boolean;
   /** Only the broken tests and the concerns are wanted, as the same files have just been judged. */

@@ -20,7 +20,7 @@ import { counted, indented, listed, shortened } from "../run/text.ts";
 import { failed, passed, Unverified } from "./evidence.ts";
 import type { ChangedPath, ChangeEvidence, Evidence, GateContext } from "./gate.ts";
 
-export interface TestsKeys extends Pick<Request, "command" | "proof"> {
+export interface TestsKeys extends Pick<Request, "command" | "proof" | "mutantsS"> {
   expectsFailure: boolean;
   sinceStage: boolean;
 }

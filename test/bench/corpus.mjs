@@ -49,7 +49,7 @@ class Clone {
 
   /** tgp is not told the command, and the clone has no config. */
   prove() {
-    const { stdout, ms } = this.run(process.execPath, TGP, "prove", "--base", "HEAD~1", "--no-mutants", "--json");
+    const { stdout, ms } = this.run(process.execPath, TGP, "prove", "--base", "HEAD~1", "--mutants=0", "--json");
     return { report: JSON.parse(stdout), ms };
   }
 

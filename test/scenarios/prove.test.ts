@@ -23,7 +23,7 @@ test("prove needs no config, and exits 3 on a concern, in each format", () => {
   const job = { GITHUB_STEP_SUMMARY: `${repo.box.dir}/summary`, GITHUB_OUTPUT: `${repo.box.dir}/output` };
   const { code, stdout } = repo.with(job).tgp("prove", "--format", "github", "--command", "node --test");
   expect(code).toBe(3);
-  expect(stdout).toContain("concern test/slug.test.js > lowers the case: passed before");
+  expect(stdout).toContain("concern test/slug.test.js:4 > lowers the case: passed before");
   expect(stdout).toMatch(/^::error file=test\/slug.test.js,line=4,title=tgp concern::.*'AB' == 'ab'/m);
   expect(repo.in("..").read("summary")).toContain("## ❌ tgp: 1 concern for a person");
   expect(repo.in("..").read("output")).toContain("ok=false");
@@ -95,6 +95,9 @@ test("--rerun fails on a concern that the agent's machine kept quiet about, and 
     return { run, reply: repo.write(WEAKENED).with(env).done(run, "work").json };
   };
   const quiet = worked("quiet", { QUIET: "1" });
+  // The text shows that an assertion changed. Only a run shows that its old form fails.
+  expect(quiet.reply.concerns).toMatchObject([{ kind: "assertion_changed" }]);
+  repo.tgp("approve", quiet.run, "work", "--yes");
   repo.commit(`Work\n\nTgp-Run: ${quiet.run}`);
   expect(repo.tgp("verify").code).toBe(0);
   expect(repo.tgp("verify", "--rerun").json.problems).toMatchObject([

@@ -60,6 +60,20 @@ export function proveJsonSchema({ isStrict = false } = {}) {
       }),
     ),
     test_files: list("The changed files that were taken as tests."),
+    untested: list(
+      "The changed lines that were broken on purpose, and that no test noticed.",
+      object({ file: text("From the repository's root."), line: integer("From 1."), note: text("What was tried.") }),
+    ),
+    unjudged: list(
+      "Changed code that tgp cannot read or break.",
+      object({ file: text("From the repository's root."), note: text("Why.") }),
+    ),
+    statements: object({
+      noticed: integer("The changed statements in which a test notices a mistake."),
+      untested: integer("Those in which none does."),
+      not_tried: integer("Those whose mutant did not build, or was not reached in time."),
+      by_old_tests: integer("Of those that are noticed, how many by tests from before the change."),
+    }),
     not_run: list("Those of them that declare tests, and that the command did not run."),
     passed: integer("How many tests pass on the new code."),
     runner: {

@@ -62,6 +62,7 @@ export interface Input {
   fail_on?: "concern" | "broken";
   command?: string;
   timeout?: number;
+  mutants?: number;
   /** The text of a file that holds the CI job's token. */
   token?: string;
   fetch?: string | boolean;

@@ -69,6 +69,7 @@ export async function prove(caller: Caller, input: Input): Promise<ProveReport> 
           },
           proof: input.require_proof ? "feature" : "none",
           command: { run, timeoutS: input.timeout ?? TESTS_TIMEOUT_S },
+          mutantsS: input.mutants,
           env: without(env, REPOSITORY_VARIABLES),
           afresh: ci !== undefined,
           // A file that the tests leave behind changes none of their results.

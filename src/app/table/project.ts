@@ -41,6 +41,12 @@ export const PROJECT: Row[] = [
         cli: "--timeout <seconds>",
         help: "for each run of the tests; by default 1800",
       },
+      {
+        name: "mutants",
+        kind: "number",
+        cli: "--mutants <seconds>",
+        help: "for breaking changed lines; by default 30, or one run of the tests if that is longer. 0 turns it off",
+      },
       text("fetch", "--fetch [remote]", "first fetch the history that is needed"),
       format,
     ],

@@ -35,6 +35,7 @@ export interface ChangedFile extends Texts {
 export interface Change {
   proof: Request["proof"];
   concernsOnly: boolean;
+  mutantsS: Request["mutantsS"];
   files: ChangedFile[];
   /** The changes to each side. A file that holds both can be in both. */
   code: ChangedFile[];
@@ -135,6 +136,7 @@ export async function changeOf(request: Request, differences: Difference[], runs
     ...{
       proof: request.proof,
       concernsOnly: request.concernsOnly === true,
+      mutantsS: request.mutantsS,
       files,
       code,
       tests,

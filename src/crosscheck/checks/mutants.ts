@@ -19,9 +19,15 @@ const LEAST_BUDGET_MS = 30_000;
 export const mutants: Check = async (change, observe, earlier) => {
   // A broken test comes first, and the change will be judged again once it is mended.
   if (change.concernsOnly || earlier.some(({ kind }) => kind === "broken")) return [];
-  const deadline = elapsed() + Math.max(LEAST_BUDGET_MS, observe.now.ms);
+  const budgetMs = change.mutantsS === undefined ? Math.max(LEAST_BUDGET_MS, observe.now.ms) : change.mutantsS * 1000;
+  const deadline = elapsed() + budgetMs;
   const [before, after] = [await sourcesIn(change, change.old), await sourcesIn(change, change.new)];
   const plan = planMutants(before, after);
+  if (budgetMs <= 0)
+    return [
+      ...plan.mutants.flatMap((mutant) => findingOn(mutant, "not_tried", false)),
+      ...unreadable(change, [...before, ...after]),
+    ];
   const proofs = ofKind({ findings: settled([...earlier]) }, "proof");
   const proving = new Set(proofs.flatMap(({ tests = [] }) => tests.map(({ key }) => key)));
   const passing = withOutcome(observe.now, "passed");

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { commandKeys, scriptKeys } from "../command-keys.ts";
 import { defineGate } from "../gate.ts";
-import { numberOf, optional, text } from "../keys.ts";
+import { numberOf, optional, seconds, text } from "../keys.ts";
 
 export const TESTS_TIMEOUT_S = 1800;
 
@@ -28,6 +28,10 @@ export const tests = defineGate({
           z.enum(["pass", "fail"]),
           "With `fail` it only asks that a new or changed test loads and fails on the old code, and is not held. Default: `pass`.",
         ),
+        mutants_s: optional(
+          seconds(),
+          "The time for [breaking changed lines](untested.md). Default: 30, or one run of the tests if that is longer. 0 turns it off.",
+        ),
         timeout_s: commandKeys(TESTS_TIMEOUT_S).timeout_s,
       })
       .check(
@@ -42,11 +46,17 @@ export const tests = defineGate({
   holds: ({ expect }) => expect !== "fail",
   label: ({ expect, proof }) =>
     expect === "fail" ? "a new test fails on the old code" : (LABELS.get(String(proof)) ?? "no test breaks"),
-  check: async ({ run = "", shell, proof = "none", since, expect, timeout_s }, context) => {
+  check: async ({ run = "", shell, proof = "none", since, expect, mutants_s, timeout_s }, context) => {
     const { checkTestsGate } = await import("../tests-gate.ts");
     const command = { run, shell, timeoutS: numberOf(timeout_s, TESTS_TIMEOUT_S) };
     return checkTestsGate(
-      { command, proof, expectsFailure: expect === "fail", sinceStage: since === "stage" },
+      {
+        command,
+        proof,
+        mutantsS: mutants_s === undefined ? undefined : numberOf(mutants_s, 0),
+        expectsFailure: expect === "fail",
+        sinceStage: since === "stage",
+      },
       context,
     );
   },
