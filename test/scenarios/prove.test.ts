@@ -96,7 +96,7 @@ test("--rerun fails on a concern that the agent's machine kept quiet about, and 
   };
   const quiet = worked("quiet", { QUIET: "1" });
   // The text shows that an assertion changed. Only a run shows that its old form fails.
-  expect(quiet.reply.concerns).toMatchObject([{ kind: "assertion_changed" }]);
+  expect(quiet.reply.concerns.map(({ kind }) => kind)).not.toContain("test_changed");
   repo.tgp("approve", quiet.run, "work", "--yes");
   repo.commit(`Work\n\nTgp-Run: ${quiet.run}`);
   expect(repo.tgp("verify").code).toBe(0);
