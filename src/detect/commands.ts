@@ -1,5 +1,5 @@
 // Finds how a project is tested, linted, installed and built, from its files alone. Nothing is run.
-import type { Candidate, Found } from "./found.ts";
+import { type Candidate, type Found, joined } from "./found.ts";
 import { cmake, go, java, php, ruby, rust } from "./languages.ts";
 import { make } from "./make.ts";
 import { node } from "./node.ts";
@@ -64,11 +64,6 @@ function firstForms(parts: string[][]): string[] {
 /** Each part's first form, and then each other form in its place. None leaves a part out: its tests would go unseen. */
 function wholeCommands(parts: Candidate[][]): Candidate[] {
   const firsts = parts.flatMap((forms) => forms.slice(0, 1));
-  const joined = parts.flatMap((forms, place) =>
-    forms.map((form) => {
-      const chosen = firsts.map((first, index) => (index === place ? form : first));
-      return { run: chosen.map(({ run }) => run).join(" && "), from: chosen.map(({ from }) => from).join(" and ") };
-    }),
-  );
-  return joined.filter(({ run }, index) => joined.findIndex((other) => other.run === run) === index);
+  const commands = parts.flatMap((forms, place) => forms.map((form) => joined(firsts.with(place, form))));
+  return commands.filter(({ run }, index) => commands.findIndex((other) => other.run === run) === index);
 }

@@ -25,3 +25,8 @@ export interface Found {
 export function candidates(from: string, ...commands: (string | false | undefined)[]): Candidate[] {
   return commands.flatMap((run) => (run ? [{ run, from }] : []));
 }
+
+/** One command that runs each of these in turn. */
+export function joined(parts: Candidate[]): Candidate {
+  return { run: parts.map(({ run }) => run).join(" && "), from: parts.map(({ from }) => from).join(" and ") };
+}

@@ -1,5 +1,5 @@
 import { ciSteps } from "./ci-steps.ts";
-import { type Candidate, candidates, type Found } from "./found.ts";
+import { type Candidate, candidates, type Found, joined } from "./found.ts";
 import type { ProjectFiles } from "./project-files.ts";
 
 export function go(files: ProjectFiles): Found {
@@ -56,21 +56,23 @@ export function ruby(files: ProjectFiles): Found {
   const hasMinitest = hasFiles("test", /(^|[\\/])(test_\w+|\w+_test)\.rb$/);
   const hasTask = /TestTask|\btask[ (]+(:test\b|test:|["']test["'])/.test(files.text("Rakefile"));
   const everyFile = `ruby -Ilib -Itest -e 'Dir["./test/**/{test_*,*_test}.rb"].each { |file| require file }'`;
-  const runners = [
-    ...candidates(
-      "the files in spec/",
-      hasFiles("spec", /_spec\.rb$/) && !/minitest/.test(files.text("spec/spec_helper.rb")) && "rspec",
-    ),
+  const hasRSpec = hasFiles("spec", /_spec\.rb$/) && !/minitest/.test(files.text("spec/spec_helper.rb"));
+  const minitest = [
     ...candidates("bin/rails", hasMinitest && files.has("bin/rails") && "bin/rails test"),
-    ...candidates("the Rakefile", hasTask && "rake test"),
+    ...candidates("the Rakefile", hasTask && (hasMinitest || !hasRSpec) && "rake test"),
     ...candidates("the files in test/", hasMinitest && everyFile),
   ];
-  if (!files.has("Gemfile") || runners.length === 0) return { tests: runners };
+  const rspec = candidates("the files in spec/", hasRSpec && "rspec");
+  // A project that has both suites runs both.
+  const suites = minitest.length > 0 ? minitest.map((form) => [...rspec, form]) : rspec.map((form) => [form]);
   // Bundler refuses to start while any gem is missing, even one that only builds the manual.
-  const tests = runners.flatMap(({ run, from }) =>
-    candidates(from, !run.startsWith("bin/") && `bundle exec ${run}`, run),
+  const prefixes = files.has("Gemfile") ? ["bundle exec ", ""] : [""];
+  const tests = suites.flatMap((parts) =>
+    prefixes.map((prefix) =>
+      joined(parts.map(({ run, from }) => ({ run: run.startsWith("bin/") ? run : `${prefix}${run}`, from }))),
+    ),
   );
-  return { tests, setup: "bundle install" };
+  return { tests, setup: files.has("Gemfile") && tests.length > 0 ? "bundle install" : undefined };
 }
 
 export function php(files: ProjectFiles): Found {

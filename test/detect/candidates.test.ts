@@ -77,6 +77,11 @@ describe.skipIf(WINDOWS)("the test commands, in order", () => {
     ],
     ["a Rakefile", { Gemfile: "", Rakefile: "Rake::TestTask.new" }, ["bundle exec rake test", "rake test"]],
     ["RSpec", { "spec/a/b_spec.rb": "" }, ["rspec"]],
+    [
+      "RSpec beside minitest",
+      { "spec/a_spec.rb": "", "test/a_test.rb": "", "bin/rails": "" },
+      ["rspec && bin/rails test", expect.stringMatching(/^rspec && ruby -Ilib/)],
+    ],
     ["PHPUnit", { "composer.json": "{}", "phpunit.xml.dist": "" }, ["vendor/bin/phpunit", "phpunit"]],
     ["a Maven wrapper", { "pom.xml": "", mvnw: "" }, ["./mvnw -B test", "mvn -B test"]],
     [
