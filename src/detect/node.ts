@@ -76,10 +76,16 @@ function isYarnClassic(files: ProjectFiles, manifest: Manifest): boolean {
 function installCommand(files: ProjectFiles, manifest: Manifest): string | undefined {
   if (!hasPackages(files, manifest)) return undefined;
   const manager = managerOf(files, manifest);
+  // A lock file that git ignores is in no new worktree, and in no CI job.
+  const ignored = files
+    .text(".gitignore")
+    .split("\n")
+    .map((line) => line.trim().replace(/^(\*\*)?\//, ""));
+  const hasLock = (...names: string[]): boolean => files.has(...names.filter((name) => !ignored.includes(name)));
   if (manager === "npm")
-    return files.has("package-lock.json", "npm-shrinkwrap.json") ? "npm ci" : "npm install --no-package-lock";
+    return hasLock("package-lock.json", "npm-shrinkwrap.json") ? "npm ci" : "npm install --no-package-lock";
   if (manager === "yarn" && !isYarnClassic(files, manifest)) return "yarn install --immutable";
-  if (files.has("pnpm-lock.yaml", ...LOCKS.yarn, ...LOCKS.bun)) return `${manager} install --frozen-lockfile`;
+  if (hasLock("pnpm-lock.yaml", ...LOCKS.yarn, ...LOCKS.bun)) return `${manager} install --frozen-lockfile`;
   return `${manager} install ${manager === "bun" ? "--no-save" : "--no-lockfile"}`;
 }
 
