@@ -8,6 +8,7 @@ import { automaticRecheck } from "../app/agent/submit.ts";
 import { refusalOf } from "../app/call/failures.ts";
 import { envelope, openRun } from "../app/call/open-run.ts";
 import { TgpError } from "../run/errors.ts";
+import { definitionOf } from "../run/rules/task-gates.ts";
 import type { RunState } from "../run/state.ts";
 import { hasWork } from "../run/steps/leases.ts";
 import type { Envelope } from "../run/views/envelope.ts";
@@ -61,6 +62,7 @@ class Driver {
   private readonly unlock: Unlock;
   private readonly monitor: Monitor;
   private readonly agentFor: TaskSetting["agentFor"];
+  private readonly lastAgent: string | undefined;
   private readonly warnings: string[] = [];
   private setting: TaskSetting | undefined;
 
@@ -72,6 +74,7 @@ class Driver {
     this.id = state.id;
     this.branch = ownBranch(plan.context.repo, state);
     const last = readActivity(plan.context.repo, this.id)?.own_agent;
+    this.lastAgent = last;
     this.agentFor = (choice) => (choice ? agentNamed(choice, plan.config) : plan.ownAgent(last));
     const worktree = findHome(plan, state);
     assertNotDriven(plan.context.repo, this.id, state.status === "open" ? worktree : undefined);
@@ -168,9 +171,7 @@ class Driver {
   private async claim(state: RunState): Promise<OrMoved<Envelope>> {
     // A run with nothing to do needs no worktree.
     if (this.branch && !hasWork(state)) return envelope(this.monitor.context, { state });
-    const runsByItself = state.tasks.some(({ id }) =>
-      state.workflow.stages[state.stage - 1]?.tasks.some((task) => task.auto && id.startsWith(task.id)),
-    );
+    const runsByItself = state.tasks.some((task) => definitionOf(state, task).auto);
     return withGates(await this.enter(), runsByItself ? state : undefined, undefined, (caller) =>
       next(caller, { run_id: this.id }),
     );
@@ -182,7 +183,10 @@ class Driver {
     const assignment = assignmentOf(context, state);
     const own = automaticReport(context, state) ?? automaticRecheck(context, state);
     if (own) return reportReply(setting, state, own.task, { kind: "report", result: own.report.result });
-    if (assignment) return workTask(setting, state, assignment);
+    if (assignment) {
+      await this.plan.assertAgentsReady(state.workflow, this.lastAgent);
+      return workTask(setting, state, assignment);
+    }
     // Other workers hold the open tasks.
     const isTaken = standing(state) === "work" && !state.tasks.some(({ status }) => status === "pending");
     if (isTaken) await this.monitor.during({ phase: "waiting" }, hasMovedFrom(state), idle);

@@ -6,7 +6,9 @@ import { assertNotDrivenAgent } from "../app/call/open-run.ts";
 import { localFolder } from "../git/repository.ts";
 import { findTrunk, type Trunk } from "../git/trunk.ts";
 import { type Login, logIn } from "../github/login.ts";
-import { TgpError } from "../run/errors.ts";
+import { orError, TgpError } from "../run/errors.ts";
+import { remembered } from "../run/maps.ts";
+import type { RunState } from "../run/state.ts";
 import type { Envelope } from "../run/views/envelope.ts";
 import type { Workflow } from "../run/workflow.ts";
 import { defaultRemote } from "../store/remote-runs.ts";
@@ -38,6 +40,7 @@ export class Plan {
   /** It goes over many runs. */
   readonly isBatch: boolean;
   private known?: { trunk: Trunk | undefined; remote: string | undefined };
+  private readonly readiness = new Map<string, Promise<void>>();
   private login?: Github;
   private firstStart?: Promise<boolean>;
 
@@ -96,6 +99,11 @@ export class Plan {
     return this.login;
   }
 
+  /** Logs in where the run has a pull request, or is to get one. Undefined where it needs none. */
+  githubFor({ publish, pull_request }: RunState): Github | TgpError | undefined {
+    return this.input.pr || publish || pull_request ? orError(() => this.github()) : undefined;
+  }
+
   /** New worktrees are made one by one until one has worked. Where the tests cannot run in it, no other is tried. */
   async afterFirstStart<Value>(start: (isFirst: boolean) => Promise<Value>): Promise<Value> {
     for (let tried: unknown; tried !== this.firstStart; ) {
@@ -124,7 +132,7 @@ export class Plan {
     const agents = [...choices].map((choice) => (choice ? agentNamed(choice, this.config) : this.ownAgent(last)));
     for (const agent of agents) {
       if (this.limits.cost && !agent.protocol.knowsCost) throw costUnknown(agent.label);
-      await assertReady(agent, { cwd: repo.root, env, signal });
+      await remembered(this.readiness, agent.label, () => assertReady(agent, { cwd: repo.root, env, signal }));
     }
   }
 

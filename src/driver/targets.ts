@@ -64,8 +64,10 @@ export async function assertStartable(plan: Plan, { workflow }: FoundWorkflow): 
 }
 
 async function resumed(plan: Plan, run: StoredRun): Promise<StoredRun> {
-  const { context, input } = plan;
   const { state } = run;
+  // First, so that not even the check of an agent's login is given the token.
+  plan.githubFor(state);
+  const { context, input } = plan;
   const branch = ownBranch(context.repo, state);
   if (input.pr && !branch) {
     throw new TgpError("USAGE", `Run ${state.id} has no branch of its own.`, "Leave --pr out, and push your branch.");
@@ -77,7 +79,7 @@ async function resumed(plan: Plan, run: StoredRun): Promise<StoredRun> {
 
   const feedback = storableText(context, input.note);
   if (!feedback) throw new TgpError("USAGE", "The note is empty.", "Say what the agent is to do.");
-  if (branch && hasLanded(plan, state, branch)) {
+  if (branch && (await hasLanded(plan, state))) {
     const hint = `For new work: tgp run ${state.workflow.id} --worktree --title "<title>"`;
     throw new TgpError("RUN_DONE", `The change of run ${state.id} is merged.`, hint);
   }

@@ -1,5 +1,4 @@
 // A pull request: opening it, keeping it current, and what its checks and reviewers say.
-import { stripVTControlCharacters } from "node:util";
 import * as z from "zod/mini";
 import { remembered } from "../run/maps.ts";
 import type { GithubApi } from "./api.ts";
@@ -84,9 +83,7 @@ export async function failedChecks(api: GithubApi, commit: string): Promise<Fail
 
 /** What follows a job's last error is its clean-up. */
 function upToError(log: string): string {
-  const lines = stripVTControlCharacters(log)
-    .replace(/^\uFEFF?\d{4}-\S+Z /gm, "")
-    .split(/\r?\n/);
+  const lines = log.replace(/^\uFEFF?\d{4}-\S+Z /gm, "").split(/\r?\n/);
   return lines.slice(0, lines.findLastIndex((line) => line.startsWith("##[error]")) + 1 || undefined).join("\n");
 }
 

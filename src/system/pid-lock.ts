@@ -1,7 +1,8 @@
 // A lock among the processes of one machine. A holder that was killed holds nothing.
-import { linkSync, rmSync, statSync, utimesSync } from "node:fs";
+import { mkdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { isAlive } from "./background.ts";
-import { errorCode, readIfThere, writeWhole } from "./files.ts";
+import { errorCode, readIfThere } from "./files.ts";
 
 export type Unlock = () => void;
 
@@ -25,26 +26,29 @@ export function holderOf(file: string): number | undefined {
   return pid > 0 && isAlive(pid) && Date.now() - touched < SILENT_MS ? pid : undefined;
 }
 
-/** By a link, so that nobody sees the file without its content. */
 function create(file: string): boolean {
-  const draft = `${file}.${process.pid}.new.tmp`;
-  writeWhole(draft, String(process.pid));
+  mkdirSync(dirname(file), { recursive: true });
   try {
-    linkSync(draft, file);
+    writeFileSync(file, String(process.pid), { flag: "wx" });
     return true;
   } catch (error) {
     if (errorCode(error) === "EEXIST") return false;
     throw error;
-  } finally {
-    rmSync(draft, { force: true });
   }
+}
+
+/** A file is empty for a moment while its holder makes it. */
+function isStale(file: string): boolean {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats) return false;
+  return stats.size === 0 ? Date.now() - stats.mtimeMs > TOUCH_MS : holderOf(file) === undefined;
 }
 
 /** Under a lock of its own, or a second process could remove the file that the first has just made. */
 function clearIfStale(file: string): boolean {
-  const unlock = holderOf(file) === undefined ? tryLock(`${file}.clear`) : undefined;
+  const unlock = isStale(file) ? tryLock(`${file}.clear`) : undefined;
   if (!unlock) return false;
-  if (readIfThere(file) !== undefined && holderOf(file) === undefined) rmSync(file, { force: true });
+  if (isStale(file)) rmSync(file, { force: true });
   unlock();
   return true;
 }

@@ -1,6 +1,6 @@
 // Which run a branch belongs to, for commands that are given none.
 import type { Repository } from "../git/repository.ts";
-import { findTrunk } from "../git/trunk.ts";
+import { findTrunk, resolveCommit } from "../git/trunk.ts";
 import { hasEnded, readCatalog } from "../store/catalog.ts";
 import { worktreeRuns } from "../store/local.ts";
 import { branchOfRun } from "../worktree/run-branch.ts";
@@ -17,6 +17,9 @@ export async function runOfBranch(
   const own = driven?.id ?? worktreeRuns(repo)?.find((id) => branchOfRun(repo, id) === branch);
   const isAtWork = runs.some((run) => run.id === current && !hasEnded(run) && !run.summary.branch);
   if (driven || isAtWork) return driven?.id ?? runs.find((run) => run.id === own && !hasEnded(run))?.id;
+  // A branch that has just been cut from the current run's has that run's files.
+  const noted = current && branchOfRun(repo, current);
+  if (!own && noted && resolveCommit(repo, `refs/heads/${noted}`) === resolveCommit(repo, "HEAD")) return undefined;
   const trunk = findTrunk(repo);
   if (!trunk || trunk.name === branch) return undefined;
   return runsNamed(repo, trunk.ref, "HEAD")[0] ?? own;

@@ -124,7 +124,11 @@ describe.skipIf(WINDOWS)("the install command", () => {
   test.each([
     ["no packages", npm({}), undefined],
     ["npm", { ...withPackages(), "package-lock.json": "" }, "npm ci"],
-    ["npm with a lock file that git ignores", { ...withPackages(), "package-lock.json": "", ".gitignore": "/package-lock.json\r\n" }, "npm install --no-package-lock"],
+    [
+      "npm with a lock file that git ignores",
+      { ...withPackages(), "package-lock.json": "", ".gitignore": "/package-lock.json\r\n" },
+      "npm install --no-package-lock",
+    ],
     ["npm with no lock file", withPackages(), "npm install --no-package-lock"],
     ["pnpm", { ...withPackages(), "pnpm-lock.yaml": "" }, "pnpm install --frozen-lockfile"],
     ["Yarn 1", { ...withPackages(), "yarn.lock": "" }, "yarn install --frozen-lockfile"],

@@ -33,7 +33,8 @@ test("a list is lines, Markdown, the JSON of gh, or a folder", async () => {
 test.each(
   [
     ['[{"title": "cut', "starts as JSON"],
-    ['[{"number": 1}]', "Entry 1 of the list is not an issue"],
+    ['[{"number": 1}]', "Entry 1 of the list needs"],
+    ['```json\n[{"title": "One"}]\n```', "other text around it"],
     ["## One\n##  \ntext", "Issue 2 of the list has no title"],
     ["O\0n\0e\0", "not UTF-8"],
     [" \n", "is empty"],

@@ -147,8 +147,11 @@ describe.skipIf(WINDOWS)("tend", () => {
     const { branch } = run("flow", "--worktree").json;
     repo.write({ "a.txt": "trunk\n" }).commit("Meanwhile");
     expect(repo.tgp("tend").json.runs[0].verified).toBe(true);
-    repo.git("merge", "-q", "--ff-only", branch);
-    expect([repo.read("a.txt"), repo.tgp("tend").json.runs]).toEqual(["both\n", []]);
+    repo.git("merge", "-q", "--squash", branch);
+    repo.commit("Squashed");
+    expect(repo.read("a.txt")).toBe("both\n");
+    repo.write({ "a.txt": "later\n" }).commit("It would conflict again");
+    expect(repo.tgp("tend").json.runs).toEqual([]);
   });
 });
 

@@ -8,6 +8,7 @@ import { latestEntries, runChange, sameEntry } from "../../run/change.ts";
 import { TgpError } from "../../run/errors.ts";
 import type { PathState } from "../../run/events.ts";
 import { lastMark, markAt, type RunState } from "../../run/state.ts";
+import { listed } from "../../run/text.ts";
 import { systemProgram } from "../../system/programs.ts";
 import { runsNamed } from "../../verify/range.ts";
 import { failureOf } from "./prepare.ts";
@@ -49,6 +50,11 @@ export function needsCommit(worktree: Repository, state: RunState): boolean {
 /** Commits the run's change and nothing else, with the user's hooks. It also ends a merge that a repair began. */
 export async function commitChange(context: Context, state: RunState, branch: string): Promise<void> {
   const { repo } = context;
+  const unresolved = unresolvedFiles(repo);
+  if (unresolved.length > 0) {
+    const hint = `To have its agent resolve them: tgp run ${state.id} --note "Resolve the conflict"`;
+    throw new TgpError("WORKTREE_NOT_READY", `Conflict markers are left in ${listed(unresolved)}.`, hint);
+  }
   const input = editedPaths(state).map(({ path }) => `${path}\0`);
   repo.text(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input: input.join("") });
   const isMerge = isMerging(repo);

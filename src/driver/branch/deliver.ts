@@ -4,7 +4,7 @@ import { madeAndIgnored } from "../../app/project/worktree-files.ts";
 import { isOwnWorktree, removeIfClean } from "../../app/project/worktrees.ts";
 import type { Repository } from "../../git/repository.ts";
 import { runChange } from "../../run/change.ts";
-import { orError, TgpError } from "../../run/errors.ts";
+import { TgpError } from "../../run/errors.ts";
 import type { RunState } from "../../run/state.ts";
 import { listed } from "../../run/text.ts";
 import type { Envelope } from "../../run/views/envelope.ts";
@@ -47,7 +47,7 @@ export class Delivery {
     private readonly steps?: DriverSteps,
   ) {
     this.id = state.id;
-    const login = plan.input.pr || state.publish || state.pull_request ? orError(() => plan.github()) : undefined;
+    const login = plan.githubFor(state);
     if (login instanceof TgpError)
       warnings.push(`Its pull request is not kept current. ${login.message} ${login.hint}`);
     this.publishes = login !== undefined && !(login instanceof TgpError);

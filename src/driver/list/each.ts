@@ -65,16 +65,16 @@ async function driveIssue(
   return driveInList(plan, find).finally(() => unlock?.());
 }
 
-function targetFor(plan: Plan, run: StoredRun): Target {
-  const why = whyLeft(plan, run.state);
+async function targetFor(plan: Plan, run: StoredRun): Promise<Target> {
+  const why = await whyLeft(plan, run.state);
   return why ? { instead: outcomeOf(plan, run, { left: why }) } : { run };
 }
 
-function whyLeft(plan: Plan, state: RunState): string | undefined {
+async function whyLeft(plan: Plan, state: RunState): Promise<string | undefined> {
   const { repo } = plan.context;
   if (state.status === "aborted") return "aborted earlier";
   const branch = ownBranch(repo, state);
-  if (hasLanded(plan, state, branch)) return "merged";
+  if (await hasLanded(plan, state)) return "merged";
   return branch && localTip(repo, branch) ? undefined : "worked elsewhere";
 }
 

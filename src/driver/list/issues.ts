@@ -47,6 +47,10 @@ async function issuesIn(text: string): Promise<Issue[]> {
   const parse = /^ {0,3}##[ \t]/m.test(text) ? await markdownParser() : undefined;
   const sections = parse ? sectionsOf(text, parse) : [];
   if (parse && sections.length > 0) return cleaned(sections, parse);
+  // Each of its lines would otherwise start an agent.
+  if (/"title"\s*:\s*"/.test(text) && text.split("\n").some((line) => isJson(line) || /^\s*"title"/.test(line))) {
+    throw new TgpError("USAGE", "The list has JSON with other text around it.", GH_HINT);
+  }
   return text.split("\n").flatMap((line) => (line.trim() === "" ? [] : { title: line, body: "" }));
 }
 
@@ -60,7 +64,11 @@ function ofJson(text: string): Issue[] {
   return [value].flat().map((entry, index) => {
     const { data } = fromGh.safeParse(entry);
     if (data) return { ...data, body: data.body ?? "" };
-    throw new TgpError("USAGE", `Entry ${index + 1} of the list is not an issue with a title.`, GH_HINT);
+    throw new TgpError(
+      "USAGE",
+      `Entry ${index + 1} of the list needs a "title" that is text, and its "number" must be a whole number.`,
+      GH_HINT,
+    );
   });
 }
 

@@ -1,17 +1,21 @@
-import { isAncestor } from "../../git/trunk.ts";
-import { runChange } from "../../run/change.ts";
-import { markAt, type RunState } from "../../run/state.ts";
-import { runsNamed } from "../../verify/range.ts";
-import { holdsChange } from "../branch/commit.ts";
-import { localTip } from "../branch/names.ts";
+import { findMerges } from "../../app/reading/merges.ts";
+import type { RunState } from "../../run/state.ts";
+import { readTallies } from "../../store/tally-index.ts";
 import type { Plan } from "../plan.ts";
 
-/** Whether a finished run's change is on the trunk, by a merge, a squash or a rebase. */
-export function hasLanded({ context: { repo }, trunk }: Plan, state: RunState, branch: string | undefined): boolean {
-  if (!trunk || state.status !== "done" || runChange(state.marks).length === 0) return false;
-  const start = markAt(state.marks, 0).head;
-  const tip = branch && localTip(repo, branch);
-  if (tip && tip !== start && isAncestor(repo, tip, trunk.ref)) return true;
-  if (holdsChange(repo, state, trunk.ref)) return true;
-  return start !== null && isAncestor(repo, start, trunk.ref) && runsNamed(repo, start, trunk.ref).includes(state.id);
+const known = new WeakMap<Plan, Promise<Set<string>>>();
+
+/** Whether a finished run's change is on the trunk, by a merge, a squash or a rebase. One call searches once. */
+export async function hasLanded(plan: Plan, { id, status }: RunState): Promise<boolean> {
+  if (status !== "done") return false;
+  const landed = known.get(plan) ?? landedRuns(plan);
+  known.set(plan, landed);
+  return (await landed).has(id);
+}
+
+async function landedRuns({ context: { repo }, trunk }: Plan): Promise<Set<string>> {
+  if (!trunk) return new Set();
+  const finished = (await readTallies(repo)).runs.filter(({ change }) => change !== undefined);
+  const mergeOf = await findMerges(repo, trunk.ref, finished);
+  return new Set(finished.filter(mergeOf).map(({ id }) => id));
 }

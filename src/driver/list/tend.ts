@@ -1,6 +1,7 @@
 // `tgp tend`: goes over every open driven branch.
 import { openPullNumbers, readPull } from "../../github/pulls.ts";
 import { awaitOrError, TgpError } from "../../run/errors.ts";
+import { isExpired } from "../../run/steps/leases.ts";
 import { type CatalogEntry, readCatalog, readCatalogOf } from "../../store/catalog.ts";
 import { fetchRuns } from "../../store/remote-runs.ts";
 import { loadRun } from "../../store/runs.ts";
@@ -9,6 +10,7 @@ import { tidy } from "../branch/deliver.ts";
 import { findHome } from "../branch/home.ts";
 import { localTip } from "../branch/names.ts";
 import { fetchedTip } from "../branch/remote.ts";
+import { outcomeOf } from "../driven.ts";
 import { driveInList, type Target } from "../driver.ts";
 import type { Plan } from "../plan.ts";
 import { type Batch, batchOf } from "./batch.ts";
@@ -58,8 +60,12 @@ async function takeNews(plan: Plan): Promise<Set<string>> {
 async function targetOf(plan: Plan, id: string): Promise<Target> {
   const run = await loadRun(plan.context.repo, id);
   const { state } = run;
+  const isAtWork = state.tasks.some((task) => task.status === "in_progress" && !isExpired(task, Date.now()));
+  if (state.status === "open" && isAtWork && !localTip(plan.context.repo, state.branch ?? "")) {
+    return { instead: outcomeOf(plan, run, { left: "worked elsewhere" }) };
+  }
   const pull = state.pull_request && (await readPull(plan.github().api, state.pull_request.number));
-  if (pull ? pull.state === "open" : !hasLanded(plan, state, state.branch)) return { run };
+  if (pull ? pull.state === "open" : !(await hasLanded(plan, state))) return { run };
   const home = state.status === "done" ? findHome(plan, state) : undefined;
   if (home) tidy(plan, home, plan.context.warnings);
   if (state.status === "open") {

@@ -1,4 +1,5 @@
 // Text from a stranger, less what a person who reads it on the forge does not see.
+import { stripVTControlCharacters } from "node:util";
 import type { Nodes } from "mdast";
 
 export type Parse = (markdown: string) => Nodes;
@@ -15,7 +16,7 @@ export async function markdownParser(): Promise<Parse> {
 }
 
 export function visibleCharacters(text: string): string {
-  return text.replace(/\r\n?/g, "\n").replace(INVISIBLE, "");
+  return stripVTControlCharacters(text).replace(/\r\n?/g, "\n").replace(INVISIBLE, "");
 }
 
 /** Code is shown as it is written, so a comment in a code block stays. */
