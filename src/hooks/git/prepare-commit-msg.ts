@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { findTrunk, isAncestor } from "../../git/trunk.ts";
 import { TgpError } from "../../run/errors.ts";
 import { isSettled, type RunState } from "../../run/state.ts";
 import { writeWhole } from "../../system/files.ts";
@@ -15,8 +16,7 @@ export async function prepareCommitMessage(hook: GitHook, [path, source, commit]
   if (isReplaying(hook.repo)) return 0;
   const runs = await runsForHooks(hook.repo);
   const { elsewhere, finished } = runs;
-  // What a merge stages is the other side's work, which its own commits name.
-  const mayCarry = finished.length + elsewhere.length > 0 && !isMerging(hook.repo);
+  const mayCarry = finished.length + elsewhere.length > 0 && !(await isMergingTrunk(hook));
   const staged = mayCarry ? stagedChange(hook, (await isAmending(hook, source, commit)) ? "HEAD^" : "HEAD") : [];
   const open = openRunsOf(runs, () => staged);
   const reformatted = open.length === 0 ? reformattedRun(hook, staged, finished) : undefined;
@@ -25,6 +25,14 @@ export async function prepareCommitMessage(hook: GitHook, [path, source, commit]
   const named = [...carried.reverse(), ...open];
   if (named.length > 0) addTrailers(hook, resolve(path), source, named.flatMap(trailersOf));
   return 0;
+}
+
+/** What such a merge stages is work that is merged already, and none of this branch's. */
+async function isMergingTrunk({ repo, config }: GitHook): Promise<boolean> {
+  const trunk = isMerging(repo) ? findTrunk(repo, (await config().catch(() => undefined))?.trunk) : undefined;
+  return (
+    trunk !== undefined && [trunk.ref, `refs/heads/${trunk.name}`].some((ref) => isAncestor(repo, "MERGE_HEAD", ref))
+  );
 }
 
 function trailersOf(state: RunState): string[] {
