@@ -119,6 +119,15 @@ function groupsOf(report: ProveReport): Line[][] {
       line,
     })),
     report.no_proof && report.broken.length === 0 ? [{ word: "no proof", said: report.no_proof }] : [],
+    report.no_proof
+      ? []
+      : [...grouped(report.not_proofs, ({ note }) => note)].map(([note, same]) => ({
+          word: "no proof",
+          said: `${listed(
+            same.map(({ test }) => test),
+            3,
+          )}: ${note}`,
+        })),
     report.untested.map((one) => ({ word: "untested", said: `${placeOf(one)}: ${one.note}`, ...one })),
     report.unjudged.map(({ file, note }) => ({ word: "not judged", said: `${file}: ${note}` })),
     noticed ? [{ word: "in all", said: noticed }] : [],

@@ -62,7 +62,9 @@ export function settled(findings: Finding[]): Finding[] {
   const standing = findings.filter(
     ({ kind, tests = [] }) => kind !== "proof" || !tests.some(({ key }) => barred.has(key)),
   );
-  return standing.some(({ kind }) => kind === "proof") ? standing.filter(({ kind }) => kind !== "no_proof") : standing;
+  return standing.some(({ kind }) => kind === "proof")
+    ? standing.filter(({ kind, tests }) => kind !== "no_proof" || tests)
+    : standing;
 }
 
 export async function withLines(findings: Finding[], change: Change): Promise<Finding[]> {

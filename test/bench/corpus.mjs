@@ -25,8 +25,19 @@ class Clone {
 
   /** The newest commits of the first-parent line that touch the project's `paths`, newest first. */
   commits(count = this.settings.commits ?? 20) {
-    const { paths = [], from = "HEAD" } = this.settings;
-    const log = this.git("log", "--first-parent", `-${count}`, "--format=%h %s", from, "--", ...paths);
+    const { paths = [], from = "HEAD", grep = "" } = this.settings;
+    const log = this.git(
+      "log",
+      "--first-parent",
+      `-${count}`,
+      "--format=%h %s",
+      "-i",
+      "-E",
+      `--grep=${grep}`,
+      from,
+      "--",
+      ...paths,
+    );
     return log.split("\n").map((line) => ({ commit: line.split(" ", 1)[0], subject: line.replace(/^\S+ /, "") }));
   }
 
@@ -47,9 +58,9 @@ class Clone {
     return this.run("bash", "-c", this.settings.command);
   }
 
-  /** tgp is not told the command, and the clone has no config. */
-  prove() {
-    const { stdout, ms } = this.run(process.execPath, TGP, "prove", "--base", "HEAD~1", "--mutants=0", "--json");
+  /** Unless the flags say, tgp is not told the command, and the clone has no config. */
+  prove(flags = ["--mutants=0"]) {
+    const { stdout, ms } = this.run(process.execPath, TGP, "prove", "--base", "HEAD~1", ...flags, "--json");
     return { report: JSON.parse(stdout), ms };
   }
 

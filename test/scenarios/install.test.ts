@@ -9,6 +9,7 @@ function expectTheDemo({ code, stdout, stderr }) {
   expect(stdout).toMatch(
     /fix: failed 1 of \d gates, attempt 1\/3[\s\S]*approval: approved by Demo reviewer; run complete[\s\S]*UNCOVERED/,
   );
+  expect(stdout).toMatch(/takes a tenth off .* still passes when[\s\S]*untested src\/discount.js:3: no test runs this/);
 }
 
 test("tgp demo plays a run and both verdicts of verify, even in an agent's shell, and leaves nothing behind", () => {

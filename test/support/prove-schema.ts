@@ -60,6 +60,10 @@ export function proveJsonSchema({ isStrict = false } = {}) {
       }),
     ),
     test_files: list("The changed files that were taken as tests."),
+    not_proofs: list(
+      "The tests that fail on the old code, and yet prove nothing.",
+      object({ test: text("Its name."), file: text("From the repository's root."), note: text("Why.") }),
+    ),
     untested: list(
       "The changed lines that were broken on purpose, and that no test noticed.",
       object({ file: text("From the repository's root."), line: integer("From 1."), note: text("What was tried.") }),

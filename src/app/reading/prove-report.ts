@@ -24,7 +24,9 @@ export interface ProveReport extends ReturnType<typeof statementsIn> {
   concerns: (Concern & { output?: string })[];
   /** Why no test proves the change, if none does. */
   no_proof?: string;
-  /** The same, where one has to. */
+  /** The tests that fail on the old code, and yet prove nothing. */
+  not_proofs: { test: string; file: string; note: string }[];
+  /** The same as `no_proof`, where one has to. */
   unproved?: string;
   /** The tests of the four lists again, each with its place and what was seen. */
   tests: ReportedTest[];
@@ -95,6 +97,9 @@ export function reportOf(
     })),
     ...statementsIn(report),
     no_proof: noProof,
+    not_proofs: ofKind(report, "no_proof").flatMap(({ tests = [], item }) =>
+      tests.map((test) => ({ test: mask(nameOf(test)), file: test.file, note: item })),
+    ),
     unproved: needsProof ? noProof : undefined,
     tests: (["broken", "proved", "already_failing", "flaky"] as const).flatMap(tests),
     failures: [...failures("broken", "new"), ...failures("proof", "old")],

@@ -1,4 +1,6 @@
 import {
+  DISCOUNT,
+  DISCOUNT_ASSERTED,
   FAILING_TEST,
   FIX,
   HASTY_FIX,
@@ -17,6 +19,7 @@ export const handle: Handler = async ({ env }, { keep }, terminal) => {
   try {
     const run = fixTheBug(stage);
     proveTheChange(stage);
+    addAFeature(stage);
     const kept = keep ? `The repository is in ${stage.folder}. ` : "";
     stage.say(`${kept}To try it on a branch of your own: tgp prove`);
     return terminal.json ? { json: { ok: true, run_id: run, folder: keep ? stage.folder : undefined } } : {};
@@ -75,4 +78,15 @@ function proveTheChange(stage: Stage): void {
   stage.write({ [SOURCE]: SLIPPED_IN });
   stage.git(["commit", "-qa", "--amend", "--no-edit", "--no-verify"], "person");
   stage.tgp("ci", ["verify"], EXIT.failed);
+}
+
+function addAFeature(stage: Stage): void {
+  const prove = ["prove", "--base", "HEAD", "--require-proof"];
+  stage.say("Next the agent adds discounts. Its test is green, and fails on the old code, but asserts nothing.");
+  stage.write(DISCOUNT);
+  stage.tgp("ci", prove, EXIT.failed);
+
+  stage.say("With an assertion, the test is a proof. tgp has broken each new line, and names the one to read.");
+  stage.write(DISCOUNT_ASSERTED);
+  stage.tgp("ci", prove);
 }

@@ -37,3 +37,26 @@ export const HASTY_FIX = cart("sum = price * quantity;");
 export const WEAKENED_TEST = addsUp(100);
 export const FIX = cart("sum += price * quantity;");
 export const SLIPPED_IN = cart("sum += price * Math.min(quantity, 10);");
+
+const discountTest = (body: string): string => `const assert = require("node:assert");
+const { test } = require("node:test");
+const { discount } = require("../src/discount.js");
+
+test("takes a tenth off", () => {
+  ${body}
+});
+`;
+
+export const DISCOUNT: Record<string, string> = {
+  "src/discount.js": `exports.discount = (cents, percent) => {
+  if (percent > 100) {
+    return 0;
+  }
+  return cents - (cents * percent) / 100;
+};
+`,
+  "test/discount.test.js": discountTest("discount(500, 10);"),
+};
+export const DISCOUNT_ASSERTED = {
+  "test/discount.test.js": discountTest("assert.strictEqual(discount(500, 10), 450);"),
+};

@@ -15,6 +15,9 @@ import { parse, type Source } from "../syntax/parse.ts";
 import type { Check } from "./check.ts";
 
 const LEAST_BUDGET_MS = 30_000;
+/** Nobody expects tests of these, so their lines are not listed one by one. */
+const BESIDE_THE_PRODUCT =
+  /(^|\/)(_?(docs?|examples?|demos?|bench(es|marks?)?|scripts?|fuzz|\.github)\/|\.[^/]*$|[^/]*\.config\.\w+$|(setup|noxfile)\.py$|build\.rs$|bench\w*\.\w+$)/;
 
 export const mutants: Check = async (change, observe, earlier) => {
   // A broken test comes first, and the change will be judged again once it is mended.
@@ -63,7 +66,11 @@ export const mutants: Check = async (change, observe, earlier) => {
   const isMadeUpFor = isPlain ? await noticedByOldTests(change.old, removed.mutants) : [];
   const lost = [...removed.mutants.filter((_, index) => !isMadeUpFor[index]), ...removed.unbreakable];
 
+  const aside = plan.mutants.filter(
+    (mutant) => verdicts.of.get(mutant) === "unreached" && BESIDE_THE_PRODUCT.test(mutant.file),
+  );
   const unjudged = [
+    ...byFile(aside, () => "it is a script, an example or settings, which no test runs"),
     ...unreadable(change, [...before, ...after]),
     ...byFile(
       [...plan.unbreakable, ...plan.mutants.filter((mutant) => verdicts.of.get(mutant) === "unbroken")],
@@ -78,6 +85,7 @@ export const mutants: Check = async (change, observe, earlier) => {
   return [
     ...hollow,
     ...plan.mutants
+      .filter((mutant) => !aside.includes(mutant))
       .toSorted((a, b) => a.file.localeCompare(b.file) || a.line - b.line)
       .flatMap((mutant) => findingOn(mutant, verdicts.of.get(mutant), byOld[plan.mutants.indexOf(mutant)] === true)),
     ...unjudged,

@@ -66,7 +66,7 @@ export async function hollowProofs({
       ? [
           {
             kind: "no_proof",
-            item: "proof",
+            item: why,
             note: `${listed(tests.map(placeOf), 3)} fails on the old code, but ${why}. ${ADVICE}`,
             tests,
           },
