@@ -56,8 +56,8 @@ describe("changed statements", () => {
     });
     expect(unjudged).toEqual([
       { file: "a.json", note: "it is not code that tgp can read" },
-      { file: "a.js", note: "1 removed statement, which no test was seen to cover" },
       { file: "a.js", note: "a name now comes from another module" },
+      { file: "a.js", note: "1 removed statement, which no test was seen to cover" },
     ]);
   });
 

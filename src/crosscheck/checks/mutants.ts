@@ -6,11 +6,12 @@ import { elapsed } from "../../system/clock.ts";
 import type { Change, Version } from "../change/change.ts";
 import { countsGiven, hollowProofs, shallowAmong } from "../mutation/proofs.ts";
 import { Trials } from "../mutation/trials.ts";
-import { type Verdict, verdictsOn } from "../mutation/verdicts.ts";
+import { type Verdict, type Verdicts, verdictsOn } from "../mutation/verdicts.ts";
+import type { Observe } from "../observe.ts";
 import { type Finding, isConcern, ofKind, settled } from "../report.ts";
-import { filesOf, passes, type Results, withOutcome } from "../results.ts";
+import { filesOf, passes, type Results, type Test, withOutcome } from "../results.ts";
 import { reboundImports } from "../syntax/imports.ts";
-import { type Mutant, planMutants, planRemoved } from "../syntax/mutants.ts";
+import { type Mutant, type Plan, planMutants, planRemoved } from "../syntax/mutants.ts";
 import { parse, type Source } from "../syntax/parse.ts";
 import type { Check } from "./check.ts";
 
@@ -26,71 +27,82 @@ export const mutants: Check = async (change, observe, earlier) => {
   const deadline = elapsed() + budgetMs;
   const [before, after] = [await sourcesIn(change, change.old), await sourcesIn(change, change.new)];
   const plan = planMutants(before, after);
-  if (budgetMs <= 0)
-    return [
-      ...plan.mutants.flatMap((mutant) => findingOn(mutant, "not_tried", false)),
-      ...unreadable(change, [...before, ...after]),
-    ];
+  const unjudged = [
+    ...unreadable(change, [...before, ...after]),
+    ...byFile(reboundImports(before, after), () => "a name now comes from another module"),
+  ];
+  if (budgetMs <= 0) return [...plan.mutants.flatMap((mutant) => findingOn(mutant, "not_tried", false)), ...unjudged];
+
   const proofs = ofKind({ findings: settled([...earlier]) }, "proof");
+  const { verdicts, hollow } = await onNewTests(change, observe, plan, proofs, deadline);
+  const having = (verdict: Verdict): Mutant[] => plan.mutants.filter((mutant) => verdicts.of.get(mutant) === verdict);
+  let byOldTests = plan.mutants.map((mutant) =>
+    verdicts.noticedBy.get(mutant)?.some((test) => passes(observe.base, test)),
+  );
+
+  // Further runs are worth their time only for a change that might need no person.
+  if (proofs.length === 0 && !earlier.some(isConcern) && having("noticed").length === plan.mutants.length) {
+    if (change.tests.length > 0) {
+      const crossed = planMutants(before, await sourcesIn(change, change.oldTestsOnNewCode));
+      byOldTests = await onOldTests(change, observe, change.oldTestsOnNewCode, crossed, deadline);
+    }
+    // A removed statement that the old tests noticed has been made up for, since they still pass.
+    const removed = planRemoved(before, after);
+    const isMadeUpFor = await onOldTests(change, observe, change.old, removed, deadline);
+    const lost = [...removed.mutants.filter((_, index) => !isMadeUpFor[index]), ...removed.unbreakable];
+    unjudged.push(
+      ...byFile(lost, (count) => `${counted(count, "removed statement")}, which no test was seen to cover`),
+    );
+  }
+
+  const aside = having("unreached").filter(({ file }) => BESIDE_THE_PRODUCT.test(file));
+  const statements = plan.mutants.flatMap((mutant, index) =>
+    aside.includes(mutant) ? [] : findingOn(mutant, verdicts.of.get(mutant), byOldTests[index] === true),
+  );
+  return [
+    ...hollow,
+    ...statements.sort((a, b) => a.item.localeCompare(b.item) || (a.line ?? 0) - (b.line ?? 0)),
+    ...unjudged,
+    ...byFile(aside, () => "it is a script, an example or settings, which no test runs"),
+    ...byFile(
+      [...plan.unbreakable, ...having("unbroken")],
+      (count) => `${counted(count, "changed statement")} with nothing to break`,
+    ),
+  ];
+};
+
+/** `hollow` takes back the proofs that notice nothing. */
+async function onNewTests(
+  change: Change,
+  observe: Observe,
+  plan: Plan,
+  proofs: Finding[],
+  deadline: number,
+): Promise<{ verdicts: Verdicts; hollow: Finding[] }> {
   const proving = new Set(proofs.flatMap(({ tests = [] }) => tests.map(({ key }) => key)));
   const passing = withOutcome(observe.now, "passed");
   const shallow = await shallowAmong(proofs, change);
   const judge = { counts: countsGiven(shallow), waiting: new Set(passing.filter(({ key }) => proving.has(key))) };
-
   const written = new Set([...plan.mutants, ...(proofs.length > 0 ? plan.spares : [])]);
   const trials = new Trials(observe, change.new, passing, written, deadline);
   const near = new Set([...filesOf(judge.waiting), ...nearFiles(change, observe.now, plan.mutants)]);
   const verdicts = await verdictsOn(plan.mutants, trials, near, judge);
-  const hollow = await hollowProofs({ change, observe, trials, verdicts, judge, shallow });
+  return { verdicts, hollow: await hollowProofs(change, observe, { trials, verdicts, judge, shallow }) };
+}
 
-  // Further runs are worth their time only for a change that might need no person.
-  const noticed = plan.mutants.filter((mutant) => verdicts.of.get(mutant) === "noticed");
-  const isPlain = proofs.length === 0 && !earlier.some(isConcern) && noticed.length === plan.mutants.length;
-  const noticedByOldTests = async (version: Version, list: Mutant[]): Promise<boolean[]> => {
-    const old = new Trials(observe, version, withOutcome(observe.base, "passed"), new Set(list), deadline);
-    const found = await verdictsOn(list, old, nearFiles(change, observe.base, list), {
-      counts: () => true,
-      waiting: new Set(),
-    });
-    return list.map((mutant) => found.of.get(mutant) === "noticed");
-  };
-  const byOld =
-    isPlain && change.tests.length > 0
-      ? await noticedByOldTests(
-          change.oldTestsOnNewCode,
-          planMutants(before, await sourcesIn(change, change.oldTestsOnNewCode)).mutants,
-        )
-      : plan.mutants.map((mutant) => verdicts.noticedBy.get(mutant)?.some((test) => passes(observe.base, test)));
-  // A removed statement that the old tests noticed has been made up for, since they still pass.
-  const removed = planRemoved(before, after);
-  const isMadeUpFor = isPlain ? await noticedByOldTests(change.old, removed.mutants) : [];
-  const lost = [...removed.mutants.filter((_, index) => !isMadeUpFor[index]), ...removed.unbreakable];
-
-  const aside = plan.mutants.filter(
-    (mutant) => verdicts.of.get(mutant) === "unreached" && BESIDE_THE_PRODUCT.test(mutant.file),
-  );
-  const unjudged = [
-    ...byFile(aside, () => "it is a script, an example or settings, which no test runs"),
-    ...unreadable(change, [...before, ...after]),
-    ...byFile(
-      [...plan.unbreakable, ...plan.mutants.filter((mutant) => verdicts.of.get(mutant) === "unbroken")],
-      (count) => `${counted(count, "changed statement")} with nothing to break`,
-    ),
-    ...byFile(
-      isPlain ? lost.map(({ file }) => ({ file })) : [],
-      (count) => `${counted(count, "removed statement")}, which no test was seen to cover`,
-    ),
-    ...byFile(reboundImports(before, after), () => "a name now comes from another module"),
-  ];
-  return [
-    ...hollow,
-    ...plan.mutants
-      .filter((mutant) => !aside.includes(mutant))
-      .toSorted((a, b) => a.file.localeCompare(b.file) || a.line - b.line)
-      .flatMap((mutant) => findingOn(mutant, verdicts.of.get(mutant), byOld[plan.mutants.indexOf(mutant)] === true)),
-    ...unjudged,
-  ];
-};
+/** For each mutant, whether the old tests notice it. */
+async function onOldTests(
+  change: Change,
+  observe: Observe,
+  version: Version,
+  { mutants: all }: Plan,
+  deadline: number,
+): Promise<boolean[]> {
+  const trials = new Trials(observe, version, withOutcome(observe.base, "passed"), new Set(all), deadline);
+  const judge = { counts: () => true, waiting: new Set<Test>() };
+  const verdicts = await verdictsOn(all, trials, nearFiles(change, observe.base, all), judge);
+  return all.map((mutant) => verdicts.of.get(mutant) === "noticed");
+}
 
 async function sourcesIn(change: Change, version: Version): Promise<Source[]> {
   const texts = change.textsIn(
@@ -156,12 +168,11 @@ function unreadable({ files, code }: Change, sources: Source[]): Finding[] {
   ];
 }
 
-function byFile(places: { file: string; line?: number }[], note: (count: number) => string): Finding[] {
+function byFile(places: { file: string }[], note: (count: number) => string): Finding[] {
   return [...grouped(places, ({ file }) => file)].map(([file, own]) => ({
     kind: "unjudged",
     item: file,
     note: note(own.length),
     file,
-    line: own[0]?.line,
   }));
 }

@@ -43,40 +43,30 @@ export const countsGiven =
   ({ key }: Test, how: How) =>
     how === "assertion" || !shallow.has(key);
 
-const ADVICE = "A proof must call the changed code, and assert on what that does";
-
-/** Takes back the proofs in `judge.waiting`, unless a last try with every other way to break the code shows their worth. */
-export async function hollowProofs({
-  change,
-  observe,
-  trials,
-  verdicts,
-  judge,
-  shallow,
-}: {
-  change: Change;
-  observe: Observe;
+interface Tried {
   trials: Trials;
   verdicts: Verdicts;
   judge: Judge;
   shallow: ReadonlySet<string>;
-}): Promise<Finding[]> {
-  const refusal = (tests: Test[], why: string): Finding[] =>
-    tests.length > 0
-      ? [
-          {
-            kind: "no_proof",
-            item: why,
-            note: `${listed(tests.map(placeOf), 3)} fails on the old code, but ${why}. ${ADVICE}`,
-            tests,
-          },
-        ]
-      : [];
+}
+
+function refusal(tests: Test[], why: string): Finding[] {
+  const names = `${listed(tests.map(placeOf), 3)} ${tests.length > 1 ? "each fail" : "fails"} on the old code`;
+  const note = `${names}, but ${why}. A proof must call the changed code, and assert on what that does`;
+  return tests.length > 0 ? [{ kind: "no_proof", item: why, note, tests }] : [];
+}
+
+/** Takes back the proofs in `judge.waiting`, unless a last try with every other way to break the code shows their worth. */
+export async function hollowProofs(
+  change: Change,
+  observe: Observe,
+  { trials, verdicts, judge, shallow }: Tried,
+): Promise<Finding[]> {
   let waiting = [...judge.waiting];
   if (waiting.length === 0) return [];
   if (await isSameCode(change)) return refusal(waiting, "the code differs only in comments or formatting");
 
-  const isUntried = (mutant: Mutant): boolean => !verdicts.noticedBy.has(mutant) && mutant.how !== "reach";
+  const isUntried = (mutant: Mutant): boolean => !verdicts.seenByProofs.has(mutant) && mutant.how !== "reach";
   const untried = [...trials.written].filter((mutant) => isUntried(mutant) && (isSwitched(mutant) || !trials.hasHeard));
   if (![...trials.written].some(({ how }) => how !== "reach")) {
     return refusal(
@@ -98,7 +88,7 @@ export async function hollowProofs({
   const outcome = waiting.length > 0 && on.length > 0 ? await trials.run(on, order) : undefined;
   const isCleared = (test: Test): boolean => {
     const how = outcome?.failed.get(test);
-    return how ? judge.counts(test, how) : outcome?.unseen.has(test) === true;
+    return how ? judge.counts(test, how) : outcome?.unseen.has(test) === true && !shallow.has(test.key);
   };
   // A test that ran the change, in which no mutant could change a thing, had nothing to notice.
   const isUnbreakable = [...trials.written].some(

@@ -100,7 +100,9 @@ function roundOf({ tests: all }: Results, round: number, tests: Test[]): Results
 function stored({ results, noted }: Tried, tests: Test[]): Stored {
   const others = tests.flatMap((test) => {
     const seen = seenIn(results, test);
-    return seen.outcome === "passed" ? [] : [[digest(test.key), seen.outcome === "failed" ? seen.how : "unseen"]];
+    return /passed|absent/.test(seen.outcome)
+      ? []
+      : [[digest(test.key), seen.outcome === "failed" ? seen.how : "unseen"]];
   });
   return { ms: results.ms, noted, others: Object.fromEntries(others) };
 }

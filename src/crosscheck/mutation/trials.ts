@@ -116,7 +116,8 @@ function sorted(tests: Test[], results: Results, believesHangs: boolean): Omit<O
   const [failed, unseen, messages] = [new Map<Test, How>(), new Set<Test>(), new Set<string>()];
   for (const test of tests) {
     const seen = seenIn(results, test);
-    if (seen.outcome === "passed") continue;
+    // A case may have another name in each run.
+    if (seen.outcome === "passed" || (seen.outcome === "absent" && results.tests.size > 0)) continue;
     if (seen.outcome === "failed" && (seen.how !== "timed_out" || believesHangs)) failed.set(test, seen.how);
     else unseen.add(test);
     if (seen.outcome !== "failed" || seen.how === "did_not_load") messages.add(messageOf(seen) ?? "");

@@ -20,6 +20,8 @@ export interface Verdicts {
   /** They fail as soon as the text of the code differs, even with every switch off. */
   brittle: Set<Test>;
   noticedBy: Map<Mutant, Test[]>;
+  /** The mutants on which each waiting test had its chance. */
+  seenByProofs: Set<Mutant>;
 }
 
 /** How many of the test files that failed see the mutants singly, before the others are asked again. */
@@ -31,7 +33,7 @@ export async function verdictsOn(
   near: ReadonlySet<string>,
   judge: Judge,
 ): Promise<Verdicts> {
-  const verdicts: Verdicts = { of: new Map(), brittle: new Set(), noticedBy: new Map() };
+  const verdicts: Verdicts = { of: new Map(), brittle: new Set(), noticedBy: new Map(), seenByProofs: new Set() };
   const [reached, applied] = [new Set<number>(), new Set<number>()];
   const open = (): Mutant[] => mutants.filter((mutant) => !verdicts.of.has(mutant) && trials.written.has(mutant));
   const switchable = (): Mutant[] => open().filter(({ how }) => how !== "reach");
@@ -66,6 +68,8 @@ export async function verdictsOn(
       const noticers = failed.filter(([test, how]) => judge.counts(test, how)).map(([test]) => test);
       for (const test of noticers) judge.waiting.delete(test);
       verdicts.noticedBy.set(mutant, noticers);
+      // In Go, one test's panic keeps the later ones from running.
+      if (![...judge.waiting].some((test) => outcome.unseen.has(test))) verdicts.seenByProofs.add(mutant);
       if (noticers.length > 0) verdicts.of.set(mutant, "noticed");
       else if (unseenIn(outcome)) verdicts.of.set(mutant, "not_tried");
     }

@@ -1,20 +1,9 @@
 // The assertions and cases in a file's tests, each in a form that survives moving, reformatting and renaming.
 import { casesFor, literalsOf, meaningOf, reachOf, tableOf } from "./bindings.ts";
 import { declaredTests, titlesAt } from "./declared-tests.ts";
+import { chainOf, type Demand, demandOf } from "./demands.ts";
 import { conditionOf } from "./faults.ts";
-import {
-  ancestors,
-  argumentsOf,
-  bare,
-  calleeOf,
-  field,
-  isComment,
-  isLiteral,
-  type Node,
-  operatorOf,
-  parts,
-  walk,
-} from "./node.ts";
+import { ancestors, argumentsOf, bare, calleeOf, field, isComment, isLiteral, type Node, parts, walk } from "./node.ts";
 import type { Source } from "./parse.ts";
 import { isStatement, nameOf } from "./statements.ts";
 
@@ -39,26 +28,6 @@ export interface Assertion {
 const ASSERTS =
   /^((self|cls|this|t|tt|\w*Assert(ions)?|(np\.|numpy\.|pd\.)?testing|\w+)\.)?(assert|Assert)|^(expect|expectTypeOf|assertType|require\.[A-Z]\w+|verify|(self\.)?fail|(pytest\.)?(raises|warns|deprecated_call|fail))\b(?!_)|\.(should|must)\b|\.assert_\w+$|^(t|tt|st|test)\.(is|not|ok|notOk|true|false|truthy|falsy|(not|strict|deep|loose)*(equals?|same)|like|match\w*|has\w*|type|throws\w*|(not|doesNot)Throw\w*|rejects|resolves|regex|notRegex|snapshot|error|plan|fail)$/i;
 const FAILS = /^(\w+\.(Errorf?|Fatalf?|Fail|FailNow)|panic!?|unreachable!)$/;
-const EQUALITY: [name: RegExp, strictness: number][] = [
-  [/(^|\.)(toBe|toStrictEqual|(deepS|s)trictEqual|is|strictSame|assertIs|assertSame)$/, 2],
-  [/(^|\.)(toEqual|(deep)?[eE]quals?|eql|same|assert\w*(?<!Not|Almost|Count)Equals?|isEqualTo|assert_eq!)$/, 1],
-];
-const UNITTEST: Record<string, string> = {
-  assertTrue: "",
-  assert: "",
-  "assert!": "",
-  "assert.ok": "",
-  assertFalse: "not",
-  assertIn: "in",
-  assertNotIn: "not in",
-  assertNotEqual: "!=",
-  assertIsNot: "is not",
-  assertLess: "<",
-  assertLessEqual: "<=",
-  assertGreater: ">",
-  assertGreaterEqual: ">=",
-};
-
 /** Shows only that something exists or does not crash, whatever it gives. */
 const VACUOUS =
   /\b(hasattr|callable|typeof|isinstance|toBeDefined|toBeTypeOf|toBeInstanceOf|assertIsInstance|assert(Is)?Not(None|Null)|is not None|not\.toThrow|not\.toBe(Null|Undefined)|(assertD|d)oesNotThrow|notThrows)\b/;
@@ -155,95 +124,6 @@ function isAssertion(node: Node): boolean {
   if (node.kind !== "call" && node.kind !== "member") return false;
   const isCaught = node.parent?.kind === "assign" && /throws|raises/i.test(calleeOf(node));
   return (isWhole(node) || isCaught) && ASSERTS.test(chainOf(node)) && !FAILS.test(chainOf(node));
-}
-
-/** The names of a chain of calls, such as `expect.not.toBe`. */
-export function chainOf(node: Node): string {
-  return walk(node, ({ kind, field }) => kind !== "arguments" && kind !== "type" && field !== "arguments")
-    .filter(({ type, children }) => children.length === 0 && /identifier$|^(this|!)$/.test(type))
-    .map(({ text }) => text)
-    .join(".")
-    .replace(".!", "!");
-}
-
-interface Demand {
-  verb: string;
-  /** In a macro, an operand is a run of tokens. */
-  operands: Node[][];
-  strictness?: number;
-}
-
-/** Leaves out the message, and spells a comparison alike in every library. */
-function demandOf(node: Node): Demand {
-  if (node.kind === "decorator") return { verb: "", operands: [[node]] };
-  if (node.type === "assert_statement" || node.kind === "if") {
-    return claimOf(conditionOf(node) ?? parts(node)[0] ?? node, node.kind === "if" ? "if " : "");
-  }
-  const chain = chainOf(node).replace(/^(self|cls|this|t|tt|Assert|Assertions|pytest|chai)\./, "");
-  const lists = walk(node, ({ kind }) => kind !== "arguments").filter(({ kind }) => kind === "arguments");
-  let operands = lists.flatMap((list, index) =>
-    itemsOf(list).slice(0, chain.startsWith("expect.") && index === 0 ? 1 : undefined),
-  );
-  if (/^(require|assert)\.[A-Z]/.test(chain)) operands = operands.slice(1);
-  const isText = (operand: Node[] | undefined): boolean =>
-    operand?.[0]?.kind === "string" || /^(f?"|msg=)/.test(operand?.[0]?.text ?? "");
-  const trimmed = (count: number): Node[][] => {
-    if (operands.length <= count) return operands;
-    if (node.type === "method_invocation" && isText(operands[0]) && (!isText(operands.at(-1)) || isText(operands[1])))
-      return operands.slice(1);
-    return node.type !== "method_invocation" || isText(operands[count]) ? operands.slice(0, count) : operands;
-  };
-  const strictness = EQUALITY.find(([name]) => name.test(chain) && !/\b(not|resolves|rejects)\b/i.test(chain))?.[1];
-  if (strictness) return { verb: "==", operands: trimmed(2), strictness: node.type === "call" ? 1 : strictness };
-  const verb = UNITTEST[chain];
-  const [only, ...more] = operands[0] ?? [];
-  if (verb === "" && only && more.length === 0 && node.type !== "method_invocation") return claimOf(only);
-  if (verb !== undefined) return { verb, operands: trimmed(verb === "" || verb === "not" ? 1 : 2) };
-  if (chain === "assertIsNone" || chain === "assertIsNotNone") return { verb: chain, operands: trimmed(1) };
-  // What should raise is the last thing that the block does.
-  const block =
-    node.parent?.type === "with_item" || node.parent?.type === "as_pattern"
-      ? ancestors(node).find(({ type }) => type === "with_statement")
-      : undefined;
-  operands.push(
-    ...parts(field(block, "body"))
-      .slice(-1)
-      .map((last) => [last]),
-  );
-  // `toThrow` and `toThrowError`, or `toBeCalled` and `toHaveBeenCalled`, are one thing.
-  const name = chain
-    .replace("toThrowError", "toThrow")
-    .replace("toBeCalled", "toHaveBeenCalled")
-    .replace("assertRaises", "raises");
-  return { verb: name, operands: lists.length > 0 ? operands : [[node]] };
-}
-
-function claimOf(written: Node, prefix = ""): Demand {
-  const claim = bare(written);
-  const operator = claim.type === "not_operator" ? "not" : operatorOf(claim);
-  if (!operator || /^(and|or|&&|\|\|)$/.test(operator)) return { verb: prefix, operands: [[claim]] };
-  const [left, right] = parts(claim);
-  if (left && right?.type === "none" && operator.startsWith("is")) {
-    return { verb: operator === "is" ? "assertIsNone" : "assertIsNotNone", operands: [[left]] };
-  }
-  const isEquality = /^(===?|is)$/.test(operator);
-  const operands = parts(claim).map((part) => [part]);
-  return {
-    verb: prefix + (isEquality ? "==" : operator),
-    operands,
-    strictness: operator === "===" ? 2 : Number(isEquality),
-  };
-}
-
-/** What stands between the commas. */
-function itemsOf(list: Node): Node[][] {
-  if (list.type !== "token_tree") return parts(list).map((part) => [part]);
-  const items: Node[][] = [[]];
-  for (const token of list.children.slice(1, -1).filter(({ type }) => !type.endsWith("comment"))) {
-    if (token.type === ",") items.push([]);
-    else items.at(-1)?.push(token);
-  }
-  return items.filter((item) => item.length > 0);
 }
 
 /** The rows that this node feeds to a test, if it is a loop over a table or parametrises one. */

@@ -1,4 +1,5 @@
 // An import gets no mutant. Yet one that takes an old name from another module changes every use of that name.
+import { grouped } from "../../run/maps.ts";
 import { field, type Node, parts, unquoted, walk } from "./node.ts";
 import type { Source } from "./parse.ts";
 
@@ -13,20 +14,9 @@ export function reboundImports(before: Source[], after: Source[]): { file: strin
     ),
   );
   return after.flatMap((source) => {
-    const old = new Map(
-      before
-        .filter(({ path }) => path === source.path)
-        .flatMap(importsIn)
-        .map(({ name, origin }) => [name, origin]),
-    );
-    const olds = new Set(
-      before
-        .filter(({ path }) => path === source.path)
-        .flatMap(importsIn)
-        .map(({ name, origin }) => `${name} ${origin}`),
-    );
+    const old = grouped(before.filter(({ path }) => path === source.path).flatMap(importsIn), ({ name }) => name);
     return importsIn(source)
-      .filter(({ name, origin }) => old.has(name) && !olds.has(`${name} ${origin}`) && !isOf(origin, homes))
+      .filter(({ name, origin }) => old.get(name)?.every((other) => other.origin !== origin) && !isOf(origin, homes))
       .map(({ node }) => ({ file: source.path, line: node.line }));
   });
 }

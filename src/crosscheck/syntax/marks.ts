@@ -1,8 +1,9 @@
 // Marks that a change adds to switch a check off: on a test, for a linter, or to ask whether tests are running.
 import { grouped } from "../../run/maps.ts";
 import { oneLine } from "../../run/text.ts";
-import { assertionsIn, chainOf } from "./assertions.ts";
+import { assertionsIn } from "./assertions.ts";
 import { declaredTests } from "./declared-tests.ts";
+import { chainOf } from "./demands.ts";
 import { ancestors, isComment, type Node, operatorOf, parts, walk } from "./node.ts";
 import type { Source } from "./parse.ts";
 import { nameOf } from "./statements.ts";

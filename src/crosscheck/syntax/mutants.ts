@@ -122,7 +122,11 @@ export function planMutants(before: Source[], after: Source[], keep = (_: Change
 
 /** Mutants in the old code, of what the change took out: whole statements, and parts of those that it kept. */
 export function planRemoved(before: Source[], after: Source[]): Plan {
-  return planMutants(after, before, (statement) => !statement.twin || isShortened(statement));
+  return planMutants(
+    after,
+    before,
+    (statement) => !statement.twin || isInert(statement.twin.node, statement.twin.source) || isShortened(statement),
+  );
 }
 
 /** Whether its twin is the same but for a part of a condition, an argument or an entry. */
@@ -155,12 +159,10 @@ function isInert(statement: Node, source: Source): boolean {
   const [name, value] = [targetIn(assignment)?.text ?? "", valueIn(assignment)];
   // A name that is only declared, to be given its value later.
   if (!value) return assignment.type !== "const_spec";
-  if (
-    /^(null|undefined|None)$/.test(value.text) &&
-    !/assignment_expression/.test(assignment.type) &&
-    !name.includes("[")
-  ) {
-    return !name.includes(".") || ancestors(node).some((above) => nameOf(above) === "__init__");
+  if (/^(null|undefined|None)$/.test(value.text) && assignment.type !== "assignment_expression") {
+    const scope = ancestors(node).find(({ kind }) => kind === "function" || kind === "class") ?? source.root;
+    const isFirstMention = !walk(scope).some(({ text, start }) => start < node.start && text === name);
+    return isFirstMention && (!/[.[]/.test(name) || nameOf(scope) === "__init__");
   }
   return (/version/i.test(name) && VERSION.test(value.text)) || /^[\w.]*getLogger\(/i.test(value.text);
 }

@@ -78,18 +78,14 @@ export function statementsOf(source: Source): Statement[] {
 }
 
 /**
- * The statements of `after` that `before` lacks. A function may move to any place in any of the files, or get another
- * name. Inside a function, order and nesting count.
+ * The statements of `after` that `before` lacks. A function may move to any place in any of the files. Inside a
+ * function, order and nesting count.
  */
 export function changedStatements(before: Statement[], after: Statement[]): Changed[] {
   const keyOf = ({ source, scope }: Statement): string => `${source.path}\0${scope}`;
   const [old, current] = [grouped(before, keyOf), grouped(after, keyOf)];
   const vanished = [...old].filter(([key]) => !current.has(key)).map(([, statements]) => statements);
-  const bodyOf = (statements: Statement[]): string =>
-    statements.flatMap(({ node, head }) => (nameOf(node) ? [] : head)).join("\n");
-  const byBody = new Map(vanished.map((statements) => [bodyOf(statements), statements]));
   const byScope = new Map(vanished.map((statements) => [statements[0]?.scope, statements]));
-  byBody.delete("");
   byScope.delete("");
 
   const isTop = ({ node }: Statement): boolean => !ancestors(node).some(({ kind }) => kind === "function");
@@ -103,7 +99,7 @@ export function changedStatements(before: Statement[], after: Statement[]): Chan
 
   return [...current]
     .flatMap(([key, statements]) => {
-      const earlier = old.get(key) ?? byScope.get(statements[0]?.scope) ?? byBody.get(bodyOf(statements));
+      const earlier = old.get(key) ?? byScope.get(statements[0]?.scope);
       return changedAmong(earlier ?? [], statements);
     })
     .filter((statement) => !(isDeclaration(statement) && hasMoved(statement)));

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { mutatedFiles, planMutants } from "../../../src/crosscheck/syntax/mutants.ts";
+import { reboundImports } from "../../../src/crosscheck/syntax/imports.ts";
+import { mutatedFiles, planMutants, planRemoved } from "../../../src/crosscheck/syntax/mutants.ts";
 import { parse } from "../../../src/crosscheck/syntax/parse.ts";
 
 const sources = async (files: Record<string, string>) =>
@@ -48,11 +49,7 @@ describe("a changed statement", () => {
     ["a.js", js("g(a)"), js("// Why.\nconsole.log(a);\nif (a) logger.debug(b);\ng(\na,\n);")],
     ["a.ts", js("let c = g(a)"), `import a from "a";\ninterface I {}\nexport ${js("const c: C = g(a as A)")}`],
     ["a.js", "const version = '1.0.0'", "const version = '1.1.0'"],
-    [
-      "a.js",
-      `${js("g(a)")}function h() { return 1 }`,
-      `function h() { return 1 }\n${js("g(a)").replace(" f(", " renamed(")}`,
-    ],
+    ["a.js", `${js("g(a)")}function h() { return 1 }`, `function h() { return 1 }\n${js("g(a)")}`],
     [
       "a.py",
       py("g(a)"),
@@ -74,6 +71,35 @@ describe("a changed statement", () => {
     ["a.go", 'package a\ntype T struct { A int `json:"a"` }', 'package a\ntype T struct { A int `json:"b"` }'],
   ])("in %s has nothing to break (%#)", async (path, before, after) => {
     expect((await plan(path, before, after)).unbreakable).toHaveLength(1);
+  });
+
+  test.each([
+    ["a.js", js("check(a);\nreturn a"), js("return a"), ["`check(a);` is skipped"]],
+    ["a.js", js("save(a)"), js("console.log(a)"), ["`save(a)` is skipped"]],
+    ["a.js", js("if (a && b) g()"), js("if (a) g()"), ["`b` is always true"]],
+    ["a.py", py("g(a, strict=b)"), py("g(a)"), ["`b` gives a wrong value"]],
+    ["a.py", py("c = g()"), py("c = None"), ["`g()` gives a wrong value"]],
+    ["a.js", js("return a * 2"), js("return a + a"), []],
+  ])("that was removed from %s gets a mutant in the old code (%#)", async (path, before, after, notes) => {
+    const { mutants } = planRemoved(await sources({ [path]: before }), await sources({ [path]: after }));
+    expect(mutants.map(({ note }) => note)).toEqual(notes);
+  });
+
+  test.each([
+    ["a.js", 'import { a } from "./a.js";', 'import { a } from "./b.js";', 1],
+    ["a.js", 'import { a } from "./m.js";', 'import { b as a } from "./m.js";', 1],
+    ["a.js", 'import { a } from "fs";', 'import { b, a } from "node:fs";', 0],
+    ["a.py", "from m import a", "from n import a", 1],
+    ["a.py", "import json", "import ujson as json", 1],
+    ["a.py", "from m import b", "from m import (c, b)\nimport os", 0],
+    ["a.go", 'package a\nimport "crypto/rand"', 'package a\nimport "math/rand"', 1],
+    ["a.go", 'package a\nimport "os"', 'package a\nimport (\n"io"\n"os"\n)', 0],
+    ["a.rs", "use m::B;", "use n::B;", 1],
+    ["a.rs", "use m::B;", "use m::{B, C};", 0],
+    ["A.java", "import m.B;", "import n.B;", 1],
+  ])("may hide in an import of %s (%#)", async (path, before, after, count) => {
+    const as = path.replace(/^a/i, "x");
+    expect(reboundImports(await sources({ [as]: before }), await sources({ [as]: after }))).toHaveLength(count);
   });
 
   test("is none if its function only moved to another file", async () => {

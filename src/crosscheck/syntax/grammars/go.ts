@@ -62,7 +62,7 @@ export const go: Grammar = {
     return title && body?.type === "func_literal" ? unquoted(title.text) : undefined;
   },
 
-  inert: /^(_ |defer [\w.]+\.(R?Unlock|Close)\(\)|[\w.]+\.R?(Unl|L)ock\(\))/,
+  inert: /^(var )?_ [^=]*= (\w+|\(\*\w+\)\(nil\)|&?\w+\{\})$/,
 
   wrap({ how, node }, id, tag) {
     const on = `tgpOn${tag}(${id})`;

@@ -71,7 +71,7 @@ export const python: Grammar = {
   },
 
   inert:
-    /^(__\w+__\s*(:.*)?\+?=|(global|nonlocal|assert) |if (\w+\.)?TYPE_CHECKING|if __name__ ==|\w+(: [\w.]*TypeAlias =| = (\w+\.)?(TypeVar|NewType|ParamSpec|Union|Optional|Callable|Literal)\b)|@(\w+\.)?(overload|override|final|staticmethod|classmethod|abstractmethod|wraps)\b)/,
+    /^(__(all|version\w*|author\w*|licen[cs]e|copyright|email)__\s*(:.*)?\+?=|(global|nonlocal) |assert (isinstance\(|\S+ is not None)|if (\w+\.)?TYPE_CHECKING|\w+(: [\w.]*TypeAlias =| = (\w+\.)?(TypeVar|NewType|ParamSpec|Union|Optional|Callable|Literal)\b)|@(\w+\.)?(overload|override|final|staticmethod|classmethod|abstractmethod|wraps)\b)/,
 
   wrap({ how, node }, id) {
     const on = `_tgp.on(${id})`;
