@@ -49,13 +49,13 @@ describe.skipIf(lacks(BROWSER))("the page says only what is true of the files in
 
   test.each([{}, PHONE])("one key visits every finding, wherever in the change its line is: %j", async (options) => {
     const lines = (changed) =>
-      Array.from({ length: 300 }, (_, at) => `step(${at + 1}${changed && at > 150 ? ", 0" : ""});\n`).join("");
+      Array.from({ length: 80 }, (_, at) => `step(${at + 1}${changed && at > 45 ? ", 0" : ""});\n`).join("");
     const files = (changed) => ({ "a.js": lines(changed), "yarn.lock": `${changed}\n`, "z.js": lines(changed) });
     const { repo, run, page, click, shows } = await watching(ASKS, options, files(false));
     const concern = (file, line) => ({ kind: "test_changed", item: "a test", note: `in ${file}`, file, line });
     const concerns = [concern("a.js", 20), concern("yarn.lock"), concern("unchanged.js", 7)];
     const counts = { passed: 1, proved: 0, broken: 0, already_failing: 0, flaky: 0 };
-    const untested = [{ file: "z.js", line: 290, note: "can be deleted" }];
+    const untested = [{ file: "z.js", line: 70, note: "can be deleted" }];
     const tests = { runner: "node-test", proved: [], broken: [], already_failing: [], flaky: [], counts, untested };
     await page.route("**/review?*", async (route) => {
       await route.fulfill({ json: { ...(await (await route.fetch()).json()), concerns, tests } });
@@ -73,8 +73,8 @@ describe.skipIf(lacks(BROWSER))("the page says only what is true of the files in
     }
     await shows(".line:has(+ .flag:focus)", "step(20);");
     await expectAccessible(page);
-    await click("z.js:290");
-    await shows(".line:has(+ .flag:focus)", "step(290, 0);");
+    await click("z.js:70");
+    await shows(".line:has(+ .flag:focus)", "step(70, 0);");
     await page.keyboard.press("p");
     await shows(".flag:focus", "in yarn.lock");
 
@@ -84,6 +84,41 @@ describe.skipIf(lacks(BROWSER))("the page says only what is true of the files in
     await page.reload();
     await page.locator(".file").first().scrollIntoViewIfNeeded();
     await shows(".comment", "On a line of context.");
+  });
+
+  test("the page, its export and the Markdown report name the same lines", async () => {
+    const { repo, run, page, click, shows } = await watching(
+      BUGFIX,
+      {},
+      { ...PROJECT, ".tgp/workflows/flow.yaml": JSON.stringify(BUGFIX) },
+    );
+    const slug = `export function slug(text) {
+  if (text === "") {
+    return "untitled";
+  }
+  return text.toLowerCase().replace(/[^a-z0-9]+/g, "_");
+}\n`;
+    const joins = it("joins words", "a b", "a_b");
+    repo.write({ "src/slug.js": slug, "test/slug.test.js": HEAD + LOWERS + joins + it("keeps digits", "a1", "a1") });
+    repo.done(run, "fix", "--wait", "100");
+    repo.done(run, "approval");
+    await click("src/slug.js:3");
+    await shows(".line:has(+ .flag:focus)", "untitled");
+    await page.keyboard.press("n");
+    await shows(".line:has(+ .flag:focus)", "joins words");
+    const places = await page.locator(".flag-link").allTextContents();
+
+    await click("Approve");
+    await shows(".head .chip", "Done");
+    repo.tgp("export", run, "-o", "../run.html");
+    const file = await visit(pathToFileURL(repo.path("../run.html")).href, { offline: true });
+    await file.shows(".concerns", "joins words");
+    expect(await file.page.locator(".flag-link").allTextContents()).toEqual(places);
+    await file.click("src/slug.js:3");
+    await file.shows(".flag:focus", "src/slug.js:3");
+    repo.commit(`Fix\n\nTgp-Run: ${run}`);
+    const markdown = repo.tgp("verify", "--base", "HEAD~", "--format", "markdown").stdout.replaceAll("&#8203;", "");
+    for (const place of places) expect(markdown).toContain(place);
   });
 
   test("a failed attempt's concern is on the task, in Skip, in the review and in the export", async () => {

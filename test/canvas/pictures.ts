@@ -10,7 +10,10 @@ const BEFORE = `export function slug(title, { most = 60 } = {}) {
   return words.join("-").slice(0, most);
 }
 `;
-const AFTER = BEFORE.replace("[a-z]+", "[a-z0-9]+");
+const AFTER = BEFORE.replace("[a-z]+", "[a-z0-9]+").replace(
+  "  return",
+  '  if (words.length === 0) {\n    return "untitled";\n  }\n  return',
+);
 const tests = (...cases) => `import assert from "node:assert/strict";
 import test from "node:test";
 import { slug } from "../src/slug.js";
@@ -50,12 +53,13 @@ const PHONE = { width: 390, height: 844 };
 async function picture(
   file,
   path,
-  { viewport = DESKTOP, colorScheme = "light", deviceScaleFactor = 1, click = "" } = {},
+  { viewport = DESKTOP, colorScheme = "light", deviceScaleFactor = 1, click = "", coloured = false } = {},
 ) {
   const page = await browser.newPage({ viewport, colorScheme, deviceScaleFactor, reducedMotion: "reduce" });
   await page.goto(canvas.link(path));
   await page.locator("main").waitFor();
   if (click) await page.getByRole("button", { name: click }).first().click();
+  if (coloured) await page.locator(".hljs-keyword").first().waitFor();
   await page.waitForTimeout(800);
   await page.screenshot({ path: file });
   await page.close();
@@ -86,7 +90,8 @@ try {
   if (!asked.concerns?.length || !asked.proved?.length)
     throw new Error(`No concern, or no proof: ${JSON.stringify(asked)}`);
   await picture(join(PACKAGE, "docs/images/canvas.png"), page, {
-    viewport: { width: 1600, height: 1160 },
+    viewport: { width: 1600, height: 1420 },
+    coloured: true,
     deviceScaleFactor: 1.25,
   });
 

@@ -23,7 +23,7 @@ function flag(kind: Flag["kind"], path: string, line: number | undefined, text: 
 }
 
 export function concernFlag({ item, note, file, line }: Concern): Flag | undefined {
-  return file === undefined ? undefined : flag("concern", file, line, `${item}: ${note}`);
+  return file === undefined ? undefined : flag("concern", file, line, `${item.replace(`${file} > `, "")}: ${note}`);
 }
 
 export function untestedFlag({ file, line, note }: UntestedLine): Flag {

@@ -76,7 +76,7 @@ function Run({ latest, source, window, onWindow }: RunProps): ComponentChildren 
         return answer;
       }),
   };
-  const reviewing = tab === "changes" || (tab === "task" && task?.status === "awaiting_approval");
+  const reviewing = tab === "changes" || (tab === "task" && task && waitsForPerson(task));
 
   return (
     <main class={`run${reviewing ? " reviewing" : ""}${sheet ? " sheet" : ""}${wide ? " wide" : ""}`}>

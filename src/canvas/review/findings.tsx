@@ -46,10 +46,11 @@ function ConcernList({ concerns }: Pick<TestFindings, "concerns">): ComponentChi
           <li key={index}>
             <span class="tag awaiting">{kind.replaceAll("_", " ")}</span> <code>{item}</code>
             <p>
-              {flag && <FlagLink flag={flag} />} {note}
+              {note}
               {outdated && <span class="muted"> (found on an earlier version)</span>}
               {accepted_by && <span class="muted"> Accepted by {nameOf(accepted_by)}.</span>}
             </p>
+            {flag && <FlagLink flag={flag} />}
           </li>
         );
       })}
@@ -120,13 +121,13 @@ function Untested({ tests: { untested = [], unjudged = [], statements } }: { tes
       )}
       <p class="muted">
         {missed > untested.length && `The first ${untested.length} are listed. `}
-        {noticed + missed > 0 &&
-          `tgp broke ${counted(noticed + missed, "changed statement")} on purpose, and the tests caught ${noticed}. `}
-        {not_tried > 0 && `It did not try ${counted(not_tried, "changed statement")}.`}
+        {noticed + missed + not_tried > 0 &&
+          `The tests notice a mistake in ${noticed} of ${counted(noticed + missed + not_tried, "changed statement")}. `}
+        {not_tried > 0 && `${not_tried} could not be tried.`}
       </p>
       {unjudged.length > 0 && (
         <p class="muted">
-          It cannot tell whether the tests check {listed(unjudged.map(({ file, note }) => `${file} (${note})`))}.
+          tgp cannot tell whether the tests check {listed(unjudged.map(({ file, note }) => `${file} (${note})`))}.
         </p>
       )}
     </section>
