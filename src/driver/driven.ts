@@ -33,6 +33,7 @@ export function outcomeOf(plan: Plan, run: StoredRun, known: Partial<Driven>): D
     ...envelope({ ...plan.context, warnings: [] }, { state }),
     ...known,
     branch,
+    pull_request: state.pull_request,
     worktree: home && isOwnWorktree(plan.context, home.root) ? home.root : undefined,
     overridden: state.overrides.length > 0 || undefined,
     already_failing: findingsOf(state).tests?.counts.already_failing || undefined,

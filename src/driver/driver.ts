@@ -19,7 +19,7 @@ import type { Unlock } from "../system/pid-lock.ts";
 import { agentNamed } from "./agents/registry.ts";
 import { Delivery } from "./branch/deliver.ts";
 import { watchTurn } from "./branch/guard.ts";
-import { findHome, type Home, homeAt, openHome } from "./branch/home.ts";
+import { findHome, type Home, openHome } from "./branch/home.ts";
 import { ownBranch } from "./branch/names.ts";
 import { type Driven, outcomeOf, usageOf } from "./driven.ts";
 import { assertNotDriven, driverOf, lockRun } from "./locks.ts";
@@ -80,7 +80,7 @@ class Driver {
     assertNotDriven(plan.context.repo, this.id, state.status === "open" ? worktree : undefined);
     this.unlock = lockRun(plan.context.repo, this.id);
     const first = { agent: "", own_agent: plan.input.agent ?? last, usage: usageOf(plan, run) };
-    const { context } = homeAt(plan, worktree ?? plan.context.repo);
+    const context = { ...plan.context, repo: worktree ?? plan.context.repo, warnings: [] };
     this.monitor = new Monitor(context, state, plan.limits, plan.audience, first);
     const steps = {
       enter: () => this.enter(),
@@ -121,7 +121,7 @@ class Driver {
     if (!this.delivery || (answer.state !== "done" && answer.state !== "awaiting_approval")) return answer;
     try {
       if ((await this.delivery.deliver()) === MOVED) return MOVED;
-      return { ...answer, pull_request: (await this.state()).pull_request };
+      return answer;
     } catch (error) {
       return this.stoppedBy(error);
     }

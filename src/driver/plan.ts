@@ -3,7 +3,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { type Caller, type Context, openContext } from "../app/call/context.ts";
 import type { Input } from "../app/call/input.ts";
 import { assertNotDrivenAgent } from "../app/call/open-run.ts";
-import { localFolder } from "../git/repository.ts";
+import { localFolder, type Repository } from "../git/repository.ts";
 import { findTrunk, type Trunk } from "../git/trunk.ts";
 import { type Login, logIn } from "../github/login.ts";
 import { orError, TgpError } from "../run/errors.ts";
@@ -39,6 +39,8 @@ export class Plan {
   readonly asDelivery: LimitFunction;
   /** It goes over many runs. */
   readonly isBatch: boolean;
+  /** Where each branch was last found to be checked out. */
+  readonly worktrees = new Map<string, Repository>();
   private known?: { trunk: Trunk | undefined; remote: string | undefined };
   private readonly readiness = new Map<string, Promise<void>>();
   private login?: Github;

@@ -1,13 +1,11 @@
 // The values in the worktree's untracked .env files, which a failing test may print and an agent then quote.
 
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { decodePath, records } from "../git/objects.ts";
-import { discover, REPOSITORY_VARIABLES, type Repository } from "../git/repository.ts";
-import { orError, TgpError } from "../run/errors.ts";
+import type { GitOptions, Repository } from "../git/repository.ts";
 import { remembered } from "../run/maps.ts";
 import { checkoutOf } from "../store/local.ts";
-import { without } from "../system/environment.ts";
 import { builtin } from "../system/fast/lazy.ts";
 import { decodeText, readUpTo } from "../system/files.ts";
 import { isSecretVariable, SHORTEST_SECRET } from "../system/masking.ts";
@@ -31,7 +29,7 @@ export function envFileSecrets(repo: Repository): (text: string) => string[] {
   const committed = new Map<string, boolean>();
   return (text) => {
     if (text.length < SHORTEST_SECRET) return [];
-    values ??= checkoutsOf(repo).flatMap((checkout) => valuesIn(checkout, untracked(checkout)));
+    values ??= [...valuesIn(repo.root, untracked(repo)), ...valuesOfCheckouts(repo)];
     return values
       .filter((value) => text.includes(value))
       .filter((value) => !remembered(committed, value, () => isCommitted(repo, value)));
@@ -39,26 +37,24 @@ export function envFileSecrets(repo: Repository): (text: string) => string[] {
 }
 
 /** From a linked worktree, an agent or a test can read the files of the checkout that it was made from. */
-function checkoutsOf(repo: Repository): Repository[] {
-  if (repo.gitDir === repo.commonDir) return [repo];
+function valuesOfCheckouts(repo: Repository): string[] {
+  if (repo.gitDir === repo.commonDir) return [];
   const main = basename(repo.commonDir) === ".git" ? dirname(repo.commonDir) : undefined;
-  const others = [...new Set([main, checkoutOf(repo)])].flatMap((root) => {
-    const found =
-      root === undefined ? undefined : orError(() => discover(root, without(repo.env, REPOSITORY_VARIABLES)).repo);
-    return found === undefined || found instanceof TgpError ? [] : found;
+  return [...new Set([main, checkoutOf(repo)])].flatMap((cwd) => {
+    if (cwd === undefined || !existsSync(join(cwd, ".git"))) return [];
+    return valuesIn(cwd, untracked(repo, { cwd, env: { GIT_DIR: undefined, GIT_WORK_TREE: undefined } }));
   });
-  return [repo, ...others];
 }
 
 /** Ignored files too, but not those inside a folder of which git tracks nothing, such as node_modules. */
-function untracked(repo: Repository): string[] {
-  return records(repo.bytes(["ls-files", "-z", "--others", "--directory"])).map(decodePath);
+function untracked(repo: Repository, options?: GitOptions): string[] {
+  return records(repo.bytes(["ls-files", "-z", "--others", "--directory"], options)).map(decodePath);
 }
 
-function valuesIn(repo: Repository, paths: string[]): string[] {
+function valuesIn(root: string, paths: string[]): string[] {
   return paths
     .filter((path) => ENV_FILE.test(path) && !isTemplate(path))
-    .flatMap((path) => variablesOf(join(repo.root, path)))
+    .flatMap((path) => variablesOf(join(root, path)))
     .filter(([name, value]) => isSecretVariable(name, value) || (value.length >= SHORTEST && !SETTING.test(value)))
     .map(([, value]) => value);
 }

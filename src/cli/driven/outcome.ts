@@ -8,6 +8,8 @@ import { paragraphs } from "../paragraphs.ts";
 import { personsSteps, prettyEnvelope, prettyRefusal, warningLines } from "../pretty.ts";
 import type { Style } from "../reply.ts";
 
+const SHOWN_COLLISIONS = 20;
+
 export function prettyDriven(driven: Driven, style: Style): string {
   const { run_id, state, branch, worktree, usage } = driven;
   const isLeft = ["paused", "blocked"].includes(state) || (state === "awaiting_approval" && !branch);
@@ -41,10 +43,14 @@ export function prettyBatch({ runs, collisions = [], warnings }: Batch, style: S
   const table = columns(["branch", "outcome", "proof", "concerns", "pull", "time", "spend"], [...rows, sum], style).map(
     (line, index) => `${line}  ${titles[index] ?? ""}`.trimEnd(),
   );
-  const colliding = collisions.map(
-    ({ branches, paths }) =>
-      `${style.yellow("collision")} ${oneLine(branches.join(" and "))}, in ${oneLine(listed(paths, 3))}`,
-  );
+  const colliding = collisions
+    .slice(0, SHOWN_COLLISIONS)
+    .map(
+      ({ branches, paths }) =>
+        `${style.yellow("collision")} ${oneLine(branches.join(" and "))}, in ${oneLine(listed(paths, 3))}`,
+    );
+  if (collisions.length > SHOWN_COLLISIONS)
+    colliding.push(`and ${collisions.length - SHOWN_COLLISIONS} more, which --json lists`);
   // What keeps one title from starting tends to keep all the rest.
   const told = runs.filter(
     (run) => "run_id" in run || runs.find(({ error }) => error?.message === run.error.message) === run,

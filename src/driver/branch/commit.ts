@@ -78,18 +78,18 @@ export async function commitChange(context: Context, state: RunState, branch: st
   throw new TgpError("GIT_FAILED", `The change could not be committed.\n${failure}`, hint);
 }
 
-/** The paths at which two commits cannot be merged. */
+/** For each pair of commits, the paths at which they cannot be merged. */
+export function conflictsOf(repo: Repository, pairs: readonly (readonly [string, string])[]): string[][] {
+  if (pairs.length === 0) return [];
+  const input = pairs.map((pair) => `${pair.join(" ")}\n`).join("");
+  const args = ["merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories"];
+  // Each answer is whether it is clean, the tree, and then the paths.
+  const answers = repo.text(args, { input }).split("\0\0").slice(0, -1);
+  return answers.map((answer) => answer.split("\0").slice(2));
+}
+
 export function conflictsBetween(repo: Repository, one: string, other: string): string[] {
-  const { status, stdout } = repo.attempt([
-    "merge-tree",
-    "--write-tree",
-    "--name-only",
-    "--no-messages",
-    "-z",
-    one,
-    other,
-  ]);
-  return status === 1 ? stdout.toString().split("\0").slice(1).filter(Boolean) : [];
+  return conflictsOf(repo, [[one, other]]).flat();
 }
 
 /** Leaves the merge uncommitted, with git's markers in the files that conflict. */

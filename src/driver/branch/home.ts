@@ -1,4 +1,5 @@
 // Where a run is worked. One with a branch of its own is worked where that is checked out, and nowhere else.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Caller, type Context, openContext } from "../../app/call/context.ts";
 import { isPrepared } from "../../app/project/worktree-files.ts";
@@ -16,6 +17,7 @@ import { runChange } from "../../run/change.ts";
 import { TgpError } from "../../run/errors.ts";
 import { markAt, type RunState } from "../../run/state.ts";
 import { worktreeOf } from "../../worktree/current-run.ts";
+import { checkedOutBranch } from "../../worktree/run-branch.ts";
 import type { Plan } from "../plan.ts";
 import { wasCommitted } from "./commit.ts";
 import { putBack } from "./guard.ts";
@@ -42,6 +44,8 @@ export function findHome(plan: Plan, state: RunState): Repository | undefined {
   const { context } = plan;
   const branch = ownBranch(context.repo, state);
   if (!branch) return worktreeOf(context.repo, state) ?? context.repo;
+  const known = plan.worktrees.get(branch);
+  if (known && existsSync(known.root) && checkedOutBranch(known) === branch) return known;
   const root = listWorktrees(context.repo).find((one) => one.branch === branch)?.root;
   if (root === undefined) {
     // Its agent may have left it on another branch.
@@ -50,7 +54,9 @@ export function findHome(plan: Plan, state: RunState): Repository | undefined {
   }
   const found = openWorktree(context, root);
   const isMeant = !plan.isBatch && found?.gitDir === context.repo.gitDir;
-  return isMeant || isOwnWorktree(context, root) ? found : undefined;
+  if (!found || !(isMeant || isOwnWorktree(context, root))) return undefined;
+  plan.worktrees.set(branch, found);
+  return found;
 }
 
 /** Makes a worktree of the run's branch where it has none. */

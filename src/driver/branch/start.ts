@@ -102,6 +102,7 @@ async function start(
   try {
     const worktree = addWorktree(context, branch, origin.from);
     root = worktree.root;
+    plan.worktrees.set(branch, worktree);
     const home = homeAt(plan, worktree);
     // Before the start, so that what it leaves is no part of the change.
     await prepare(home.context, context.repo, config.commands.setup);

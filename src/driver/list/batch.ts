@@ -3,7 +3,7 @@ import { type Failure, failure } from "../../app/call/failures.ts";
 import { runChange } from "../../run/change.ts";
 import { grouped } from "../../run/maps.ts";
 import { loadRun } from "../../store/runs.ts";
-import { conflictsBetween } from "../branch/commit.ts";
+import { conflictsOf } from "../branch/commit.ts";
 import { tipOf } from "../branch/remote.ts";
 import type { Driven } from "../driven.ts";
 import type { Plan } from "../plan.ts";
@@ -59,9 +59,12 @@ async function collisionsAmong(plan: Plan, rows: Row[]): Promise<Collision[]> {
   if (pairs.size > MOST_PAIRS)
     warnings.push(`Only ${MOST_PAIRS} of ${pairs.size} pairs of branches were tried for a collision.`);
   const tips = new Map([...new Set([...pairs.values()].flat())].map((branch) => [branch, tipOf(plan, branch)]));
-  return [...pairs.values()].slice(0, MOST_PAIRS).flatMap((branches) => {
-    const [one, other] = branches.map((branch) => tips.get(branch));
-    const paths = one && other ? conflictsBetween(repo, one, other) : [];
-    return paths.length > 0 ? { branches, paths } : [];
-  });
+  const tried = [...pairs.values()].slice(0, MOST_PAIRS).filter((pair) => pair.every((branch) => tips.get(branch)));
+  const conflicts = conflictsOf(
+    repo,
+    tried.map(([one, other]) => [tips.get(one) ?? "", tips.get(other) ?? ""]),
+  );
+  return tried
+    .map((branches, index) => ({ branches, paths: conflicts[index] ?? [] }))
+    .filter(({ paths }) => paths.length > 0);
 }
