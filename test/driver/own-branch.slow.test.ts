@@ -75,6 +75,7 @@ describe.skipIf(WINDOWS)("hints and commands", () => {
     const mends = [{ writes: { "a.txt": "renamed\n" } }, { say: block({ cannot: "No" }) }];
     const { repo, run, turns } = driven(NO_BAD, { a: [EDIT], recheck: mends });
     const { run_id, branch } = run("flow", "--worktree").json;
+    expect(repo.tgp("reject", run_id, "a").json.error.hint).toContain(`tgp run ${run_id} --note`);
     expect(run(run_id, "--note", "Rename it").json).toMatchObject({ state: "done", verified: true });
     expect([turns()[1].prompt.includes("Rename it"), repo.git("show", `${branch}:a.txt`)]).toEqual([true, "renamed"]);
     repo.git("switch", "-q", branch);

@@ -69,9 +69,12 @@ export class Decision {
   }
 
   assertOpen(): void {
-    const { id, status } = this.state;
+    const { id, status, branch } = this.state;
     if (status === "done") {
-      throw new TgpError("RUN_DONE", `Run ${id} is finished.`, `If its files changed since: tgp recheck ${id}`);
+      const hint = branch
+        ? `To give it back to its agent: tgp run ${id} --note "<what to change>"`
+        : `If its files changed since: tgp recheck ${id}`;
+      throw new TgpError("RUN_DONE", `Run ${id} is finished.`, hint);
     }
     if (status === "aborted") throw new TgpError("RUN_ABORTED", `Run ${id} was aborted.`, "Do no more work on it.");
   }
