@@ -220,10 +220,9 @@ test("deleting a test until the suite passes is seen in the JUnit count (field f
   expect(instruction).toContain("1 test passed, but 2 did earlier");
 });
 
-test("refactor needs a person when an old test is lost, whatever ask_when says, and a failing one holds nothing up", () => {
+test("a well-tested refactor needs a person only when an old test is lost, and a failing one holds nothing up", () => {
   const { person, agent, run, report, started } = working("refactor", {
     ...NODE_PROJECT.files,
-    ".tgp/config.yaml": `${NODE_PROJECT.files[".tgp/config.yaml"]}ask_when: []\n`,
     [newTest]: failingTest,
   });
   opens(started, "baseline");

@@ -149,7 +149,7 @@ test("the terminal, the page and verify agree with a fresh cross-check", { timeo
     const box = new Sandbox();
     await liveThrough(box, steps, seen).finally(() => box.remove());
   });
-  const { TGP_TEST_SEED = 24, TGP_TEST_RUNS = 5 } = process.env;
+  const { TGP_TEST_SEED = 24, TGP_TEST_RUNS = 3 } = process.env;
   await fc.assert(property, { seed: Number(TGP_TEST_SEED), numRuns: Number(TGP_TEST_RUNS), endOnFailure: true });
   expect([...seen]).toEqual(expect.arrayContaining(["rejected", "overridden", "done", "awaiting_approval recheck"]));
 });

@@ -72,6 +72,35 @@ describe("the whole branch", () => {
   });
 });
 
+test("check and verify give each finding its line, and verify drops a line that may have moved", () => {
+  const { person, agent, change } = onBranch();
+  const unused = "export const shout = (text) => text.toUpperCase();\n";
+  const edits = {
+    "src/slug.js": SLUGS["src/slug.js"] + unused,
+    "test/slug.test.js": HEAD + LOWERS.replace("test(", "test.skip(") + JOINS,
+  };
+  const tried = agent.start("change");
+  const claims = Object.keys(edits).flatMap((path) => ["--changed", path]);
+  expect(agent.write(edits).tgp("check", tried, "change", ...claims).json).toMatchObject({
+    concerns: [{ file: "test/slug.test.js", line: 4 }],
+    untested: [{ file: "src/slug.js", line: 2 }],
+    instruction: expect.stringContaining("see untested"),
+  });
+  agent.done(tried, "change", ...claims);
+  person.tgp("approve", tried, "change");
+  person.commit("Shout");
+  const inFormat = (format) => person.tgp("verify", "--format", format).stdout;
+  expect(inFormat("markdown").replaceAll("&#8203;", "")).toMatch(
+    /^- \*\*concern\*\* test\/slug.test.js:4 .*^- \*\*untested\*\* src\/slug.js:2: /ms,
+  );
+  expect(inFormat("github")).toMatch(
+    /^::warning file=test\/slug.test.js,line=4,.*^::notice file=src\/slug.js,line=2,/ms,
+  );
+
+  change({ "src/slug.js": `// Slugs.\n${edits["src/slug.js"]}` });
+  expect(verified(person).untested).toEqual([{ file: "src/slug.js", note: expect.any(String) }]);
+});
+
 test("a stage is not proved by the stage before it", () => {
   const { agent, report } = onBranch();
   const gate = { type: "tests", proof: "feature", since: "stage" };
