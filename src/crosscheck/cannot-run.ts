@@ -1,6 +1,7 @@
 // Tests that run on neither side say something of this machine, and nothing of the change.
 import { TgpError } from "../run/errors.ts";
 import { indented, shortened } from "../run/text.ts";
+import { failureIn } from "../system/excerpt.ts";
 import { says } from "./languages/registry.ts";
 import type { Project } from "./request.ts";
 import { type Failed, filesWith, messageOf, type Results, withOutcome } from "./results.ts";
@@ -31,7 +32,7 @@ export function whyNoTestRan(results: Results, ran?: Ran): string | undefined {
 }
 
 export function cannotRun({ command, settings }: Project, why: string): TgpError {
-  const said = shortened(why.trim().split("\n").slice(0, SHOWN.lines).join("\n"), SHOWN.characters);
+  const said = shortened(failureIn(why, SHOWN.lines), SHOWN.characters);
   const { setup } = settings.commands;
   return new TgpError(
     "TESTS_CANNOT_RUN",

@@ -9,7 +9,7 @@ interface Line {
 
 const FAILURE = new RegExp(
   [
-    /^\s*(not ok \d|(--- )?FAIL(ED|URES?)?\b|[●✕✖✗✘×] (?!Console)|\d+\) \S)/, // TAP, go, jest, vitest, mocha
+    /^\s*(not ok \d|(--- )?FAIL(ED|URES?)?\b|\(fail\) |[●✕✖✗✘×] (?!Console)|\d+\) \S)/, // TAP, go, jest, vitest, mocha
     /^(E {3}|_{3,} .+ _{3,}$|Traceback |ERROR\b)/, // pytest, unittest
     /^(panic: |---- .+ ----$|thread .+ panicked)/, // go, cargo
     /(^\s*|: |- |\d\s+)(fatal )?error(\[\w+\]| [A-Z]+\d+)?(:| {2})/, // compilers and linters
@@ -96,4 +96,12 @@ function visible(raw: string): string {
   const line = raw.trimEnd();
   const last = line.slice(line.lastIndexOf("\r") + 1).slice(0, 4000);
   return shortened(last.includes("\x1b") ? stripVTControlCharacters(last).trimEnd() : last, LONGEST_LINE);
+}
+
+/** The lines of an excerpt that hold its first failure, or else its last lines. */
+export function failureIn(excerpt: string, most: number): string {
+  const lines = excerpt.trim().split("\n");
+  const first = lines.findIndex((line) => FAILURE.test(line));
+  const start = Math.min(first === -1 ? lines.length : first, lines.length - most);
+  return lines.slice(Math.max(0, start)).slice(0, most).join("\n");
 }

@@ -120,7 +120,8 @@ function lostIn(crossed: Results, base: Results): Result[] {
     const hasFewer = (still.get(file)?.length ?? 0) < tests.length && !doubted.has(file);
     const seen = tests.map((test) => ({ ...test, seen: seenIn(crossed, test) }));
     return seen.filter(
-      ({ seen: { outcome } }) => outcome === "failed" || outcome === "skipped" || (outcome === "absent" && hasFewer),
+      ({ inline, seen: { outcome } }) =>
+        outcome === "failed" || outcome === "skipped" || (outcome === "absent" && hasFewer && !inline),
     );
   });
 }

@@ -1,4 +1,5 @@
 // The command apart from its named tests: its other steps, and where no runner that tgp knows reported, all of it.
+import { failureIn } from "../../system/excerpt.ts";
 import { isImported, isLoadedUnasked } from "../change/affected.ts";
 import type { Change } from "../change/change.ts";
 import { importName } from "../change/mentions.ts";
@@ -12,8 +13,11 @@ import { FAILS } from "./findings.ts";
 import { linesOnlyIn, share } from "./lines.ts";
 import { ALL_PASS, noProof, showsNoBug } from "./old-code.ts";
 
+/** As many as a terminal shows of a finding. The log has the rest. */
+const SHOWN_LINES = 12;
+
 const about = (kind: string, note: string, seen: Seen): Finding => ({
-  ...{ kind, item: COMMAND, note, output: messageOf(seen) },
+  ...{ kind, item: COMMAND, note, output: failureIn(messageOf(seen) ?? "", SHOWN_LINES) || undefined },
   how: seen.outcome === "failed" ? seen.how : undefined,
 });
 

@@ -45,9 +45,12 @@ export async function runOnce(order: Order): Promise<Once> {
     // A test may run a runner on a project of its own making.
     const own = hooked.filter(({ start }) => isInside(plan.root, start?.cwd ?? "") || hooked.length === 1);
     const recordings = [...own, ...(events.length > 0 ? [{ runner: "junit", events }] : [])];
+    const local = (text: string): string =>
+      text.replaceAll(`file://${plan.root}/`, "").replaceAll(`${plan.root}/`, "").replaceAll(plan.root, ".");
+    ran.output = local(ran.output);
     const interpreted = interpret(ran, recordings, {
       fileOf,
-      local: (text) => text.replaceAll(`file://${plan.root}/`, "").replaceAll(`${plan.root}/`, ""),
+      local,
       goesOn: plan.goesOn,
       isLast: (found) =>
         Array.isArray(what) ? found.length >= what.length : endsWith(stepsOf(what.run, cwd), found, plan.goesOn),

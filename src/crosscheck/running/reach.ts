@@ -4,6 +4,7 @@ import { writeBlob } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
 import { editTree, listTree } from "../../git/trees.ts";
 import type { Entry } from "../../run/events.ts";
+import { failureIn } from "../../system/excerpt.ts";
 import type { Version } from "../change/change.ts";
 import { languageOf, placesIn } from "../languages/registry.ts";
 import {
@@ -36,6 +37,7 @@ export interface Reach {
 type Cause = NonNullable<Failed["cause"]>;
 
 const ROUNDS = 8;
+const SHOWN_LINES = 30;
 
 export async function reach({ suite, version, files, isTests, run, first, rounds = ROUNDS }: Reach): Promise<Results> {
   const { repo } = suite.project;
@@ -64,7 +66,7 @@ export async function reach({ suite, version, files, isTests, run, first, rounds
       const failed = (cause: Cause): Failed => ({
         outcome: "failed",
         how: "did_not_load",
-        message: stop.message,
+        message: failureIn(stop.message, SHOWN_LINES),
         cause,
       });
       for (const cause of mendable) {

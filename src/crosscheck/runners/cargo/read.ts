@@ -56,7 +56,11 @@ export function read(lines: Iterable<string>, cwd: string): RunnerEvent[] {
 
     const heading = /^---- (.+) stdout ----$/.exec(line)?.[1];
     if (heading || line === "failures:") explained = failed.get(heading ?? "");
-    else if (explained && (explained.message ?? "").length < MESSAGE_CHARACTERS && !/^(note: run with|$)/.test(line)) {
+    else if (
+      explained &&
+      (explained.message ?? "").length < MESSAGE_CHARACTERS &&
+      !/^(note: (run with|Some details)|stack backtrace:|\s+\d+: |\s+at |$)/.test(line)
+    ) {
       explained.message += `${line}\n`;
       if (line.includes("Couldn't compile the test")) explained.how = "did_not_load";
     }
