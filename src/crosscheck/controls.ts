@@ -39,7 +39,8 @@ export class Controls {
     const { runs, kept, change } = this;
     if (files.size === 0) return runs.reach(change.new, undefined);
     const place = `control ${JSON.stringify(runs.suite.preparation)}`;
-    const missing = new Set([...files].filter((file) => !this.seen.files.has(file)));
+    const isMissing = (file: string): boolean => !this.seen.files.has(file);
+    const missing = new Set([...files].some(isMissing) ? [...this.withChanged(files)].filter(isMissing) : []);
     const { results, left } = kept.believed(change.new.tree, place, missing, this.now);
     this.seen = replaced(this.seen, results);
     if (left?.size) {
@@ -94,13 +95,20 @@ export class Controls {
       const builds = preparation.build !== current.build;
       if (onlyBuilds && !builds) continue;
       runs.suite.preparation = preparation;
-      const next = await runs.reach(change.new, files.size > 0 ? files : undefined);
+      const next = await runs.reach(change.new, files.size > 0 ? this.withChanged(files) : undefined);
       const isBetter = builds
         ? differs(control, next)
         : this.unlike(next, files).length < this.unlike(control, files).length;
       if (isBetter) throw new PreparationChanged();
     }
     runs.suite.preparation = current;
+  }
+
+  /** The changed test files will need a control too, and one start is quicker than two. */
+  private withChanged(files: ReadonlySet<string>): Set<string> {
+    const { code, tests } = this.change;
+    const changed = code.length > 0 ? tests.map(({ path }) => path).filter((path) => this.now.files.has(path)) : [];
+    return new Set([...files, ...changed]);
   }
 
   /** With exit codes alone, the command is the one test. */

@@ -14,7 +14,7 @@ import { Observer } from "./observe.ts";
 import { notePassedAlone, withoutFalseExcuses } from "./passed-alone.ts";
 import { type Finding, ofKind, type Report, settled, withLines } from "./report.ts";
 import type { Project, Request } from "./request.ts";
-import { COMMAND, filesWith, type Results, withOutcome } from "./results.ts";
+import { COMMAND, filesWith, NOT_RUN, type Results, withOutcome } from "./results.ts";
 import type { Ran } from "./running/execute.ts";
 import { Runs } from "./running/runs.ts";
 import { Suite } from "./running/suite.ts";
@@ -82,19 +82,25 @@ export function tryInCopy(project: Project): Promise<{ ran: Ran; results: Result
 
 const NOTHING: Report = { runner: null, passed: 0, findings: [], testFiles: [], notRun: [], code: "unchanged" };
 
+/** By the signal of the call that made it. A gate looks a second time at once, where its run builds on a branch. */
+const lastSuites = new WeakMap<AbortSignal, Suite>();
+
 async function withRuns<Result>(
-  project: Project & { afresh?: boolean },
+  project: Project & Pick<Request, "afresh" | "concernsOnly">,
   changes: Request["changes"],
   use: (runs: Runs, kept: Kept) => Promise<Result>,
 ): Promise<Result> {
+  const last = lastSuites.get(project.signal);
+  const isSame = last?.project.tree === project.tree && last.project.command.run === project.command.run;
   const suite = new Suite(
     project,
     changes.map(({ path }) => path),
   );
+  lastSuites.set(project.signal, suite);
   try {
-    return await use(new Runs(suite), new Kept(project));
+    return await use(new Runs(suite, project.concernsOnly && isSame ? last : undefined), new Kept(project));
   } finally {
-    suite.close();
+    await suite.close();
   }
 }
 
@@ -120,7 +126,8 @@ async function reportOf(observer: Observer, checks: readonly Check[]): Promise<R
   const { now, base } = observer;
   return {
     runner: now.runner ?? base.runner,
-    passed: withOutcome(now.runner ? now : base, "passed").length * Number(now.runner !== null || checks !== CHECKS),
+    // A reproduction may not have run the new code.
+    passed: withOutcome(now.command === NOT_RUN ? base : now, "passed").length,
     findings: await withLines(bounded(settled(findings)), change),
     testFiles: change.tests.map(({ path }) => path),
     notRun: now.runner === null ? [] : notRun(change, now, base),

@@ -167,7 +167,12 @@ export class Observer implements Observe {
       (test) => (test.seen.how === "assertion" || test.seen.how === "error") && !failedBefore(test),
     );
     if (once.length === 0) return first;
-    const second = await this.runs.reach({ ...version, what: `${version.what}, again` }, filesOf(once), "again");
+    const again = { ...version, what: `${version.what}, again` };
+    const files = filesOf(once);
+    // What the first run left behind may make a test pass, so only a failure is taken from a copy that was not cleared.
+    const quick = await this.runs.onLastBuild(again, files);
+    const isSteady = quick && once.every((test) => failsAlike(test.seen, seenIn(quick, test)));
+    const second = isSteady ? quick : await this.runs.reach(again, files, "again");
     const tests = new Map(first.tests);
     for (const test of once) {
       const { outcome } = seenIn(second, test);

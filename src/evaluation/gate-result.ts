@@ -17,13 +17,12 @@ import type { Gate } from "../run/workflow.ts";
 import { excerptFile, logFile } from "../store/local.ts";
 import { randomId } from "../system/fast/ids.ts";
 import { writeDisposable } from "../system/files.ts";
-import { masker } from "../system/masking.ts";
 import { fillText } from "../workflow/placeholders.ts";
 import type { Capture } from "../worktree/capture.ts";
 import { changeEvidence } from "./change-evidence.ts";
 import type { EvaluationRequest } from "./evaluate.ts";
 import { type Place, valuesOf } from "./placeholder-values.ts";
-import { restored, scrubber } from "./redact.ts";
+import { masked, restored, scrubber } from "./redact.ts";
 import { runStoredGate } from "./run-gate.ts";
 import { withWholeBranch } from "./whole-branch.ts";
 
@@ -57,7 +56,7 @@ export async function resultOf(
   let evidence = await check(gate, change);
   if (change && gate.type === "tests")
     evidence = await withWholeBranch(state, { gate, mark: captured.mark, change }, evidence, check);
-  if (evidence.output) writeDisposable(excerptFile(place.repo, state.id, log), masker(place.env)(evidence.output));
+  if (evidence.output) writeDisposable(excerptFile(place.repo, state.id, log), masked(place, evidence.output));
   return stored(request, gate, evidence, runsCommand(gate) || evidence.output ? log : undefined);
 }
 

@@ -90,8 +90,9 @@ export function sidesOf(
     const [byName, byFolder] = [users(namesOf(path), path), users(foldersOf(path), path)];
     const readers = byName.length > 0 ? byName : byFolder;
     if (PROSE.test(path)) {
-      const holdsDoctests = before.includes(">>> ") || byName.some((user) => user.endsWith(".rs"));
-      if (holdsDoctests || readers.some(isTests)) return "tests";
+      const holdsDoctests = before.includes(">>> ") || byName.some((user) => user.endsWith(".rs") && !isTests(user));
+      // A test that reads the changelog checks that it names the version. It expects nothing of the code there.
+      if (holdsDoctests || readers.some(isTests)) return /CHANGE|NEWS|HISTORY/i.test(path) ? "code" : "tests";
       return readers.length === 0 || DOCUMENT.test(path) ? "prose" : "code";
     }
     // Where no source changed, the data is what the tests are about.

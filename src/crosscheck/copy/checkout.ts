@@ -7,6 +7,7 @@ import { editTree, listTree, OWN_INDEX } from "../../git/trees.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import type { Entry } from "../../run/events.ts";
 import { without } from "../../system/environment.ts";
+import { readIfThere } from "../../system/files.ts";
 import { isInside, routeFrom } from "../../system/paths.ts";
 import { removeFolder } from "../../system/temp-folder.ts";
 import { type Mirror, statsOf } from "./mirror.ts";
@@ -38,6 +39,11 @@ export class Checkout {
   /** The paths of what the worktree holds besides its tree. A folder stands for all that is in it. */
   others(): string[] {
     this.makeRepository(null);
+    // Some tests, and some builds, ask git for the latest tag.
+    const tags = this.repo.text(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]);
+    writeFileSync(join(this.root, ".git", "packed-refs"), tags && `${tags}\n`);
+    const shallow = readIfThere(join(this.repo.commonDir, "shallow"));
+    if (shallow) writeFileSync(join(this.root, ".git", "shallow"), shallow);
     this.git(["read-tree", this.own]);
     const listed = this.git(["ls-files", "-z", "--others", "--directory"], this.repo.root);
     rmSync(join(this.root, ".git", "index"));

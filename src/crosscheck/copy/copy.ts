@@ -64,20 +64,29 @@ export class Copy {
       this.mirror.pair(repo.root, this.root);
       this.packages = new Packages(repo, this.mirror);
       this.checkout = new Checkout(repo, this.root, tree);
-      this.carried = new Carried(repo.root, this.root, this.checkout.others());
+      this.carried = new Carried(
+        repo.root,
+        this.root,
+        this.checkout.others().filter((path) => !isInside(path, this.folder)),
+      );
     } catch (error) {
       this.place.remove();
       throw error;
     }
     for (const path of this.carried.packages)
       this.packages.add(realPath(path), this.carried.twinOf(path), relative(repo.root, path));
-    for (const path of activeEnvironments(env).filter((folder) => !isInside(repo.root, folder)))
+    const environments = paths.some((path) => path.endsWith(".py")) ? activeEnvironments(env) : [];
+    for (const path of environments.filter((folder) => !isInside(repo.root, folder)))
       this.packages.add(realPath(path), this.mirror.pair(path), path);
     for (const { path, route } of found) {
       const twin = join(this.folder, "copy", route);
       if (holdsPackages(path)) this.packages.add(realPath(path), twin, path);
-      else if (isSmall(path, (inner) => !UNUSED_IN_SIBLING.test(basename(inner))))
-        this.siblings.push([realPath(path), this.mirror.pair(path, twin)]);
+      // What is too large to copy is missing there, and is still not the user's.
+      else if (
+        this.mirror.pair(path, twin) &&
+        isSmall(realPath(path), (inner) => !UNUSED_IN_SIBLING.test(basename(inner)))
+      )
+        this.siblings.push([realPath(path), twin]);
     }
     this.cargo = paths.some((path) => basename(path) === "Cargo.toml") ? claimCargoBuilds(repo) : undefined;
   }

@@ -26,15 +26,13 @@ export interface Rules {
   leavesOut?: (from: string, stats: Stats) => boolean;
   /** What is neither copied nor removed. */
   spares?: (to: string) => boolean;
-  /** Whether a file may name the user's folders. Default: any small one. */
+  /** The files that may name the user's folders, and are always written anew. Without it, any small file is searched. */
   mayNamePaths?: (from: string) => boolean;
 }
 
 /** An ignored or linked folder beyond either is left out. A control tells whether a test needed it. */
 const MOST = { files: 20_000, bytes: 512 * 1024 * 1024 };
 const MOST_TEXT_BYTES = 1024 * 1024;
-/** Programs and devices, which a link may go on leading to. */
-const SYSTEM = /^\/(usr|bin|sbin|lib\w*|dev|proc|sys|nix|snap|System|opt\/homebrew)(\/|$)/;
 
 export class Mirror {
   /** Each of the user's folders that has a twin in the copy. */
@@ -77,7 +75,10 @@ export class Mirror {
         if (held) removeFolder(to);
       } else if (source.isSymbolicLink()) this.link(from, readlinkSync(from), to);
       else if (source.isDirectory()) this.syncFolder(from, to, held, rules);
-      else if (source.isFile() && !isCopyOf(source, held)) {
+      else if (
+        source.isFile() &&
+        (!isCopyOf(source, held) || (source.size <= MOST_TEXT_BYTES && rules.mayNamePaths?.(from)))
+      ) {
         if (held) removeFolder(to);
         copyFileSync(from, to, constants.COPYFILE_FICLONE);
         if (source.size <= MOST_TEXT_BYTES && (rules.mayNamePaths?.(from) ?? true)) this.relocateIn(to);
@@ -128,7 +129,7 @@ export class Mirror {
 
   /** Where the target is too large to copy, the link leads nowhere. */
   private copyTarget(target: string): string {
-    if (SYSTEM.test(target)) return target;
+    if (isSystemPath(target)) return target;
     const twin = this.placeOutside(target);
     const holdsCopy = isInside(target, this.outside);
     if (holdsCopy || !isSmall(target)) return twin;
@@ -180,4 +181,9 @@ export function isSmall(path: string, enters: (path: string, stats: Stats) => bo
     return true;
   });
   return fits();
+}
+
+/** Programs and devices, which the copy may go on using. */
+export function isSystemPath(path: string): boolean {
+  return /^\/(usr|bin|sbin|lib\w*|dev|etc|proc|run|sys|nix|snap|System|opt\/homebrew)(\/|$)/.test(path);
 }

@@ -1,13 +1,14 @@
 // Installed packages. The copy has its own, since tests and builds write into them. They are slow to copy and to delete,
 // so between calls they wait in TGP_HOME, and are then only compared with the user's.
 // In the git folder, a runner that searches the whole project would find their tests.
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { tgpHome } from "../../system/environment.ts";
 import { sha256 } from "../../system/hashes.ts";
-import { isInside } from "../../system/paths.ts";
-import { keepNewest } from "../../system/temp-folder.ts";
+import { isInside, realPath } from "../../system/paths.ts";
+import { runProcess } from "../../system/process.ts";
+import { keepNewest, makeTempFolder, removeFolder } from "../../system/temp-folder.ts";
 import type { Mirror, Rules } from "./mirror.ts";
 import { tryRename } from "./place.ts";
 import { isVirtualEnvironment, syncEnvironment } from "./python.ts";
@@ -25,6 +26,55 @@ export function parkedPackages(repo: Repository): string {
   return join(tgpHome(repo.env), "packages", sha256(repo.commonDir).slice(0, 16));
 }
 
+/**
+ * Begins to copy node_modules while the tests run in the worktree, where no earlier call has left one.
+ * What it copies is not believed: `sync` compares each file, and turns each link, before anything runs there.
+ */
+export function fetchPackages(
+  repo: Repository,
+  signal: AbortSignal,
+): { done: Promise<void>; stop: () => Promise<void> } | undefined {
+  const [from, parked] = [join(repo.root, "node_modules"), parkingOf(repo, "node_modules")];
+  if (process.platform === "win32" || !existsSync(from) || existsSync(parked) || !makeParking(repo)) return undefined;
+  const [folder, stopping] = [makeTempFolder("packages"), new AbortController()];
+  const options = {
+    cwd: folder,
+    env: repo.env,
+    timeoutMs: 600_000,
+    signal: AbortSignal.any([signal, stopping.signal]),
+    onOutput: () => {},
+  };
+  const isSameDisk = statSync(folder).dev === statSync(dirname(parked)).dev;
+  const copying = isSameDisk
+    ? runProcess({ file: "cp", args: ["-a", realPath(from), "packages"] }, options)
+    : Promise.resolve();
+  const done = copying.then(() => {
+    tryRename(join(folder, "packages"), parked);
+    removeFolder(folder);
+  });
+  const stop = (): Promise<void> => {
+    stopping.abort();
+    return done;
+  };
+  return { done, stop };
+}
+
+function parkingOf(repo: Repository, name: string): string {
+  return join(parkedPackages(repo), sha256(name).slice(0, 16));
+}
+
+/** False where TGP_HOME is read-only, or lies in the project. */
+function makeParking(repo: Repository): boolean {
+  try {
+    if (isInside(repo.root, parkedPackages(repo))) return false;
+    mkdirSync(parkedPackages(repo), { recursive: true, mode: 0o700 });
+    keepNewest(dirname(parkedPackages(repo)), MOST_PROJECTS);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 export class Packages {
   private readonly folders: { from: string; to: string; parked: string }[] = [];
 
@@ -36,7 +86,7 @@ export class Packages {
   /** `name` is the same for the same folder in every worktree. */
   add(from: string, to: string, name: string): void {
     this.mirror.pair(from, to);
-    this.folders.push({ from, to, parked: join(parkedPackages(this.repo), sha256(name).slice(0, 16)) });
+    this.folders.push({ from, to, parked: parkingOf(this.repo, name) });
   }
 
   sync(leavesOut: Rules["leavesOut"]): void {
@@ -54,14 +104,7 @@ export class Packages {
 
   /** Where TGP_HOME is on another disk or is read-only, they go with the copy. */
   park(): void {
-    const home = parkedPackages(this.repo);
-    if (this.folders.length === 0 || isInside(this.repo.root, home)) return;
-    try {
-      mkdirSync(home, { recursive: true, mode: 0o700 });
-    } catch {
-      return;
-    }
-    for (const { to, parked } of this.folders) tryRename(to, parked);
-    keepNewest(dirname(home), MOST_PROJECTS);
+    if (this.folders.length > 0 && makeParking(this.repo))
+      for (const { to, parked } of this.folders) tryRename(to, parked);
   }
 }

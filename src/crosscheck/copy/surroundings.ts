@@ -1,13 +1,17 @@
-// What a project uses from the folders around it: dependencies at a relative path, and settings that tools look for upwards.
-import { existsSync } from "node:fs";
+// What a project uses from the folders around it: dependencies at a relative path, data that a .env file names, and settings that tools look for upwards.
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { readObjects } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
+import { tempFolder } from "../../system/environment.ts";
+import { readIfThere } from "../../system/files.ts";
 import { isInside } from "../../system/paths.ts";
+import { isSystemPath, statsOf } from "./mirror.ts";
 
 const MANIFEST =
   /(^|\/)(Cargo\.toml|go\.(mod|work)|package\.json|tsconfig[\w.]*\.json|pyproject\.toml|requirements[\w-]*\.txt|pytest\.ini|Gemfile|composer\.json|pom\.xml|settings\.gradle(\.kts)?|CMakeLists\.txt|\.cargo\/config\.toml)$/;
 const WAY_UP = /(?<![\w./-])(\.\.\/)+[\w@][\w@./-]*/g;
+const PATH_IN_SETTING = /=["']?(?:(?:file|sqlite):\/*?)?((?:\.\.)?\/[^/\s"'?][^\s"'?]*)/g;
 const FOUND_UPWARDS = [
   "node_modules",
   ".cargo/config.toml",
@@ -37,13 +41,14 @@ export function surroundingsOf(repo: Repository, tree: string, paths: string[], 
     repo,
     manifests.map((path) => `${tree}:${path}`),
   );
-  const named = manifests
-    .flatMap((path, index) =>
+  const named = [
+    ...namedInSettings(repo.root, home),
+    ...manifests.flatMap((path, index) =>
       (`${texts[index] ?? ""}`.match(WAY_UP) ?? []).map((way) => resolve(repo.root, dirname(path), way)),
-    )
-    .filter((path) => !isInside(repo.root, path) && !isInside(path, repo.root) && existsSync(path));
+    ),
+  ].filter((path) => !isInside(repo.root, path) && !isInside(path, repo.root) && existsSync(path));
   let top = dirname(repo.root);
-  while (named.some((path) => !isInside(top, path))) top = dirname(top);
+  while (named.some((path) => !isInside(top, path)) && top !== dirname(top)) top = dirname(top);
 
   const found = [...new Set(named)].map((path) => ({ path, route: relative(top, path) }));
   for (const name of FOUND_UPWARDS) {
@@ -52,6 +57,27 @@ export function surroundingsOf(repo: Repository, tree: string, paths: string[], 
     found.push({ path: join(owner, name), route: isInside(top, owner) ? relative(top, join(owner, name)) : name });
   }
   return { top, found };
+}
+
+/** The data that a .env file points the tests at, as DATA_DIR=/srv/shop does. Programs, and folders that all share, are none. */
+function namedInSettings(root: string, home: string): string[] {
+  const text = readdirSync(root)
+    .flatMap((name) => (/^\.env(\.|$)/.test(name) ? (readIfThere(join(root, name)) ?? []) : []))
+    .join("\n");
+  const isData = (path: string): boolean => {
+    const stats = statsOf(path);
+    const isProgram = stats?.isDirectory()
+      ? existsSync(join(path, "bin"))
+      : !stats?.isFile() || (stats.mode & 0o100) !== 0;
+    return (
+      !isProgram &&
+      !isSystemPath(path) &&
+      !isInside(path, home) &&
+      !isInside(path, tempFolder()) &&
+      path.split(sep).length > 2
+    );
+  };
+  return [...text.matchAll(PATH_IN_SETTING)].map(([, path = ""]) => resolve(root, path)).filter(isData);
 }
 
 function foldersAbove(path: string): string[] {

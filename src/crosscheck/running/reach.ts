@@ -66,7 +66,7 @@ export async function reach({ suite, version, files, isTests, run, first, rounds
       const failed = (cause: Cause): Failed => ({
         outcome: "failed",
         how: "did_not_load",
-        message: failureIn(stop.message, SHOWN_LINES),
+        message: messageAbout(cause, stop.message),
         cause,
       });
       for (const cause of mendable) {
@@ -140,4 +140,11 @@ function causesOf({ message, hides = [] }: Stop, tracked: ReadonlySet<string>): 
 
 function nothingAt(repo: Repository, path: string): Entry {
   return languageOf(path)?.declaresFiles ? { mode: "100644", blob: writeBlob(repo, Buffer.from("")) } : null;
+}
+
+/** rustc says all that is wrong in one text, and names the file in each message's second line. */
+function messageAbout({ file, line }: Cause, message: string): string {
+  const lines = message.split("\n");
+  const at = lines.findIndex((text) => text.includes(`--> ${file}:${line}:`));
+  return failureIn(lines.slice(Math.max(0, at - 1)).join("\n"), SHOWN_LINES);
 }

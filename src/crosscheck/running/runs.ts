@@ -10,7 +10,14 @@ export class Runs {
   isTests: (path: string) => boolean = () => false;
   private readonly made = new Map<string, Promise<Once>>();
 
-  constructor(readonly suite: Suite) {}
+  /** `earlier` has just run the same files in the worktree, so that need not be done again. */
+  constructor(
+    readonly suite: Suite,
+    earlier?: Suite,
+  ) {
+    const once = earlier && suite.adopt(earlier);
+    if (once) this.made.set("worktree 0", Promise.resolve(once));
+  }
 
   /** Tells apart the preparations under which a tree may give other results. */
   place(): string {
@@ -28,6 +35,14 @@ export class Runs {
   once(version: Version, files: Selection, more: Partial<CopyRun>): Promise<Results> {
     const run = (order: CopyRun): Promise<Once> => this.suite.inCopy({ ...order, ...more });
     return reach({ suite: this.suite, version, files, isTests: this.isTests, run, rounds: 0 });
+  }
+
+  /** The runner alone, where the last run has built this version. */
+  async onLastBuild(version: Version, files: Selection): Promise<Results | undefined> {
+    const order = { ...version, files, reusesBuild: true };
+    const key = JSON.stringify([this.place(), "built", version.tree, files && [...files].sort()]);
+    if (!this.made.has(key) && !this.suite.hasBuilt(order)) return undefined;
+    return (await this.keyed(key, () => this.suite.inCopy(order))).results;
   }
 
   inWorktree(turn = 0): Promise<Once> {

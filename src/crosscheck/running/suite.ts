@@ -9,7 +9,9 @@ import { programFor } from "../../system/shells.ts";
 import { withTempFolder } from "../../system/temp-folder.ts";
 import { sourceFinder } from "../change/sources.ts";
 import { Copy } from "../copy/copy.ts";
+import { fetchPackages } from "../copy/packages.ts";
 import { removeLeftovers } from "../copy/place.ts";
+import { isSource } from "../languages/registry.ts";
 import type { Project } from "../request.ts";
 import { noResults, type Selection, type Test } from "../results.ts";
 import type { Plan, Round } from "../runners/runner.ts";
@@ -35,6 +37,8 @@ export interface CopyRun {
   env?: Env;
   bails?: boolean;
   rounds?: Round[];
+  /** Where the last run built this very tree, only the runner starts, on the files as that run left them. */
+  reusesBuild?: boolean;
 }
 
 /** Old code may hang. These tell a hang from a slow run, by what the first whole run took. */
@@ -48,7 +52,7 @@ export class Suite {
   readonly entries: ReturnType<typeof listTree>;
   readonly paths: string[];
   /** When the worktree's run began. File times are coarser than the clock. */
-  readonly began = Date.now() - 20;
+  began = Date.now() - 20;
   /** Each test file that any run has reported, with the path from the root that its runner gave. */
   readonly testFiles = new Map<string, string>();
   private readonly hooks: Hooks;
@@ -56,6 +60,9 @@ export class Suite {
   private readonly sourceOf: (name: string) => string;
   /** The run whose runners later runs start again. */
   private first: Once | undefined;
+  /** The tree that the last run built in the copy, if it built one. */
+  private built: string | undefined;
+  private fetching: ReturnType<typeof fetchPackages>;
   private made: Copy | undefined;
   private packages: "unknown" | "new" | "old" = "unknown";
   private longest = { ms: 0, silenceMs: 0, isOfCopy: false };
@@ -79,12 +86,31 @@ export class Suite {
     return this.made;
   }
 
+  /** Takes the worktree's run from a cross-check of the same files that has just ended. */
+  adopt(earlier: Suite): Once | undefined {
+    if (!earlier.first) return undefined;
+    const own = (text: string): string => text.replaceAll(earlier.hooks.folder, this.hooks.folder);
+    const recordings = earlier.first.recordings.map(({ start, ...recording }) => ({
+      ...recording,
+      start: start && JSON.parse(own(JSON.stringify(start))),
+    }));
+    for (const [file, given] of earlier.testFiles) this.testFiles.set(file, given);
+    [this.first, this.began, this.longest] = [
+      { ...earlier.first, recordings },
+      earlier.began,
+      { ...earlier.longest, isOfCopy: false },
+    ];
+    return this.first;
+  }
+
   /** The whole command, as the user would run it. With `isAgain`, only its runners, where that can be done. */
   async inWorktree(isAgain = false): Promise<Once> {
     const { repo, scope, command, env } = this.project;
     this.announce(isAgain ? "the new tests on the new code, again" : "the new tests on the new code", isAgain);
     const starts = isAgain ? this.startsFor(new Set(this.first?.results.files.keys())) : undefined;
     const plan = this.plan(repo.root, false);
+    const willCopy = !isAgain && this.changed.some(isSource);
+    this.fetching = willCopy ? fetchPackages(repo, this.project.signal) : this.fetching;
     const once = await this.run(
       { what: starts ?? command, plan, cwd: join(repo.root, scope), env },
       { totalMs: command.timeoutS * 1000 },
@@ -114,6 +140,10 @@ export class Suite {
     return !hasOldCommand && this.startsFor(files) ? "runner" : "unchecked";
   }
 
+  hasBuilt({ tree, files, hasOldCommand }: CopyRun): boolean {
+    return this.built === tree && !hasOldCommand && files !== undefined && this.startsFor(files) !== undefined;
+  }
+
   furtherPreparations(): Preparation[] {
     const { repo, scope, command, settings } = this.project;
     const cwd = join(repo.root, scope);
@@ -125,7 +155,8 @@ export class Suite {
     });
   }
 
-  close(): void {
+  async close(): Promise<void> {
+    await this.fetching?.stop();
     this.made?.remove();
     this.hooks.remove();
     this.log?.close();
@@ -135,7 +166,9 @@ export class Suite {
     const { repo, scope, command } = this.project;
     const { copy } = this;
     this.announce(order.what, true);
-    const failed = await this.prepare(order);
+    const isBuilt = order.reusesBuild && this.hasBuilt(order);
+    this.built = undefined;
+    const failed = isBuilt ? undefined : await this.prepare(order);
     if (failed) {
       const results = noResults({
         outcome: "unknown",
@@ -152,7 +185,7 @@ export class Suite {
         stale: [],
       };
     }
-    const how = this.startsOf(order);
+    const how = isBuilt ? "runner" : this.startsOf(order);
     const places = { TGP_COPY_OF: repo.root, TGP_COPY: copy.root, TGP_COPY_FOLDER: copy.folder };
     const envOf = (env?: Env): Env => ({ ...copy.env(command.run, { env }), ...places, ...order.env });
     const moved = ({ argv, cwd, env, ...start }: Start): Start => ({
@@ -166,6 +199,7 @@ export class Suite {
       { what, plan, cwd: join(copy.root, scope), env: envOf() },
       { ...limits, ...order.limits },
     );
+    if (!starts || this.preparation.build) this.built = order.tree;
     if (!starts && this.packages === "new") this.packages = "unknown";
     if (!order.files && !order.hasOldCommand) this.first ??= once;
     this.longest.isOfCopy ||= once.ran.ending !== "stopped" && once.results.tests.size > 0;
@@ -175,6 +209,7 @@ export class Suite {
   /** Gives the run of the script that failed, if one did. */
   private async prepare({ tree, hasOldPackages }: CopyRun): Promise<Ran | undefined> {
     const { copy, preparation, project } = this;
+    await this.fetching?.done;
     const wanted = hasOldPackages ? "old" : "new";
     const install = wanted === "old" && this.packages !== "old" ? project.settings.commands.setup : undefined;
     copy.hold(tree, {
