@@ -10,6 +10,7 @@ import { Observer } from "./observe.ts";
 import type { Request } from "./request.ts";
 import {
   ABSENT,
+  failsAlike,
   filesOf,
   filesWith,
   filledIn,
@@ -79,7 +80,9 @@ export async function observeBothSides(
 
 /** What the worktree's run did not reach is run in the copy, where the command can be made to go on. */
 async function newSide(runs: Runs, change: Change, worktree: Once | undefined): Promise<Results> {
-  const version = { ...change.new, tree: runs.suite.project.tree, what: "the new tests on the new code, in a copy" };
+  // No control has shown yet that the runner can do without the command's other steps.
+  const what = "the new tests on the new code, in a copy";
+  const version = { ...change.new, tree: runs.suite.project.tree, what, needsCommand: true };
   if (!worktree) return runs.reach(version, undefined);
   if (worktree.results.command.outcome !== "unknown") return runs.reach(version, undefined, "", worktree);
   return filledIn(worktree.results, await runs.reach(version, undefined));
@@ -127,6 +130,9 @@ async function retryFailures(observer: Observer, runs: Runs, isInCopy: boolean):
     failing,
     RETRIES,
   );
+  const [retried = now] = alone;
+  if (failing.some((test) => !passesIn(retried, test) && !failsAlike(test.seen, seenIn(retried, test))))
+    await controls.prepareFurther(filesOf(failing), retried);
   const count = (test: Test): number => alone.filter((results) => passesIn(results, test)).length;
   controls.markFlaky(
     failing.filter((test) => count(test) % RETRIES > 0),

@@ -136,7 +136,7 @@ export class Controls {
     // A file that the change adds is rightly missing from the old tests. One that a build makes is in no tree.
     const isAdded = (file: string): boolean =>
       version.tree !== this.change.newTestsOnOldCode.tree && this.change.files.some(({ path }) => path === file);
-    for (const file of silent) if (!isAdded(file) && !version.hasOldCommand) doubted.add(file);
+    for (const file of silent) if (!isAdded(file) && !version.needsCommand) doubted.add(file);
     if (results.rest.outcome === "unknown" && results.files.size === 0 && version.tree === this.change.old.tree)
       for (const file of [...now.files.keys()].slice(0, 1)) doubted.add(file);
     return doubted;

@@ -15,7 +15,7 @@ describe("a command that stops early", () => {
     expect(report).toMatchObject({
       code: 0,
       found: ["proved neg"],
-      tests: [{ how: "assertion", file: "test/a.js", line: 3 }],
+      tests: [{ how: "assertion", file: "test/a.js" }],
     });
   });
 

@@ -22,8 +22,9 @@ export interface Version {
   tree: string;
   /** For each test file that came from the other side, the one that goes with this code, and so is known to compile. */
   others: ReadonlyMap<string, Entry>;
-  /** It defines the test command, or its packages, otherwise than the worktree. */
-  hasOldCommand?: boolean;
+  /** A runner cannot be started alone on it, as when it defines the test command otherwise than the worktree. */
+  needsCommand?: boolean;
+  /** Its packages are not those that the worktree has installed. */
   hasOldPackages?: boolean;
 }
 
@@ -117,7 +118,7 @@ export async function changeOf(request: Request, differences: Difference[], runs
   const differ = (entries: Map<string, Entry>): ChangedFile[] =>
     files.filter(({ path, to }) => entries.has(path) && !sameEntry(entries.get(path) ?? null, to));
   const [code, tests] = [differ(edits.oldCode), differ(edits.oldTests)];
-  const hasOldCommand = tests.some(
+  const needsCommand = tests.some(
     ({ path }) => crossFor(path) !== undefined || (request.command.run.includes(path) && !reported.has(path)),
   );
   const hasOldPackages = installs && changesPackages;
@@ -143,14 +144,14 @@ export async function changeOf(request: Request, differences: Difference[], runs
       isTests,
       lacksOldPackages: changesPackages && !installs,
     },
-    old: version("the old tests on the old code", edits.old, { hasOldCommand, hasOldPackages }),
+    old: version("the old tests on the old code", edits.old, { needsCommand, hasOldPackages }),
     new: version("the new code in a copy, as a control", new Map(), {}),
     newTestsOnOldCode: version("the new tests on the old code", edits.oldCode, {
       hasOldPackages,
       others: others(({ from }) => from),
     }),
     oldTestsOnNewCode: version("the old tests on the new code", edits.oldTests, {
-      hasOldCommand,
+      needsCommand,
       others: others(({ to }) => to),
     }),
     textsIn: ({ tree: id }, paths) =>

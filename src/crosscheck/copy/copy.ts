@@ -27,8 +27,8 @@ export interface CopyOptions {
 export interface Holding {
   /** Leaves out what looks like build output, and the ignored files that were written since this time. */
   withoutOutputsSince?: number;
-  /** The last command was a test runner alone, so the packages need not be compared again. */
-  trustsPackages?: boolean;
+  /** The packages that a command has installed in the copy are to stay. */
+  keepsPackages?: boolean;
 }
 
 const UNUSED_IN_SIBLING = /^(\.git|target|node_modules)$/;
@@ -62,7 +62,7 @@ export class Copy {
       this.root = join(this.folder, "copy", relative(top, repo.root));
       this.mirror = new Mirror(join(this.folder, "outside"));
       this.mirror.pair(repo.root, this.root);
-      this.packages = new Packages(repo, this.mirror);
+      this.packages = new Packages(repo, this.mirror, join(this.folder, "synced"));
       this.checkout = new Checkout(repo, this.root, tree);
       this.carried = new Carried(
         repo.root,
@@ -97,7 +97,7 @@ export class Copy {
   }
 
   /** Makes the copy hold `tree` and the carried files, and nothing that an earlier command left. */
-  hold(tree: string, { withoutOutputsSince: since, trustsPackages }: Holding = {}): void {
+  hold(tree: string, { withoutOutputsSince: since, keepsPackages }: Holding = {}): void {
     const { mirror, checkout, carried } = this;
     const isFresh = (_: string, stats: Stats): boolean => {
       const isSo = since !== undefined && stats.isFile() && stats.mtimeMs >= since;
@@ -105,9 +105,9 @@ export class Copy {
       return isSo;
     };
     try {
-      mirror.forget();
+      mirror.restoreLinked();
       checkout.hold(tree, this.options.head, carried.kept, mirror);
-      if (!trustsPackages) this.packages.sync(isFresh);
+      if (!keepsPackages) this.packages.sync(isFresh, String(since));
       carried.sync(
         mirror,
         (path) => checkout.tracks(path),

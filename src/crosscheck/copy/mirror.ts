@@ -37,8 +37,8 @@ const MOST_TEXT_BYTES = 1024 * 1024;
 export class Mirror {
   /** Each of the user's folders that has a twin in the copy. */
   private readonly twins = new Map<string, string>();
-  /** The twins of what links lead to, and whether each has been brought up to date since `forget`. */
-  private readonly linked = new Map<string, boolean>();
+  /** What links lead to outside those folders. */
+  private readonly linked = new Set<string>();
 
   /** `outside` takes what links lead to outside the folders that `pair` names. */
   constructor(private readonly outside: string) {}
@@ -62,8 +62,8 @@ export class Mirror {
   }
 
   /** A command has run in the copy, so what links lead to may have changed there. */
-  forget(): void {
-    for (const target of this.linked.keys()) this.linked.set(target, false);
+  restoreLinked(): void {
+    for (const target of [...this.linked]) this.copyTarget(target);
   }
 
   /** Makes `to` the same as `from`, and writes only what differs. Files keep their times. */
@@ -123,7 +123,6 @@ export class Mirror {
     const [original, twin] =
       [...this.twins].filter(([folder]) => isInside(folder, path)).sort(([a], [b]) => b.length - a.length)[0] ?? [];
     if (original === undefined || twin === undefined) return undefined;
-    if (this.linked.get(original) === false) this.copyTarget(original);
     return join(twin, relative(original, path));
   }
 
@@ -134,7 +133,7 @@ export class Mirror {
     const holdsCopy = isInside(target, this.outside);
     if (holdsCopy || !isSmall(target)) return twin;
     this.pair(target, twin);
-    this.linked.set(target, true);
+    this.linked.add(target);
     mkdirSync(dirname(twin), { recursive: true });
     this.sync(target, twin);
     return twin;

@@ -1,10 +1,12 @@
 // Installed packages. The copy has its own, since tests and builds write into them. They are slow to copy and to delete,
 // so between calls they wait in TGP_HOME, and are then only compared with the user's.
 // In the git folder, a runner that searches the whole project would find their tests.
-import { existsSync, mkdirSync, statSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { tgpHome } from "../../system/environment.ts";
+import { readIfThere } from "../../system/files.ts";
 import { sha256 } from "../../system/hashes.ts";
 import { isInside, realPath } from "../../system/paths.ts";
 import { runProcess } from "../../system/process.ts";
@@ -81,6 +83,8 @@ export class Packages {
   constructor(
     private readonly repo: Repository,
     private readonly mirror: Mirror,
+    /** A file that is written after each `sync`. */
+    private readonly stamp: string,
   ) {}
 
   /** `name` is the same for the same folder in every worktree. */
@@ -89,7 +93,9 @@ export class Packages {
     this.folders.push({ from, to, parked: parkingOf(this.repo, name) });
   }
 
-  sync(leavesOut: Rules["leavesOut"]): void {
+  /** `rule` tells one `leavesOut` from another. */
+  sync(leavesOut: Rules["leavesOut"], rule: string): void {
+    if (this.folders.length === 0 || (readIfThere(this.stamp) === rule && this.isUntouched())) return;
     for (const { from, to, parked } of this.folders) {
       mkdirSync(dirname(to), { recursive: true });
       tryRename(parked, to);
@@ -100,6 +106,24 @@ export class Packages {
           mayNamePaths: (path) => NAMES_PATHS.test(path),
         });
     }
+    writeFileSync(this.stamp, rule);
+  }
+
+  /** Whether nothing but caches has changed in them since the last `sync`. find takes a fraction of the time that comparing does. */
+  private isUntouched(): boolean {
+    if (process.platform === "win32") return false;
+    const caches = ["(", "-name", ".cache", "-o", "-name", ".vite*", ")", "-prune", "-o"];
+    const folders = this.folders.map(({ to }) => to);
+    const { status, stdout } = spawnSync("find", [
+      ...folders,
+      "-mindepth",
+      "1",
+      ...caches,
+      "-cnewer",
+      this.stamp,
+      "-print",
+    ]);
+    return status === 0 && stdout.length === 0;
   }
 
   /** Where TGP_HOME is on another disk or is read-only, they go with the copy. */

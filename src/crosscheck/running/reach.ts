@@ -54,8 +54,9 @@ export async function reach({ suite, version, files, isTests, run, first, rounds
     const hidden = (): string[] => openFiles(results, known);
     // A step such as a linter may have stopped the command. The runner alone does not need it, and blames no file for it.
     const canStartAlone =
+      once.results.command.outcome === "failed" &&
       suite.startsOf(order) !== "runner" &&
-      suite.startsOf({ ...order, hasOldCommand: false, files: new Set(hidden()) }) === "runner";
+      suite.startsOf({ ...order, needsCommand: false, files: new Set(hidden()) }) === "runner";
     const stepFailed =
       once.results.command.outcome === "failed" && once.results.rest.outcome === "unknown" && !canStartAlone;
     const stops: Stop[] = once.stops.length > 0 || !stepFailed ? once.stops : [{ message: once.ran.output }];
@@ -95,7 +96,7 @@ export async function reach({ suite, version, files, isTests, run, first, rounds
       ...version,
       what: `${version.what}, where the last run did not reach`,
       tree: editTree(repo, version.tree, swapped),
-      hasOldCommand: version.hasOldCommand && !canStartAlone,
+      needsCommand: version.needsCommand && !canStartAlone,
       files: left,
       seen: seen.filter(({ file }) => left.has(file)),
     };

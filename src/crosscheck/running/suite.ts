@@ -30,8 +30,8 @@ export interface CopyRun {
   files: Selection;
   /** The tests of those files that need not run again. */
   seen?: Test[];
-  /** The tree defines the test command, or its packages, otherwise than the worktree. */
-  hasOldCommand?: boolean;
+  /** As in a `Version`. */
+  needsCommand?: boolean;
   hasOldPackages?: boolean;
   limits?: Partial<Limits>;
   env?: Env;
@@ -64,7 +64,7 @@ export class Suite {
   private built: string | undefined;
   private fetching: ReturnType<typeof fetchPackages>;
   private made: Copy | undefined;
-  private packages: "unknown" | "new" | "old" = "unknown";
+  private hasOldPackages = false;
   private longest = { ms: 0, silenceMs: 0, isOfCopy: false };
 
   /** `changed` are the paths that differ in any tree that will be run. */
@@ -134,14 +134,14 @@ export class Suite {
   }
 
   /** What a run of these files would start, given the preparation. */
-  startsOf({ files, hasOldCommand }: CopyRun): Preparation["starts"] {
+  startsOf({ files, needsCommand }: CopyRun): Preparation["starts"] {
     if (!files) return "command";
     if (this.preparation.starts !== "runner") return this.preparation.starts;
-    return !hasOldCommand && this.startsFor(files) ? "runner" : "unchecked";
+    return !needsCommand && this.startsFor(files) ? "runner" : "unchecked";
   }
 
-  hasBuilt({ tree, files, hasOldCommand }: CopyRun): boolean {
-    return this.built === tree && !hasOldCommand && files !== undefined && this.startsFor(files) !== undefined;
+  hasBuilt({ tree, files, needsCommand }: CopyRun): boolean {
+    return this.built === tree && !needsCommand && files !== undefined && this.startsFor(files) !== undefined;
   }
 
   furtherPreparations(): Preparation[] {
@@ -200,8 +200,7 @@ export class Suite {
       { ...limits, ...order.limits },
     );
     if (!starts || this.preparation.build) this.built = order.tree;
-    if (!starts && this.packages === "new") this.packages = "unknown";
-    if (!order.files && !order.hasOldCommand) this.first ??= once;
+    if (!order.files && !order.needsCommand) this.first ??= once;
     this.longest.isOfCopy ||= once.ran.ending !== "stopped" && once.results.tests.size > 0;
     return once;
   }
@@ -210,13 +209,10 @@ export class Suite {
   private async prepare({ tree, hasOldPackages }: CopyRun): Promise<Ran | undefined> {
     const { copy, preparation, project } = this;
     await this.fetching?.done;
-    const wanted = hasOldPackages ? "old" : "new";
-    const install = wanted === "old" && this.packages !== "old" ? project.settings.commands.setup : undefined;
-    copy.hold(tree, {
-      withoutOutputsSince: preparation.carries ? undefined : this.began,
-      trustsPackages: this.packages === wanted && !preparation.carries,
-    });
-    this.packages = "unknown";
+    const keepsPackages = hasOldPackages && this.hasOldPackages;
+    const install = hasOldPackages && !keepsPackages ? project.settings.commands.setup : undefined;
+    copy.hold(tree, { withoutOutputsSince: preparation.carries ? undefined : this.began, keepsPackages });
+    this.hasOldPackages = false;
     for (const script of new Set([install, preparation.build])) {
       if (!script) continue;
       const env = copy.env(script, { installs: script === project.settings.commands.setup });
@@ -234,7 +230,7 @@ export class Suite {
       });
       if (ran.ending !== "passed") return { ...ran, output: ran.output.replaceAll(`${copy.root}/`, "") };
     }
-    this.packages = wanted;
+    this.hasOldPackages = hasOldPackages === true;
     return undefined;
   }
 

@@ -17,7 +17,10 @@ export default async function (bench) {
 
 /** A bug is fixed, and one of the test files gains the test that proves it. Mutants have a section of their own. */
 async function oneFileOf(bench, { files, ms, goals, rounds = ROUNDS }) {
-  const tests = Array.from({ length: files }, (_, n) => [`test/f${n}.test.js`, HEAD + it(`halves ${2 * n}`, 2 * n, n, ms)]);
+  const tests = Array.from({ length: files }, (_, n) => [
+    `test/f${n}.test.js`,
+    HEAD + it(`halves ${2 * n}`, 2 * n, n, ms),
+  ]);
   const repo = bench.repo(0, {
     "package.json": '{ "scripts": { "test": "node --test" } }',
     "half.js": "exports.half = (n) => Math.floor(n / 2);\n",
