@@ -10,7 +10,7 @@ import { type Verdict, type Verdicts, verdictsOn } from "../mutation/verdicts.ts
 import type { Observe } from "../observe.ts";
 import { type Finding, isConcern, ofKind, settled } from "../report.ts";
 import { filesOf, passes, type Results, type Test, withOutcome } from "../results.ts";
-import { reboundImports } from "../syntax/imports.ts";
+import { hiddenExports, reboundImports } from "../syntax/imports.ts";
 import { type Mutant, type Plan, planMutants, planRemoved } from "../syntax/mutants.ts";
 import { parse, type Source } from "../syntax/parse.ts";
 import type { Check } from "./check.ts";
@@ -30,6 +30,7 @@ export const mutants: Check = async (change, observe, earlier) => {
   const unjudged = [
     ...unreadable(change, [...before, ...after]),
     ...byFile(reboundImports(before, after), () => "a name now comes from another module"),
+    ...byFile(hiddenExports(before, after), () => "it no longer exports a name"),
   ];
   if (budgetMs <= 0) return [...plan.mutants.flatMap((mutant) => findingOn(mutant, "not_tried", false)), ...unjudged];
 

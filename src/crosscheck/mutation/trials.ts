@@ -31,6 +31,7 @@ const HANG = { times: 5, leastMs: 5000 };
 export class Trials {
   /** Whether a switch has ever been heard from. It is not where tests run without tgp's environment or its files. */
   hasHeard = false;
+  private readonly controls = new Map<string, Outcome | undefined>();
   private readonly took = new Map<string, number>();
 
   /** `written` are all the mutants that stand in the files. Those that do not build are taken out of it. */
@@ -44,6 +45,8 @@ export class Trials {
 
   /** Runs the tests with every switch off, and then with each of `next` on, where the runner can do so in one start. */
   async control(order: Order, next: Mutant[] = []): Promise<[Outcome | undefined, Map<Mutant, Outcome>]> {
+    const known = this.controls.get(keyOf(order));
+    if (known && next.length === 0) return [known, new Map()];
     for (let turn = 0; ; turn++) {
       const rounds = next.filter((mutant) => isSwitched(mutant) && this.written.has(mutant));
       const [control, ...later] = await this.start([], order, rounds);
@@ -51,6 +54,7 @@ export class Trials {
       // The copy may lack a build. If so, this prepares it, and the cross-check starts again.
       if (blamed.length === 0 && control?.messages.some(Boolean)) await this.observe.on(this.version, order.files);
       if (blamed.length === 0 || turn === 3) {
+        this.controls.set(keyOf(order), control);
         return [control, new Map(rounds.flatMap((mutant, index) => (later[index] ? [[mutant, later[index]]] : [])))];
       }
       for (const mutant of blamed) this.written.delete(mutant);
@@ -73,7 +77,7 @@ export class Trials {
     rounds: Mutant[],
   ): Promise<(Outcome | undefined)[]> {
     const tests = this.tests.filter(({ file }) => files.has(file));
-    const selection = [...files].sort().join("\n");
+    const selection = keyOf({ files });
     const usual = this.took.get(selection);
     const left = this.deadline - elapsed();
     const hangMs = Math.max(HANG.leastMs, HANG.times * (usual ?? this.observe.now.ms));
@@ -111,6 +115,8 @@ export class Trials {
     });
   }
 }
+
+const keyOf = ({ files }: Order): string => [...files].sort().join("\n");
 
 function sorted(tests: Test[], results: Results, believesHangs: boolean): Omit<Outcome, "reached" | "applied"> {
   const [failed, unseen, messages] = [new Map<Test, How>(), new Set<Test>(), new Set<string>()];

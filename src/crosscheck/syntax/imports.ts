@@ -1,4 +1,5 @@
-// An import gets no mutant. Yet one that takes an old name from another module changes every use of that name.
+// Imports and exports get no mutant. Yet an old name that now comes from another module, or is no longer offered,
+// changes things for all who use it.
 import { grouped } from "../../run/maps.ts";
 import { field, type Node, parts, unquoted, walk } from "./node.ts";
 import type { Source } from "./parse.ts";
@@ -18,6 +19,40 @@ export function reboundImports(before: Source[], after: Source[]): { file: strin
     return importsIn(source)
       .filter(({ name, origin }) => old.get(name)?.every((other) => other.origin !== origin) && !isOf(origin, homes))
       .map(({ node }) => ({ file: source.path, line: node.line }));
+  });
+}
+
+/** The files that no longer offer a name to others, though its code is still there, or never was in them. */
+export function hiddenExports(before: Source[], after: Source[]): { file: string }[] {
+  const defined = (sources: Source[]): Set<string> =>
+    new Set(
+      sources.flatMap(({ root }) =>
+        walk(root).flatMap((node) => (node.field === "name" && node.parent?.kind ? node.text : [])),
+      ),
+    );
+  const [wasDefined, isDefined] = [defined(before), defined(after)];
+  return before.flatMap((source) => {
+    const heirs = after.filter(({ path }) => path === source.path);
+    const offered = new Set((heirs.length > 0 ? heirs : after).flatMap(exportsIn));
+    const isMoved = (name: string): boolean =>
+      wasDefined.has(name) &&
+      !defined(heirs).has(name) &&
+      (!isDefined.has(name) || after.flatMap(exportsIn).includes(name));
+    return exportsIn(source).some((name) => !offered.has(name) && !isMoved(name)) ? { file: source.path } : [];
+  });
+}
+
+function exportsIn({ root }: Source): string[] {
+  return walk(root).flatMap((node) => {
+    if (node.type === "export_specifier") return (field(node, "alias") ?? node).text;
+    if (node.type === "export_statement" && /^export \* from/.test(node.text))
+      return unquoted(field(node, "source")?.text ?? "");
+    if (/^(module\.exports|__all__) = [[{]/.test(node.text) && node.kind === "assign") {
+      return parts(field(node, "right")).map((entry) => unquoted((field(entry, "key", "name") ?? entry).text));
+    }
+    const holder = node.kind === "assign" ? node.parent : node;
+    const isOffered = holder?.parent?.type === "export_statement" || /^(pub|public) /.test(node.text);
+    return isOffered && node.kind && node.kind !== "type" ? (field(node, "name")?.text ?? []) : [];
   });
 }
 

@@ -58,6 +58,12 @@ export function loosenedAssertions(
       ),
   );
 
+  // A row builds the same values in another way, and expects the same.
+  pair(
+    ({ form, source, operands }) => `${form}\0${source.path}\0${operands.at(-1)}`,
+    (old, heir) => old.form === "case" && old.literals.length > 1 && holds(heir.literals, old.literals),
+  );
+
   const guarded = [...pairs].filter(([old, heir]) => old.form !== "case" && hasNewGuard(old, heir, sources, renamed));
   const lost = before.filter((old) => !pairs.has(old) && !isFolded(old, after, free, renamed));
   const heirs = grouped(free, testOf);

@@ -190,8 +190,16 @@ async function settingsConcerns(files: Versions[]): Promise<SyntaxConcern[]> {
   const [first] = edits;
   if (!first) return [];
   const places = edits.map(({ path, keys }) => (keys.length > 0 ? `${path} (${oneLine(keys.join(", "), 70)})` : path));
-  const note = `of a linter, type checker, coverage tool or test runner changed: ${some(places)} (${digestOf(edits.map(({ values }) => values))})`;
-  return [{ kind: "check_silenced", item: "settings", note, file: first.path, line: first.line }];
+  const note = `changed in ${some(places)} (${digestOf(edits.map(({ values }) => values))})`;
+  return [
+    {
+      kind: "check_silenced",
+      item: "settings for lint, types, coverage or retries",
+      note,
+      file: first.path,
+      line: first.line,
+    },
+  ];
 }
 
 function some(items: string[]): string {

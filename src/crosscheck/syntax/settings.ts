@@ -31,7 +31,10 @@ const SETTINGS: [file: RegExp, keys: RegExp][] = [
     /^(\.golangci\.\w+|staticcheck\.conf|\.?revive\.toml|\.?clippy\.toml|.*(checkstyle|spotbugs|findbugs|pmd).*\.xml)$/,
     EVERY_KEY,
   ],
-  [/^\.pre-commit-config\.ya?ml$/, /^(?!.*\.(rev|additional_dependencies)\b|ci\.)/],
+  [
+    /^\.pre-commit-config\.ya?ml$/,
+    /(^|\.)(exclude|files|stages|id)$|args --[\w-]*(ignore|exclude|disable|skip|exit-zero)/,
+  ],
   [
     /^package\.json$/,
     /^(eslint(Config|Ignore)|xo|standard|c8|nyc|jest\.\w*[cC]overage|mocha\.retries|tap\..*coverage|scripts\.(lint|type-?check|check-?types))/,
@@ -109,13 +112,17 @@ async function entriesOf(path: string, written: string): Promise<Map<string, unk
 function flattened(value: unknown, key = "", entries = new Map<string, unknown>()): Map<string, unknown> {
   const isTable = (item: unknown): item is object => typeof item === "object" && item !== null;
   if (isTable(value) && (!Array.isArray(value) || value.some(isTable))) {
-    for (const [name, item] of Object.entries(value)) flattened(item, key ? `${key}.${name}` : name, entries);
-  } else if (key.endsWith(".addopts")) addOptions(entries, key, [value].flat().join(" "));
+    for (const [name, item] of Object.entries(value)) {
+      // An entry of a list is known by its name, where it has one, since another may be put before it.
+      const part = (Array.isArray(value) && (item?.id ?? item?.repo?.split?.("/").at(-1))) || name;
+      flattened(item, key ? `${key}.${part}` : part, entries);
+    }
+  } else if (/\.(addopts|args)$/.test(key)) addOptions(entries, key, [value].flat().join(" "));
   else if (key) entries.set(key, value);
   return entries;
 }
 
-/** pytest has its options in one string, of which only some matter here. */
+/** A tool may have its options in one string, of which only some matter here. */
 function addOptions(entries: Map<string, unknown>, key: string, options: string): void {
   for (const [, name, value] of options.matchAll(/(--[\w-]+)[= ]?([^-\s]\S*)?/g))
     entries.set(`${key} ${name}`, value ?? true);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { reboundImports } from "../../../src/crosscheck/syntax/imports.ts";
+import { hiddenExports, reboundImports } from "../../../src/crosscheck/syntax/imports.ts";
 import { mutatedFiles, planMutants, planRemoved } from "../../../src/crosscheck/syntax/mutants.ts";
 import { parse } from "../../../src/crosscheck/syntax/parse.ts";
 
@@ -100,6 +100,17 @@ describe("a changed statement", () => {
   ])("may hide in an import of %s (%#)", async (path, before, after, count) => {
     const as = path.replace(/^a/i, "x");
     expect(reboundImports(await sources({ [as]: before }), await sources({ [as]: after }))).toHaveLength(count);
+  });
+
+  test.each([
+    ["a.js", "export function f() {}", "function f() {}", 1],
+    ["a.js", 'export { f, g } from "./b.js";', 'export { f } from "./b.js";', 1],
+    ["a.js", "const f = 1, g = 2; module.exports = { f, g };", "const f = 1, g = 2; module.exports = { f };", 1],
+    ["a.rs", "pub fn f() {}", "fn f() {}", 1],
+    ["a.js", "export const f = () => 1;", "function f() { return 1 }\nexport { f };", 0],
+    ["a.js", "export function f() {}", "export function g() {}", 0],
+  ])("may hide in an export of %s (%#)", async (path, before, after, count) => {
+    expect(hiddenExports(await sources({ [path]: before }), await sources({ [path]: after }))).toHaveLength(count);
   });
 
   test("is none if its function only moved to another file", async () => {
