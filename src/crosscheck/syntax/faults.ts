@@ -100,12 +100,16 @@ function otherLiteral(node: Node | undefined): Replacement[] {
   if (kind === "constant") {
     return /^(true|false)$/.test(text) ? [{ how: "replace", node, text: `${text === "false"}` }] : [];
   }
-  // One letter, since single quotes may hold a character.
   const other =
     kind === "number"
       ? text.replace(/^0x[\da-f_]+|^[\d_]+/i, (digits) => (Number(digits) === 0 ? "1" : "0"))
-      : text.replace(/(["'`])([\s\S]*)\1/, (_, quote, inner) => `${quote}${inner === "Q" ? "Z" : "Q"}${quote}`);
+      : text.replace(/(["'`])([\s\S]*)\1/, (_, quote, inner) => `${quote}${otherText(inner)}${quote}`);
   return other === text ? [] : [{ how: "replace", node, text: other }];
+}
+
+/** One letter, since the quotes may hold a character. A format keeps its placeholders, which the compiler counts. */
+function otherText(text: string): string {
+  return (text === "Q" ? "Z" : "Q") + (text.match(/%[-+#\d.*[\]]*[a-zA-Z]/g) ?? []).join("");
 }
 
 /** Faults in the statement as a whole. */

@@ -113,6 +113,15 @@ describe("a changed statement", () => {
     expect(hiddenExports(await sources({ [path]: before }), await sources({ [path]: after }))).toHaveLength(count);
   });
 
+  test("that is a format keeps its placeholders, so that go vet lets it run", async () => {
+    const { mutants } = await plan(
+      "a.go",
+      go('return 0, fmt.Errorf("a: %s", a)'),
+      go('return 0, fmt.Errorf("a: %5q", a)'),
+    );
+    expect(mutatedFiles(mutants, mutants).get("a.go")).toContain('fmt.Errorf("Q%5q", a)');
+  });
+
   test("is none if its function only moved to another file", async () => {
     const moved = planMutants(
       await sources({ "a.js": `const C = 1;\n${js("g(a)")}` }),
