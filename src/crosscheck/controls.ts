@@ -1,5 +1,6 @@
 // A result from the copy counts only where the worktree's own files behave there as they do in the worktree.
 // Where they do not, the copy is prepared further. What that does not mend is unknown.
+import { remembered } from "../run/maps.ts";
 import type { Change, Version } from "./change/change.ts";
 import type { Kept } from "./kept.ts";
 import {
@@ -7,6 +8,7 @@ import {
   filesOf,
   messageOf,
   noResults,
+  passes,
   type Results,
   replaced,
   type Seen,
@@ -149,8 +151,15 @@ export class Controls {
       own.outcome === "passed" ? there.outcome === "passed" : own.outcome !== "failed" || failsAlike(own, there);
     if (files.size === 0) return isAlike(now.command, control.command) ? [] : [{ key: "", file: "", titles: [] }];
     const asWhole = [...files].map((file): Test => ({ key: "", file, titles: [] }));
+    // A name that holds the time, or a random value, differs from run to run.
+    const passing = (results: Results, file: string): number => withOutcome(results, "passed", new Set([file])).length;
+    const hasAsMany = new Map<string, boolean>();
+    const isRenamed = (test: Test): boolean =>
+      seenIn(control, test).outcome === "absent" &&
+      passes(now, test) &&
+      remembered(hasAsMany, test.file, () => passing(control, test.file) >= passing(now, test.file));
     return [...within(now, files).tests.values(), ...asWhole].filter(
-      (test) => !isAlike(seenIn(now, test), seenIn(control, test)),
+      (test) => !isAlike(seenIn(now, test), seenIn(control, test)) && !isRenamed(test),
     );
   }
 

@@ -319,6 +319,47 @@ describe("what belongs to the change", () => {
   });
 });
 
+describe.skipIf(lacks("pytest", "--version"))("pytest", () => {
+  const cases = (...more) =>
+    `import m, pytest, time\n@pytest.mark.parametrize("at", [str(time.time())])\ndef test_now(at): assert m.V\n${more.join("")}`;
+
+  test("a name that differs in each run is no doubt, and an error that says 'Expected' is no assertion", () => {
+    const code = (body) => ({ "m.py": `V = 1\ndef f():\n    ${body}\n` });
+    const { prove } = proving({ ...code('raise ValueError("Expected more")'), "test_m.py": cases() }, "pytest");
+    const report = prove({ ...code("return 1"), "test_m.py": cases("def test_f(): assert m.f() == 1\n") });
+    expect(report).toMatchObject({ code: 0, found: ["proved test_f"], tests: [{ how: "error" }] });
+  });
+
+  test("field fault: mending a conftest.py that does not load is a pass, and a path outside its config's folder is right", () => {
+    const files = {
+      "m.py": "V = 1\n",
+      "config/pytest.ini": "[pytest]\n",
+      "tests/test_m.py": cases("def test_v(): assert m.V\n"),
+    };
+    const { prove } = proving(
+      { ...files, "tests/conftest.py": "import gone\n" },
+      "PYTHONPATH=. pytest -c config/pytest.ini tests",
+    );
+    expect(prove({ "tests/conftest.py": "" })).toMatchObject({ code: 0, found: [] });
+    expect(prove({ "tests/conftest.py": "", "tests/test_new.py": "def test_new(): assert 0\n" }).tests).toMatchObject([
+      { file: "tests/test_new.py" },
+    ]);
+  });
+});
+
+test.skipIf(lacks(testTool("../js/node_modules/.bin/jest")))(
+  "field fault: one file in two jest projects is two tests",
+  () => {
+    const projects = ["a", "b"].map((name) => ({ displayName: name, globals: { NAME: name } }));
+    const files = { "package.json": JSON.stringify({ jest: { projects } }), "f.js": "exports.f = () => true;\n" };
+    const { prove } = proving(
+      { ...files, "f.test.js": 'it("t", () => expect(require("./f").f(NAME)).toBe(true));\n' },
+      testTool("../js/node_modules/.bin/jest"),
+    );
+    expect(prove({ "f.js": 'exports.f = (name) => name === "a";\n' }).found).toEqual(["broken b > t"]);
+  },
+);
+
 describe("kept results change time and nothing else", () => {
   test("a series of edits gives the same reports with every cache deleted between calls", () => {
     const needsMark = `t("marked", { skip: !require("fs").existsSync(\`\${require("os").homedir()}/mark\`) }, () => a.equal(require("../f").f(1), 2));\n`;

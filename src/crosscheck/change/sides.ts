@@ -45,7 +45,7 @@ export function testPaths(
     scriptsRunBy(stepsOf(command.run, join(repo.root, scope))).map((path) => posix.join(scope, path)),
   );
   return (path) =>
-    matches(scope ? posix.relative(`/${scope}`, `/${path}`) : path) ||
+    (matches(scope ? posix.relative(`/${scope}`, `/${path}`) : path) && !path.startsWith(".github/")) ||
     RUNNER_FILE.test(path) ||
     (guesses && TEST_SUPPORT.test(path)) ||
     (scripts.has(path) && /test|check|spec|\bci\b|run/i.test(path)) ||

@@ -4,6 +4,7 @@ import { counted, listed, oneLine } from "../../run/text.ts";
 import { sha256 } from "../../system/hashes.ts";
 import { type Finding, isConcern } from "../report.ts";
 import {
+  COMMAND,
   type Failed,
   functionOf,
   type How,
@@ -85,7 +86,7 @@ export function unverified(
       kind: "unverified",
       item: named(files),
       note: `${why}; so it is not known ${what}${advice}`,
-      file: files[0],
+      file: files.find((file) => file !== COMMAND),
       output,
     };
   });

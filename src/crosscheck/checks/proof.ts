@@ -108,6 +108,8 @@ function whyNone(own: Failure[], failures: Failure[], tried: Test[], flaky: Test
     );
   if (tried.some((test) => test.inline && seenIn(crossed, test).outcome === "absent"))
     return noProof("a new test inside the source belongs to an item that the old code lacks, so it cannot run there");
+  if (tried.some((test) => !passes(crossed, test)))
+    return noProof("none of the new and changed tests was seen to fail on the old code");
   if (tried.length > 0) return noProof(ALL_PASS);
   if (crossed.files.size > 0) return noProof("none of the new and changed tests passes on the new code");
   return noProof("no test that the command runs is new or changed, and none that failed passes now");

@@ -1,7 +1,7 @@
 // A pass needs a result for every test that either side has, and for every changed test file.
 import type { Change } from "../change/change.ts";
 import { declaresTests } from "../change/sides.ts";
-import { filesOf, filesWith, passes, type Results, seenIn, type Unknown, withOutcome } from "../results.ts";
+import { COMMAND, filesOf, filesWith, passes, type Results, seenIn, type Unknown, withOutcome } from "../results.ts";
 import type { Check } from "./check.ts";
 import { NOT_RUN } from "./command.ts";
 import { unverified } from "./findings.ts";
@@ -21,7 +21,7 @@ export const unseen: Check = async (change, { now, base }, earlier) => {
     return seen.outcome === "unknown" ? [{ file: test.file, seen }] : [];
   });
   const here = [...pairs([...withOutcome(now, "unknown"), ...ofBase]), ...filesWith(now, "unknown")];
-  if (here.length === 0 && now.rest.outcome === "unknown") here.push(["the test command", now.rest]);
+  if (here.length === 0 && now.rest.outcome === "unknown") here.push([COMMAND, now.rest]);
 
   // Where a test passes now, it does not matter how it did before. Which tests there were does.
   const gone = withOutcome(base, "unknown").filter(

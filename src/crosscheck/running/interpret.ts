@@ -45,6 +45,7 @@ export interface Circumstances {
 }
 
 const ASSERTS = /assert|expect|DID NOT RAISE|Failed example|mismatch|ComparisonFailure/i;
+const ERROR_CLASS = /^[\w.]+(Error|Exception)\b/;
 const UNREACHED = "was not reached";
 
 export function interpret(ran: Ran, recordings: Recording[], circumstances: Circumstances): Interpreted {
@@ -223,7 +224,11 @@ class Reading {
     if (outcome !== "failed") return outcome === "passed" ? PASSED : SKIPPED;
     const text = this.clean(message ?? "");
     const head = text.replace(/^\s+at .*$/gm, "").slice(0, 400);
-    return { outcome, how: how ?? (ASSERTS.test(head) ? "assertion" : "error"), message: text };
+    return {
+      outcome,
+      how: how ?? (ASSERTS.test(ERROR_CLASS.exec(head)?.[0] ?? head) ? "assertion" : "error"),
+      message: text,
+    };
   }
 
   private add(test: Named & Partial<Pick<Result, "group" | "inline" | "hook">>, seen: Seen): void {

@@ -1,11 +1,12 @@
 // Runs tests until each has a result: what a compile error, a crash or a failed step kept from running is run again without it.
 import { posix } from "node:path";
-import { writeBlob } from "../../git/objects.ts";
+import { readObjects, writeBlob } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
 import { editTree, listTree } from "../../git/trees.ts";
 import type { Entry } from "../../run/events.ts";
 import { failureIn } from "../../system/excerpt.ts";
 import type { Version } from "../change/change.ts";
+import { declaresTests } from "../change/sides.ts";
 import { languageOf, placesIn } from "../languages/registry.ts";
 import {
   type Failed,
@@ -46,6 +47,10 @@ export async function reach({ suite, version, files, isTests, run, first, rounds
   let results = within(once.results, files);
   const swapped = new Map<string, Entry>();
   let paths: Set<string> | undefined;
+  // A file of tests can be taken out. Without a helper, the others would not be the tests that they are.
+  const holdsTests = (file: string): boolean =>
+    isTests(file) &&
+    (suite.testFiles.has(file) || declaresTests(file, readObjects(repo, [`${version.tree}:${file}`])[0]?.toString()));
 
   for (let round = 0; isOpen(results); round++) {
     paths ??= new Set(listTree(repo, version.tree).keys());
@@ -63,7 +68,9 @@ export async function reach({ suite, version, files, isTests, run, first, rounds
     const before = swapped.size;
     for (const stop of stops) {
       const causes = causesOf(stop, tracked);
-      const mendable = causes.filter(({ file }) => !swapped.has(file) && (version.others.has(file) || isTests(file)));
+      const mendable = causes.filter(
+        ({ file }) => !swapped.has(file) && (version.others.has(file) || holdsTests(file)),
+      );
       const failed = (cause: Cause): Failed => ({
         outcome: "failed",
         how: "did_not_load",
@@ -74,7 +81,7 @@ export async function reach({ suite, version, files, isTests, run, first, rounds
         results = withFailure(results, cause.file, failed(cause));
         swapped.set(cause.file, version.others.get(cause.file) ?? nothingAt(repo, cause.file));
       }
-      const inCode = causes.find(({ file }) => !isTests(file));
+      const inCode = causes.find(({ file }) => !version.others.has(file) && !holdsTests(file));
       const wasLoading = once.stops.includes(stop) && once.recordings.length > 0;
       if (mendable.length > 0 && (round < rounds || !inCode)) continue;
       if (!inCode && !wasLoading) continue;
