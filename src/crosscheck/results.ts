@@ -7,7 +7,7 @@ export interface Failed {
   outcome: "failed";
   how: How;
   message: string;
-  /** Set where the failure is not the test's own: the file that is to blame, and its line where a compiler names one. */
+  /** Set where the failure is not the test's own: the file that is to blame, or else `COMMAND`, and its line where a compiler names one. */
   cause?: { file: string; line?: number };
 }
 

@@ -260,6 +260,24 @@ describe("what belongs to the change", () => {
     );
   });
 
+  test("a file in a test folder is code if the code imports it, and a helper with the name of one in the code is not", () => {
+    const helped = `${HEAD}t("helped", () => require("./help").same(require("../f").f(1), 2));\n`;
+    const code = {
+      "f.js": 'require("./help");\nmodule.exports = require("./src/test/client");\n',
+      "help.js": "",
+      "src/test/client.js": OLD,
+    };
+    const { prove } = proving(
+      { ...code, "test/a.js": helped, "test/help.js": 'exports.same = require("assert").equal;\n' },
+      "node --test test/a.js",
+    );
+    const report = prove({ "src/test/client.js": BAD, "test/help.js": "exports.same = () => {};\n" });
+    expect(report).toMatchObject({
+      test_files: ["test/help.js"],
+      found: expect.arrayContaining(["test_changed test/a.js > helped"]),
+    });
+  });
+
   test("field fault: a renamed file proves nothing, and its importers are one concern each", () => {
     const tests = (path) =>
       `${HEAD}const { f } = require("${path}");\nt("a", () => a.ok(f(1)));\nt("b", () => a.ok(f(2)));\n`;

@@ -6,7 +6,7 @@ import { matchGlobs } from "../../system/globs.ts";
 import { isSource, languageOf } from "../languages/registry.ts";
 import type { Project } from "../request.ts";
 import { scriptsRunBy, stepsOf } from "../running/script.ts";
-import { importName, mentionsOf } from "./mentions.ts";
+import { mentionsOf } from "./mentions.ts";
 
 export type Side = "code" | "tests" | "packages" | "prose";
 export type Texts = Difference & { before?: string; after?: string };
@@ -24,6 +24,7 @@ const PROSE =
 const DOCUMENT = /(^|\/)docs?\/|^[^/]*$|(^|\/)(README|CHANGELOG)[^/]*$|^\.(github|changeset)\//i;
 const BUILD_FILE =
   /(^|\/)(package\.json|[jt]sconfig[\w.]*\.json|Cargo\.(toml|lock)|go\.(mod|sum|work)|pyproject\.toml|setup\.cfg|tox\.ini|pom\.xml|[\w.]*\.gradle(\.kts)?|CMakeLists\.txt|(GNUm|[Mm])akefile|\.[^/]*)$/;
+const TOOLING = /(^|\/)(scripts?|tools?|bench\w*|examples?|docs?)\/|(\.config\.\w+|file\.(py|js))$/;
 const IN_TEST_FOLDER = /(^|\/)_{0,2}([Tt]ests?|specs?|e2e|testdata|mocks|fixtures?|test[-_]?\w+|\w+\.Tests)_{0,2}\//;
 
 export function isRunnerFile(path: string): boolean {
@@ -61,12 +62,11 @@ export function sidesOf(
 ): Map<string, Side> {
   const isData = ({ path }: Texts): boolean =>
     !isTests(path) && !isSource(path) && !BUILD_FILE.test(path) && !PACKAGE_FILE.test(path);
-  // As src/test-utils.js or lib/openapi-spec.js, which may be part of the product.
+  // As src/test-utils.js, lib/openapi-spec.js or a framework's test/client.py, which may be part of the product.
   const isDoubtful = ({ path, before, after }: Texts): boolean =>
     isTests(path) &&
     isSource(path) &&
     !reported.has(path) &&
-    !IN_TEST_FOLDER.test(path) &&
     !RUNNER_FILE.test(path) &&
     !path.endsWith("_test.go") &&
     !declaresTests(path, `${before}\n${after}`) &&
@@ -83,7 +83,8 @@ export function sidesOf(
 
   const sideOf = (file: Texts): Side => {
     const { path, before = "" } = file;
-    if (isDoubtful(file)) return users(importsOf(path), path).some((user) => !isTests(user)) ? "code" : "tests";
+    if (isDoubtful(file))
+      return users(importsOf(path), path).some((user) => !isTests(user) && !TOOLING.test(user)) ? "code" : "tests";
     if (isTests(path)) return "tests";
     if (PACKAGE_FILE.test(path)) return "packages";
     if (!isData(file)) return "code";
@@ -121,7 +122,15 @@ function foldersOf(path: string): string[] {
   );
 }
 
+/** In a test folder, a file may have the name of one in the code, so its folder must be named too. */
 function importsOf(path: string): string[] {
-  const name = importName(path);
-  return path.endsWith(".py") ? [`import ${name}`, `${name} import`] : [`/${name}"`, `/${name}'`, `/${name}.`];
+  const { dir, name, ext } = posix.parse(path);
+  const folder = IN_TEST_FOLDER.test(path) ? posix.basename(dir) : "";
+  if (ext === ".py")
+    return folder ? [`${folder}.${name} import`, `${folder} import ${name}`] : [`import ${name}`, `${name} import`];
+  const stems = [
+    `${folder && `/${folder}`}/${name}`,
+    ...(name === "index" || ext === ".go" ? [`/${posix.basename(dir)}`] : []),
+  ];
+  return stems.flatMap((stem) => ["", ext, ".js"].flatMap((end) => [`${stem}${end}"`, `${stem}${end}'`]));
 }

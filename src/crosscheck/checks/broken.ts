@@ -2,6 +2,7 @@
 import { grouped } from "../../run/maps.ts";
 import type { Finding } from "../report.ts";
 import {
+  COMMAND,
   type Failed,
   failsAlike,
   filesOf,
@@ -47,7 +48,7 @@ export const broken: Check = async (change, observe) => {
         kind: "broken",
         item: cause,
         note: FAILS[how],
-        file: cause,
+        file: cause === COMMAND ? undefined : cause,
         line: place?.line,
         how,
         output: message,

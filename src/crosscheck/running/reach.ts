@@ -9,6 +9,7 @@ import type { Version } from "../change/change.ts";
 import { declaresTests } from "../change/sides.ts";
 import { languageOf, placesIn } from "../languages/registry.ts";
 import {
+  COMMAND,
   type Failed,
   filesWith,
   filledIn,
@@ -85,8 +86,9 @@ export async function reach({ suite, version, files, isTests, run, first, rounds
       const wasLoading = once.stops.includes(stop) && once.recordings.length > 0;
       if (mendable.length > 0 && (round < rounds || !inCode)) continue;
       if (!inCode && !wasLoading) continue;
-      for (const file of hidden().filter((file) => stop.hides?.includes(file) ?? true))
-        results = withFailure(results, file, failed(inCode ?? { file: stop.hides?.[0] ?? hidden()[0] ?? file }));
+      const files = hidden().filter((file) => stop.hides?.includes(file) ?? true);
+      for (const file of files)
+        results = withFailure(results, file, failed(inCode ?? { file: files.length > 1 ? COMMAND : file }));
     }
 
     const resumes = once.recordings.every(({ runner }) => runnerNamed(runner)?.resumes);

@@ -76,7 +76,7 @@ function followTests() {
 
 /** As in `node test.js`. */
 function beginAlone() {
-  if (tgp.leavesOut(script)) process.reallyExit(0);
+  if (!hasFlag && tgp.leavesOut(script)) process.reallyExit(0);
   let isDrained = false;
   process.on("beforeExit", () => {
     isDrained = true;
