@@ -14,6 +14,9 @@ export interface Loosened {
   heir?: Assertion;
 }
 
+const FLAG = /^(true|false|null)$/;
+const EXISTS = /^(|expect\.toBe(Truthy|Defined)|assert(Is)?Not(None|Null)|ok|truthy)$/;
+
 /** `sources` are the new versions of the changed files. An assertion may move to any of them. */
 export function loosenedAssertions(
   before: Assertion[],
@@ -61,7 +64,27 @@ export function loosenedAssertions(
   // A row builds the same values in another way, and expects the same.
   pair(
     ({ form, source, operands }) => `${form}\0${source.path}\0${operands.at(-1)}`,
-    (old, heir) => old.form === "case" && old.literals.length > 1 && holds(heir.literals, old.literals),
+    (old, heir) =>
+      old.form === "case" &&
+      old.literals.length > 1 &&
+      holds(
+        heir.literals,
+        old.literals.filter((value) => !FLAG.test(value)),
+      ) &&
+      holds(
+        old.literals,
+        heir.literals.filter((value) => FLAG.test(value)),
+      ),
+  );
+  // What only had to be there must now have one value.
+  pair(
+    testOf,
+    ({ verb, operands: [only = "", other] }, heir) =>
+      EXISTS.test(verb) &&
+      !other &&
+      heir.verb === "==" &&
+      heir.operands.includes(only) &&
+      new Set(heir.operands).size > 1,
   );
 
   const guarded = [...pairs].filter(([old, heir]) => old.form !== "case" && hasNewGuard(old, heir, sources, renamed));
@@ -136,7 +159,7 @@ function isFolded(
   );
 }
 
-/** Spells alike the names that a file no longer defines and those that it newly does, since these may be one. */
+/** Spells alike the names that the code, or a test file, no longer defines and those that it newly does, since these may be one. */
 function renamer(sources: { old: Source[]; new: Source[] }): (meaning: string) => string {
   const isDefined = (node: Node): boolean => {
     const isNaming = node.field === "name" || node.field === "left" || node.parent?.field === "left";
@@ -149,7 +172,7 @@ function renamer(sources: { old: Source[]; new: Source[] }): (meaning: string) =
         files.flatMap(({ root, path }) =>
           walk(root)
             .filter((node) => node.type.endsWith("identifier") && isDefined(node))
-            .map(({ text }) => [text, path]),
+            .map(({ text }) => [text, /test|spec/i.test(path) ? path : "code"]),
         ),
       ),
   );

@@ -41,7 +41,7 @@ const SETTINGS: [file: RegExp, keys: RegExp][] = [
   ],
   [
     /^(pyproject\.toml|setup\.cfg|tox\.ini|pytest\.ini)$/,
-    /^(tool[.:])?(ruff|black|flake8|mypy|(based)?pyright|pylint|ty|pycodestyle|bandit|coverage)\b|^testenv[^.]*\.(set_?env|commands|ignore_\w+)|pytest.*(reruns|--cov|--no-cov|xfail_strict)/,
+    /^(tool[.:])?(ruff|black|flake8|mypy|(based)?pyright|pylint|ty|pycodestyle|bandit|coverage)\b(?!\.format\.(?!exclude)|.*(target|python).version)|^testenv[^.]*\.(set_?env|commands|ignore_\w+)|pytest.*(reruns|--cov|--no-cov|xfail_strict)/,
   ],
   [/^Cargo\.toml$/, /^(workspace\.)?lints\./],
   [
