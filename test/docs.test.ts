@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { driven } from "./support/driven.ts";
-import { PACKAGE, WINDOWS } from "./support/sandbox.ts";
+import { PACKAGE, sandbox, WINDOWS } from "./support/sandbox.ts";
 import { NODE_PROJECT } from "./support/small-projects.ts";
 
 const read = (file) => readFileSync(join(PACKAGE, file), "utf8");
@@ -39,6 +39,25 @@ test.skipIf(WINDOWS).each(["README.md", "docs/guide.md"])(
     expect([ok, paths.map(({ path }) => path)]).toEqual([true, Object.keys(edits).sort()]);
   },
 );
+
+test("the README's report is what prove says of such a change", () => {
+  const code = (guard, kept) =>
+    `exports.slug = (text) => {\n${guard}  return text.toLowerCase().replace(/[^a-z${kept}]+/g, "-");\n};\n`;
+  const tests = (name, check) =>
+    `const test = require("node:test");\nconst assert = require("node:assert");\nconst { slug } = require("../src/slug.js");\ntest("${name}", () => assert.${check});\n`;
+  const repo = sandbox().repo({
+    "package.json": '{ "scripts": { "test": "node --test" } }',
+    "src/slug.js": code("", ""),
+    "test/slug.test.js": tests("drops marks", 'equal(slug("a!b"), "a-b")'),
+  });
+  repo.write({
+    "src/slug.js": code('  if (!text) {\n    return "untitled";\n  }\n', "0-9!"),
+    "test/slug.test.js": tests("drops marks", 'ok(slug("a!b"))'),
+    "test/digits.test.js": tests("keeps digits", 'equal(slug("Top 10"), "top-10")'),
+  });
+  const shown = repo.tgp("prove", "--pretty").stdout.replace(/^ {2}│ +at .*\n/gm, "");
+  expect(shown).toContain(/```text\n([^`]*)```/.exec(read("README.md"))[1]);
+});
 
 test("every link between the pages leads to a file and a heading", () => {
   const pages = [
