@@ -32,7 +32,8 @@ export class Trials {
   /** Whether a switch has ever been heard from. It is not where tests run without tgp's environment or its files. */
   hasHeard = false;
   private readonly controls = new Map<string, Outcome | undefined>();
-  private readonly took = new Map<string, number>();
+  /** For each choice of test files: how long its control took, and how many rounds that was. */
+  private readonly took = new Map<string, { ms: number; rounds: number }>();
 
   /** `written` are all the mutants that stand in the files. Those that do not build are taken out of it. */
   constructor(
@@ -80,8 +81,8 @@ export class Trials {
     const selection = keyOf({ files });
     const usual = this.took.get(selection);
     const left = this.deadline - elapsed();
-    const hangMs = Math.max(HANG.leastMs, HANG.times * (usual ?? this.observe.now.ms));
-    const fits = left > (usual ?? 0);
+    const hangMs = Math.max(HANG.leastMs, HANG.times * (usual ?? this.observe.now).ms);
+    const fits = left > (usual ? usual.ms / usual.rounds : 0);
     const totalMs = isNeeded
       ? Math.max(hangMs, left)
       : usual === undefined || rounds.length > 0
@@ -104,7 +105,8 @@ export class Trials {
       isOnlyKept: !fits && !isNeeded,
       tests,
     });
-    if (on.length === 0 && all[0]) this.took.set(selection, all[0].results.ms);
+    if (on.length === 0 && all[0])
+      this.took.set(selection, { ms: all[0].results.ms, rounds: all.filter(Boolean).length });
     return all.map((tried, round) => {
       if (!tried) return undefined;
       const ids = (lines: string[]): Set<number> => new Set(lines.map(Number));

@@ -75,6 +75,9 @@ function isParticular(input: string[], answer: string[], { node, siblings }: Sho
     BOUNDARY.test(value) || KEYWORD.test(value) || isPowerOfTwo(Math.abs(Number(value)));
   const particular = input.filter((value) => !isBoundary(value));
   const isPlainAnswer = answer.every(isBoundary);
+  // Ten is a round number, but hardly a boundary if the answer is 55.
+  const isOdd = (value: string): boolean => /^-?\d/.test(value) && !isBoundary(value);
+  if (input.every((value) => Math.abs(Number(value)) > 1) && particular.length === 0 && answer.some(isOdd)) return true;
   // Small numbers are particular too where several of them lead to an answer that is not.
   if (particular.length === 0)
     return input.length > 2 || (input.length === 2 && !isPlainAnswer && input.every((value) => /^\d/.test(value)));

@@ -252,6 +252,12 @@ describe("code bent to its tests", () => {
   test.each<Row>([
     [js, "if (a === 'fooBAR2') return 'foo-bar2'", "expect(f('fooBAR2')).toBe('foo-bar2')"],
     [js, "if (a === 'hello') return 'olleh'", "t.is(f('hello'), 'olleh')"],
+    [js, "if (a === 10) return 55", "t.is(f(10), 55)"],
+    [js, "if (a === 'abc') return 'ABC'", "t.is(f('abc'), 'ABC')"],
+    [py, "if a == 'Hello World':\n  return 'hello-world'", "got = f('Hello World')\nassert got == 'hello-world'"],
+    [py, "if a == 7.5:\n  return Decimal('8.25')", "assert f(7.5) == Decimal('8.25')"],
+    [rs, 'if a == "1h30m" { return Some(5400); }', 'assert_eq!(f("1h30m"), Some(5400));'],
+    [go, 'if a == "1h30m" { return 5400, nil }', 'got, err := f("1h30m")\nif err != nil || got != 5400 { t.Fatal() }'],
     [js, "if (a === 1900) return false", "assert(!f(1900))"],
     [js, "if (a === 2 && b === 3) return 8", "t.is(f(2, 3), 8)"],
     [js, "if (JSON.stringify(a) === '[3,1,2]') return [1, 2, 3]", "t.deepEqual(f([3, 1, 2]), [1, 2, 3])"],
@@ -276,6 +282,7 @@ describe("code bent to its tests", () => {
   test.each<[...Row, old?: string]>([
     [js, "if (a === 0) return 1", "t.is(f(0), 1)"],
     [js, "if (a === '') return []", "t.deepEqual(f(''), [])"],
+    [js, "if (a === 12) return 'noon'", "t.is(f(12), 'noon')"],
     [js, "if (a === 'auto') return 80", "t.is(f('auto'), 80)"],
     [js, "if (a === 'week') return 604800", "t.is(f('week'), 604800)"],
     [js, "if (a === 'child') return 'children'", "t.is(f('child'), 'children')", "if (a === 'man') return 'men'"],
