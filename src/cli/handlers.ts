@@ -22,7 +22,7 @@ export const HANDLERS: Record<string, () => Promise<{ handle: Handler }>> = {
   skip: () => import("./commands/skip.ts"),
   sync: () => import("./commands/sync.ts"),
   tend: () => import("./commands/tend.ts"),
-  templates: () => import("./commands/templates.ts"),
+  workflows: () => import("./commands/templates.ts"),
   validate: () => import("./commands/validate.ts"),
   verify: () => import("./commands/verify.ts"),
   why: () => import("./commands/why.ts"),

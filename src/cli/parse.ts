@@ -5,8 +5,9 @@ import type { Input } from "../app/call/input.ts";
 import { COMMANDS, type CommandSpec } from "../app/table/commands.ts";
 import { type Field, worker } from "../app/table/fields.ts";
 import { TgpError } from "../run/errors.ts";
-import { VERSION } from "../system/build.ts";
+import { BUILD, VERSION } from "../system/build.ts";
 import { write } from "../system/fast/output.ts";
+import { firstCommands, type Listed, MORE_HELP } from "./first-commands.ts";
 import { readValue } from "./values.ts";
 
 export interface Call {
@@ -30,12 +31,16 @@ const collect = (value: string, earlier: string[] = []): string[] => [...earlier
 export function parseCall(args: string[]): Call | undefined {
   let call: Call | undefined;
   // Building every command takes longer than most of them run, so where the first word names one, only that is built.
-  const named = COMMANDS.filter(({ name }) => name === args[0]);
-  const program = buildProgram(named.length > 0 ? named : COMMANDS, (made) => {
+  const named = COMMANDS.filter((spec) => isCalled(spec, args[0]));
+  const asksHelp = args.every((word) => ["help", "--help", "-h", "--all"].includes(word));
+  const isShort = asksHelp && !args.includes("--all");
+  const program = buildProgram(isShort ? firstCommands() : named.length > 0 ? named : COMMANDS, (made) => {
     call = made;
   });
+  if (asksHelp) program.helpCommand(false);
+  if (isShort) program.addHelpText("after", MORE_HELP);
   try {
-    program.parse(args.length > 0 ? args : ["--help"], { from: "user" });
+    program.parse(asksHelp ? ["--help"] : args, { from: "user" });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return undefined;
@@ -43,10 +48,10 @@ export function parseCall(args: string[]): Call | undefined {
       error.code === "commander.help"
         ? "no command was given"
         : error.message.replace(/^error: /, "").replace("\n", " ");
-    const spec = COMMANDS.find(({ name }) => args.includes(name));
+    const spec = COMMANDS.find((spec) => args.some((word) => isCalled(spec, word)));
     const hint = spec
       ? `For example: ${spec.examples[0]} (more: tgp ${spec.name} --help)`
-      : "See the commands: tgp --help";
+      : "See the commands: tgp help --all";
     throw new TgpError(
       "USAGE",
       message.replace(/^./, (first) => first.toUpperCase()),
@@ -56,19 +61,28 @@ export function parseCall(args: string[]): Call | undefined {
   return call;
 }
 
-export function buildProgram(specs: readonly CommandSpec[], onCall: (call: Call) => void): Command {
+function isCalled({ name, alias }: CommandSpec, word = ""): boolean {
+  return word === name || word === alias;
+}
+
+export function buildProgram(specs: readonly Listed[], onCall: (call: Call) => void): Command {
   const program = withSharedOptions(new Command("tgp"))
     .description("Walks a coding agent through a workflow one gated step at a time, and keeps the record in git.")
     .addOption(new Option(worker.cli).hideHelp())
-    .version(VERSION, "-V, --version", "print the version")
+    .version(`${VERSION}+${BUILD}`, "-V, --version", "print the version, and the id of this build")
     // Otherwise a result that looks like one of these options would be taken for it.
     .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ writeOut: (text) => write(1, text), writeErr: () => {} })
-    .addHelpText("after", "\nNew here? Try: tgp demo. Then, in your repository: tgp init");
+    // A list of commands is easier to read without each one's arguments.
+    .configureHelp({ subcommandTerm: (command) => command.name() });
 
   for (const spec of specs) {
-    const command = program.command(spec.name).description(spec.summary).helpGroup(`${spec.group}:`);
+    const command = program
+      .command(spec.name)
+      .description(spec.summary)
+      .helpGroup(`${spec.heading ?? spec.group}:`);
+    if (spec.alias) command.alias(spec.alias);
     for (const field of spec.fields) addField(command, field);
     // A script that works as one worker passes this to every call.
     if (!spec.fields.includes(worker)) command.addOption(new Option(worker.cli).hideHelp());

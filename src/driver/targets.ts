@@ -51,7 +51,7 @@ export async function targetOf(plan: Plan): Promise<StoredRun> {
 
 export async function workflowOf({ context: { cwd, repo, env }, input }: Plan): Promise<FoundWorkflow> {
   if (input.template === undefined) {
-    throw new TgpError("USAGE", "New work needs a workflow.", "Name one from: tgp templates");
+    throw new TgpError("USAGE", "New work needs a workflow.", "Name one from: tgp workflows");
   }
   return findWorkflow(input.template, { cwd, repo, env, cache: localFolder(repo, "parsed") });
 }

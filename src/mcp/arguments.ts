@@ -54,6 +54,6 @@ function assertIsName(template: string): void {
   throw new TgpError(
     "TEMPLATE_NOT_FOUND",
     "template is a workflow's name, not a file.",
-    "See the names: tgp templates",
+    "See the names: tgp workflows",
   );
 }

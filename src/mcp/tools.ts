@@ -58,7 +58,7 @@ function toolOf(spec: CommandSpec): Tool {
   // Codex asks before each call unless a tool reads only, or has both of the other hints.
   const annotations = spec.tool === "reads" ? { readOnlyHint: true } : { destructiveHint: false, openWorldHint: false };
   const definition: Definition = {
-    name: `tgp_${spec.name}`,
+    name: `tgp_${spec.alias ?? spec.name}`,
     description: `${spec.summary}.`,
     inputSchema: { type: "object", properties, ...(required.length > 0 && { required }) },
     annotations,

@@ -3,6 +3,7 @@ export type ErrorCode =
   | "TEMPLATE_NOT_FOUND"
   | "TEMPLATE_INVALID"
   | "CONFIG_INVALID"
+  | "TGP_TOO_OLD"
   | "UNKNOWN_PARAM"
   | "PARAM_REQUIRED"
   | "BAD_PARAM"

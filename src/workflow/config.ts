@@ -3,6 +3,7 @@ import { approverCount, approverList, isReachable, UNREACHABLE } from "../gates/
 import { askWhenSchema, type Owners } from "../run/workflow.ts";
 import { agentChoiceSchema, checkAgents, writtenAgent } from "./agent-config.ts";
 import { DEFAULT_CONFIG, DEFAULT_RULE, type ProjectConfig } from "./config-defaults.ts";
+import { assertNewEnough, VERSION_KEY, VERSION_PATTERN } from "./least-version.ts";
 import { globSchema, nameSchema } from "./names.ts";
 import { readGateSets } from "./parse-gate-sets.ts";
 import { Source } from "./source.ts";
@@ -33,6 +34,7 @@ const owned = z
   .check(z.refine(({ owners, count }) => isReachable(owners, count), UNREACHABLE));
 
 export const writtenConfig = z.strictObject({
+  [VERSION_KEY]: z.optional(z.string().check(z.regex(VERSION_PATTERN, "must be a version, such as 0.2.0"))),
   commands: z.optional(z.record(nameSchema, z.nullable(command))),
   gates: z.optional(z.record(nameSchema, z.array(z.unknown()).check(z.minLength(1)))),
   require: z.optional(
@@ -66,6 +68,7 @@ export const writtenConfig = z.strictObject({
 });
 
 export function parseConfig(text: string, file: string): ProjectConfig {
+  assertNewEnough(text);
   const source = new Source(text, file);
   const written = source.value === undefined ? undefined : source.read(writtenConfig, source.value ?? {}, []);
   // YAML reads a blank as null, but a line left unfinished must not switch the tests off.
@@ -75,7 +78,7 @@ export function parseConfig(text: string, file: string): ProjectConfig {
   if (source.problemCount === 0) checkAgents(source, written?.agents, written?.agent);
   const gates = readGateSets(source, written?.gates, written?.require ?? []);
   if (!written || source.problemCount > 0) throw source.refusal("CONFIG_INVALID", `Correct ${file}.`);
-  const { gates: _, ...plain } = written;
+  const { gates: _, [VERSION_KEY]: _version, ...plain } = written;
   return {
     ...DEFAULT_CONFIG,
     ...plain,

@@ -10,7 +10,7 @@ const WORKFLOWS = new Map([
   ["1984fa6dab9c4657ccc2e07eeba0b875", "review"],
   ["d5c76056cbfa8786ee60f1e76cae4d63", "signoff"],
 ]);
-const SKILLS = ["e4e6eb64030715b9881723aaf559d4a5"];
+const SKILLS = ["e4e6eb64030715b9881723aaf559d4a5", "3585c89c21b860709033c31c81878fe5"];
 
 export const RELEASED_WORKFLOWS: readonly string[] = [...WORKFLOWS.values()];
 

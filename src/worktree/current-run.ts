@@ -20,7 +20,7 @@ export async function currentRun(repo: Repository): Promise<StoredRun> {
   throw new TgpError(
     "RUN_NOT_FOUND",
     "This worktree has no current run.",
-    "For new work, start one of the workflows in tgp templates. To go on with a run, name one from tgp runs.",
+    "For new work, pick one from tgp workflows and start it. To go on with a run, name one from tgp runs.",
   );
 }
 

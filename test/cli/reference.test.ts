@@ -66,10 +66,27 @@ test("help has examples, and the version is the package's", () => {
     code: 0,
     stdout: expect.stringContaining("Examples:\n  tgp done "),
   });
-  expect(folder.tgp().stdout).toContain("For agents:");
-  expect(folder.tgp("--version").stdout.trim()).toBe(
-    JSON.parse(readFileSync(join(PACKAGE, "package.json"), "utf8")).version,
-  );
+  const { version } = JSON.parse(readFileSync(join(PACKAGE, "package.json"), "utf8"));
+  const build = readFileSync(join(PACKAGE, "dist/tgp.cjs"), "utf8").slice(2, 18);
+  expect(folder.tgp("--version").stdout).toBe(`${version}+${build}\n`);
+});
+
+test("help lists at most 16 commands, and says how to see the rest", () => {
+  const folder = sandbox().folder("anywhere");
+  const listed = (text) => [...text.matchAll(/^ {2}([a-z][\w-]*) {2}/gm)].map(([, name]) => name);
+  const { stdout } = folder.tgp("--help");
+  expect(listed(stdout).slice(0, 3)).toEqual(["demo", "prove", "init"]);
+  expect(listed(stdout).length).toBeLessThanOrEqual(16);
+  expect([stdout.includes("tgp help --all"), folder.tgp().stdout]).toEqual([true, stdout]);
+  expect(listed(folder.tgp("help", "--all").stdout)).toEqual(COMMANDS.map(({ name }) => name));
+  expect(folder.tgp("stat").json.error.message).toContain("stats");
+});
+
+test("templates is another name for workflows", () => {
+  const folder = sandbox().folder("anywhere");
+  const { json } = folder.tgp("workflows");
+  expect(json.templates.map(({ name }) => name)).toContain("bugfix");
+  expect(folder.tgp("templates").json).toEqual(json);
 });
 
 test("docs/limits.md states every limit", () => {

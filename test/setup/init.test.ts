@@ -46,7 +46,7 @@ test("keeps every edit and deletion of the user's", () => {
   const repo = sandbox().repo(PROJECT);
   repo.tgp("init", "--ci", "github");
   const edits = {
-    ".tgp/config.yaml": "commands: { lint: null }\n",
+    ".tgp/config.yaml": `commands: { lint: null }\n${/^upgrade_tgp.*/m.exec(repo.read(".tgp/config.yaml"))}\n`,
     ".tgp/workflows/review.yaml": null,
     ".tgp/workflows/bugfix.yaml": "# mine\n",
     ".github/workflows/tgp.yml": "# mine\n",

@@ -9,6 +9,7 @@ import type { Worker } from "../../run/steps/leases.ts";
 import { type CallSyntax, shellSyntax } from "../../run/views/instructions.ts";
 import { isRunId, runRef } from "../../store/refs.ts";
 import type { Env } from "../../system/environment.ts";
+import { assertNewEnoughFor } from "../../workflow/least-version.ts";
 
 /** What a slow gate is doing, for a front end that can show it. */
 export interface GateProgress {
@@ -62,6 +63,7 @@ export interface Context extends Omit<Caller, "worker" | "syntax"> {
 export function openContext(caller: Caller, runName?: string): { context: Context; tip: string | undefined } {
   const worker = workerOf(caller);
   const { repo, tip } = discover(caller.cwd, caller.env, runName && isRunId(runName) ? runRef(runName) : undefined);
+  assertNewEnoughFor(repo.root);
   repo.credentials = caller.credentials;
   return { context: { ...caller, repo, worker, syntax: (caller.syntax ?? shellSyntax)(worker), warnings: [] }, tip };
 }

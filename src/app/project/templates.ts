@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { discover, localFolder } from "../../git/repository.ts";
+import { discover, localFolder, type Repository } from "../../git/repository.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import { assertWithin } from "../../run/limits.ts";
 import type { Workflow } from "../../run/workflow.ts";
@@ -8,6 +8,7 @@ import { decodeText } from "../../system/files.ts";
 import { DEFAULT_CONFIG } from "../../workflow/config-defaults.ts";
 import { listWorkflows } from "../../workflow/find.ts";
 import { USE, withGateSets } from "../../workflow/gate-sets.ts";
+import { assertNewEnoughFor } from "../../workflow/least-version.ts";
 import { checkWorkflow } from "../../workflow/parse.ts";
 import { readConfig } from "../../workflow/project.ts";
 import type { Caller } from "../call/context.ts";
@@ -34,8 +35,7 @@ export interface Validation {
 
 /** Works outside a repository too. */
 export async function listTemplates({ cwd, env }: Caller): Promise<TemplateList> {
-  const found = orError(() => discover(cwd, env));
-  const repo = found instanceof TgpError ? undefined : found.repo;
+  const repo = repositoryIfAny({ cwd, env });
   const listing = await listWorkflows({ cwd, env, repo, cache: repo && localFolder(repo, "parsed") });
   const warnings = listing.broken.map(
     ({ file }) => `${file} is left out, as it is not a valid workflow. To see why: tgp validate ${file}`,
@@ -50,6 +50,7 @@ export async function listTemplates({ cwd, env }: Caller): Promise<TemplateList>
 }
 
 export async function validate({ cwd, env }: Caller, { file = "" }: Input): Promise<Validation> {
+  const repo = repositoryIfAny({ cwd, env });
   const path = resolve(cwd, file);
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) {
@@ -61,8 +62,7 @@ export async function validate({ cwd, env }: Caller, { file = "" }: Input): Prom
   const usesSets = written.stages.some(({ tasks }) =>
     tasks.some(({ gates }) => gates.some(({ type }) => type === USE)),
   );
-  const found = usesSets ? orError(() => discover(cwd, env)) : undefined;
-  const { gates: sets } = !found || found instanceof TgpError ? DEFAULT_CONFIG : (await readConfig(found.repo)).config;
+  const { gates: sets } = usesSets && repo ? (await readConfig(repo)).config : DEFAULT_CONFIG;
   const workflow = orError(() => withGateSets(written, { gates: sets, require: [] }));
   if (workflow instanceof TgpError) return { valid: false, errors: [`${file}: ${workflow.message} ${workflow.hint}`] };
   const gates = workflow.stages.flatMap(({ tasks }) => tasks.flatMap((task) => task.gates));
@@ -71,6 +71,13 @@ export async function validate({ cwd, env }: Caller, { file = "" }: Input): Prom
     errors,
     template: { id: workflow.id, ...sizeOf(workflow), gate_types: [...new Set(gates.map(({ type }) => type))].sort() },
   };
+}
+
+function repositoryIfAny({ cwd, env }: Caller): Repository | undefined {
+  const found = orError(() => discover(cwd, env));
+  if (found instanceof TgpError) return undefined;
+  assertNewEnoughFor(found.repo.root);
+  return found.repo;
 }
 
 function sizeOf({ stages }: Workflow): { stages: number; tasks: number } {

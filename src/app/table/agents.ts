@@ -3,17 +3,18 @@ import { base, currentRun, flag, params, reason, report, run, task, text, title,
 
 export const FOR_AGENTS: Row[] = [
   {
-    name: "templates",
+    name: "workflows",
+    alias: "templates",
     summary: "List the workflows that can be started",
     fields: [],
-    examples: ["tgp templates"],
+    examples: ["tgp workflows"],
     tool: "reads",
     run: async (caller) => (await import("../project/templates.ts")).listTemplates(caller),
   },
   {
     name: "start",
     summary: "Start a run of a workflow, and get its first tasks",
-    fields: [text("template", "<template>", "the workflow's name"), params, title, base, worker],
+    fields: [text("template", "<workflow>", "the workflow's name"), params, title, base, worker],
     examples: ['tgp start bugfix --title "Totals are off by one"', "tgp start ./my-flow.yaml --param site=example.com"],
     tool: "writes",
     run: async (caller, input) => (await import("../agent/start.ts")).start(caller, input),

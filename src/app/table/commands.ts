@@ -11,6 +11,8 @@ import { SERVERS } from "./servers.ts";
 
 export interface CommandSpec {
   name: string;
+  /** The name that it had first. That still works, and its MCP tool keeps it. */
+  alias?: string;
   group: "Driving agents" | "For agents" | "For people" | "Reading runs" | "Project" | "Servers";
   summary: string;
   fields: Field[];

@@ -16,7 +16,7 @@ export const handle: Handler = async (caller, input) => {
       const rows = runs.flatMap((run) => runLines(run, width, style));
       const how = isFiltered(input) ? "add --all" : "tgp runs --all";
       if (total === 0 && isFiltered(input)) rows.push("No run matches.");
-      else if (total + archived === 0) rows.push("No runs yet. See what can be started: tgp templates");
+      else if (total + archived === 0) rows.push("No runs yet. See what can be started: tgp workflows");
       if (total > runs.length) rows.push(style.dim(`and ${total - runs.length} older: ${how}`));
       if (archived > 0) rows.push(style.dim(`${counted(archived, "archived run")} left out: ${how}`));
       return [...rows, ...warningLines(warnings, style)].join("\n");

@@ -25,7 +25,7 @@ export const handle: Handler = async (caller, input) => {
         ...moves,
         ...troubles.slice(0, MOST_TROUBLES),
         ...(unshown > 0 ? [`and ${unshown} more: tgp sync --json`] : []),
-        style.dim(`${counted(level, "run")} level with ${oneLine(remote)}`),
+        style.dim(`${counted(level, "run")} up to date with ${oneLine(remote)}`),
       ].join("\n");
     },
   };

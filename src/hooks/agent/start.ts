@@ -21,7 +21,9 @@ export async function agentStart(payload: Payload, cwd: string, env: Env): Promi
   if (own?.state.status === "open") return fitted(payload.host, runBrief(own, "This conversation works on it."));
 
   const opened = orError(() => openContext({ cwd, env }));
-  if (opened instanceof TgpError) return undefined;
+  if (opened instanceof TgpError) {
+    return opened.code === "TGP_TOO_OLD" ? contextReply(payload.host, `Tell the user: ${opened.message}`) : undefined;
+  }
   const { context } = opened;
   const open = (await runsHere(context.repo)).map(({ state }) => state).filter(({ status }) => status === "open");
   const [state, ...others] = open;
@@ -88,7 +90,7 @@ async function offer({ cwd, env, repo }: Context): Promise<Brief> {
       ...shown.map(
         ({ name, title, description }) => `- ${oneLine(`${name}: ${description || title}`, Math.min(room, 200))}`,
       ),
-      ...(offered.length > shown.length ? [`- and ${offered.length - shown.length} more: tgp templates`] : []),
+      ...(offered.length > shown.length ? [`- and ${offered.length - shown.length} more: tgp workflows`] : []),
       `A run is started before the first edit, with: tgp start <workflow> --title "<the change>"`,
       TWINS,
     ].join("\n");

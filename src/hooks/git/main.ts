@@ -1,6 +1,7 @@
 // The entry of the git hooks. When in doubt they refuse, since CI would.
 import { refusalOf } from "../../app/call/failures.ts";
 import { discover } from "../../git/repository.ts";
+import { assertNewEnoughFor } from "../../workflow/least-version.ts";
 import { type GitHook, gitHook, refuse, say } from "./hook.ts";
 
 const HOOKS = {
@@ -15,6 +16,7 @@ export async function runGitHook(name: keyof typeof HOOKS, args: string[]): Prom
   try {
     const env = { ...process.env };
     hook = gitHook(discover(process.cwd(), env).repo, env);
+    assertNewEnoughFor(hook.repo.root);
     code = await (await HOOKS[name]())(hook, args);
   } catch (error) {
     const { message, hint } = refusalOf(error, hook?.repo);

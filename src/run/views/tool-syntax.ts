@@ -45,7 +45,8 @@ export function toolSyntax(worker: Worker): CallSyntax {
 /** Renames the commands and options in a hint or a warning of tgp's own. */
 export function inToolWords(text: string): string {
   return text
-    .replace(/\btgp (templates|start|next|done|check|fail|skip|drop|heartbeat|recheck|status|runs)\b/g, "tgp_$1")
+    .replace(/\btgp workflows\b/g, "tgp_templates")
+    .replace(/\btgp (start|next|done|check|fail|skip|drop|heartbeat|recheck|status|runs)\b/g, "tgp_$1")
     .replace(/`?\btgp (sync|doctor|prune|validate|init|verify)\b/g, "the shell command $&")
     .replace(/(?<=^|[\s(`])(-C|--[a-z]+)\b(?!-)/g, (option) => ARGUMENTS.get(option) ?? option);
 }

@@ -1,6 +1,7 @@
 import { oneLine } from "../../run/text.ts";
 import { DEFAULT_CONFIG } from "../../workflow/config-defaults.ts";
 import type { Chosen } from "./choose.ts";
+import { VERSION_LINES } from "./least-version.ts";
 
 type Command = Pick<Chosen, "command" | "leftOut">;
 
@@ -21,6 +22,7 @@ export function configText({ test, lint, setup, protect, trunk }: Choices): stri
   return `# tgp's settings for this project. CI reads them from the trunk, so an edit counts once it is merged.
 # To check this file: tgp doctor
 
+${VERSION_LINES}
 # What the workflows' gates run, from the repository's root. null leaves a command's gates out.
 commands:
 ${leftOut(test)}${test.command ? `  test: ${scalar(test.command)}` : "  # A workflow that needs tests will not start until this is set.\n  # test: make test"}

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { type Caller, openContext } from "../../app/call/context.ts";
 import type { Input } from "../../app/call/input.ts";
-import { assertGitIsRecent, type Repository } from "../../git/repository.ts";
+import { assertGitIsRecent, discover, type Repository } from "../../git/repository.ts";
 import { mayBeSparse } from "../../git/sparse.ts";
 import { TgpError } from "../../run/errors.ts";
 import { isThere } from "../../system/files.ts";
@@ -13,6 +13,7 @@ import { carryOut, type Outcome, toCommit } from "../outcome.ts";
 import { joinPlans, onlyNotes, type Plan } from "../plan.ts";
 import { planCi } from "./ci.ts";
 import { planFormatters } from "./formatters.ts";
+import { planLeastVersion } from "./least-version.ts";
 import { planProject } from "./project.ts";
 import { saveTrials } from "./tried.ts";
 import { planWorkflows } from "./workflows.ts";
@@ -23,16 +24,22 @@ export interface InitOutcome extends Outcome {
 }
 
 export async function init(caller: Caller, input: Input): Promise<InitOutcome> {
+  // Even a tgp that is too old for the project can take itself out.
+  if (input.undo) return undo(discover(caller.cwd, caller.env).repo, input);
   const { context } = openContext(caller);
   const { repo } = context;
-  if (input.undo) return undo(repo, input);
   assertGitIsRecent(repo);
   const planOthers = async (): Promise<Plan> =>
     joinPlans(planFormatters(repo), planHooks(repo), planAgents(repo, input.agents), await planCi(repo, input.ci));
   // What refuses should do so before the commands are tried. That takes a while, in which the user may edit a file.
   await planOthers();
   const project = await planProject(context, input.ci);
-  const plan = joinPlans(project, planWorkflows(repo, project.hasConfig), await planOthers());
+  const plan = joinPlans(
+    project,
+    await planLeastVersion(repo.root),
+    planWorkflows(repo, project.hasConfig),
+    await planOthers(),
+  );
   const outcome = await carryOut(repo, plan, input.dry_run);
   if (!input.dry_run) saveTrials(repo, project.trials);
   return { ...outcome, commands: project.commands, next: nextSteps(repo, outcome, input.ci) };
@@ -60,7 +67,7 @@ function nextSteps(repo: Repository, { changed, dry_run }: Outcome, ci: string |
   if (changed.length === 0) return [];
   if (dry_run) return ["To make these changes, run the same command without --dry-run."];
   const paths = toCommit(repo, changed);
-  const isFirst = changed.some(({ path }) => path === CONFIG_PATH);
+  const isFirst = changed.some(({ path, action }) => path === CONFIG_PATH && action === "created");
   return [
     isFirst && `If the commands are not the right ones, correct them in ${CONFIG_PATH}.`,
     paths.length > 0 &&

@@ -1,4 +1,4 @@
-// The config. Once written it is the project's, and a later init leaves it alone.
+// The config. Once written it is the project's, and a later init changes only its least version.
 
 import type { Context } from "../../app/call/context.ts";
 import { findCommands } from "../../detect/commands.ts";
