@@ -1,14 +1,14 @@
 // What `init` and `hooks` did, for a person.
 import { posix } from "node:path";
 import { counted, indented, oneLine } from "../run/text.ts";
-import type { InitOutcome } from "../setup/init/init.ts";
+import type { InitResult } from "../setup/init/init.ts";
 import type { Changed } from "../setup/plan.ts";
 import type { Style } from "./reply.ts";
 
 const MOST_ALIKE = 4;
 
 export function prettySetup(
-  { changed, commands = {}, notes, next, dry_run }: InitOutcome,
+  { changed, commands = {}, notes, next, dry_run }: InitResult,
   unchanged: string,
   style: Style,
 ): string {

@@ -102,7 +102,7 @@ export function renamesAmong(repo: Repository, pairs: readonly Pick<Difference, 
   if (pairs.every(({ from }) => from) || pairs.every(({ to }) => to)) return new Map();
   const lone = pairs.map(({ from, to }) => (from && to ? [] : blobOf(from ?? to)));
   const sizes = objectSizes(repo, lone.flat());
-  // Any two empty files are alike, which says nothing.
+  // All empty files are identical, so a match between two is no sign of a rename.
   const [from = "", to = ""] = numberedTrees(repo, pairs, (index) => Boolean(sizes.get(lone[index]?.[0] ?? "")));
   return new Map([...renamesBetween(repo, from, to)].map(([deleted, added]) => [Number(added), Number(deleted)]));
 }

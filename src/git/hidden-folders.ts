@@ -7,7 +7,7 @@ import type { Repository } from "./repository.ts";
 const TOOL_MARKERS = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "meson-private"];
 const TOOL_FOLDER = /(^|\/)(\.[^/]+|node_modules|htmlcov)\//;
 
-/** Takes the ignored .gitignore files out of a listing, but for those by which a folder that is no tool's hides itself. */
+/** Takes ignored .gitignore files out of a listing. One that hides its own folder stays, unless that is a tool's cache. */
 export function withoutIgnoredRules(repo: Repository, untracked: string[], excludeFile: string): string[] {
   const rules = untracked.filter((path) => path === ".gitignore" || path.endsWith("/.gitignore"));
   if (rules.length === 0) return untracked;
@@ -27,7 +27,7 @@ export function withoutIgnoredRules(repo: Repository, untracked: string[], exclu
   return untracked.filter((path) => !ignored.has(path));
 }
 
-/** The innermost rule is the one that git names, though a rule such as dist/* at the root would do the same. */
+/** The paths that the root's rules ignore too, as dist/* would. check-ignore cannot tell: it names only the innermost rule. */
 function ignoredAnyway(repo: Repository, paths: string[], excludeFile: string): string[] {
   const inFolders = paths.filter((path) => path.includes("/")).map(decodePath);
   if (inFolders.length === 0) return [];

@@ -1,5 +1,5 @@
 // A private index that has taken in many uncommitted edits, and stands in for the user's so that they are not read again.
-// It may change time only: whatever could make git list or read those files differently puts it out of use.
+// It must never change a result, so it is dropped on anything that could make git list or read those files differently.
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { readCacheBytes, writeCacheBytes } from "../system/fast/cache-file.ts";

@@ -20,7 +20,7 @@ export function usesLfs(repo: Repository, commit: string): boolean {
   return repo.maybe(["grep", "-q", "filter=lfs", commit, "--", "*.gitattributes"], { env }) !== undefined;
 }
 
-/** Whether the text of a hook has Git LFS upload. */
+/** Whether this hook's script makes Git LFS upload its content. */
 export function callsLfs(hook: string | undefined): boolean {
   return /^[^#\n]*\bgit[ -]lfs pre-push\b/m.test(hook ?? "");
 }

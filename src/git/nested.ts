@@ -8,7 +8,7 @@ import { resolveCommit } from "./trunk.ts";
 
 /** False for another worktree of this repository. Any other repository must be clean, as a submodule must. */
 export function belongsInSnapshot(repo: Repository, path: string): boolean {
-  // This is asked of every new file, and `join` takes twice as long as the look itself.
+  // This is asked of every new file, and `join` takes twice as long as the check itself.
   if (!existsSync(`${repo.root}/${path}/.git`)) return true;
   const inner = discover(join(repo.root, path), without(repo.env, REPOSITORY_VARIABLES)).repo;
   if (inner.commonDir === repo.commonDir) return false;

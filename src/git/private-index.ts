@@ -38,7 +38,7 @@ const SETTINGS = [
   // A split index would write its shared half into the user's git folder.
   "core.splitIndex=false",
   "core.safecrlf=false",
-  // Neither a file monitor nor assume-unchanged is taken at its word.
+  // A file monitor or assume-unchanged could hide an edit, so neither is trusted.
   "core.fsmonitor=false",
   "core.ignoreStat=false",
   // Writing an index runs the post-index-change hook.

@@ -43,7 +43,7 @@ export async function fetchRefs(
   refspecs: readonly string[],
   options: RemoteOptions = {},
 ): Promise<void> {
-  // Given none, git would fetch the configured ones.
+  // With no refspec, git would fetch those of the user's config.
   if (refspecs.length === 0) return;
   const input = `${refspecs.join("\n")}\n`;
   const { failure } = await talk(repo, remote, ["fetch", ...FETCH, "--stdin"], [], options, input);

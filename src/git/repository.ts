@@ -1,4 +1,4 @@
-// The one door to git.
+// Every call to git on this repository goes through here, so that all get the same environment and errors.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -160,7 +160,7 @@ export function gitVersion(repo: Repository): [number, number] {
   return [Number(major), Number(minor)];
 }
 
-/** An older git ignores the setting that makes writes durable, without a word. */
+/** An older git silently ignores the setting that makes writes survive a crash. */
 export function assertGitIsRecent(repo: Repository, [major, minor] = gitVersion(repo)): void {
   const [oldestMajor, oldestMinor] = OLDEST_GIT;
   if (major < oldestMajor || (major === oldestMajor && minor < oldestMinor)) throw gitTooOld(`git ${major}.${minor}`);

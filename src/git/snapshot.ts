@@ -8,7 +8,7 @@ import { stampsOf, statsIn } from "./stamps.ts";
 export interface SnapshotRequest extends Admission {
   /** A private folder for the copy of the index. `repo` must write its objects to a private folder too. */
   scratch: string;
-  /** A snapshot from the same call. If git lists the same, and no file that it read was touched, its tree stands. */
+  /** An earlier snapshot of this call. Its tree is reused if git lists the same files, and none that it read was touched. */
   earlier?: Snapshot;
   /** Where an index that has read the edits so far may be. With `keeps`, this snapshot may put a new one there. */
   store?: KeptIndex;

@@ -8,7 +8,7 @@ import { statusOf } from "./status.ts";
 export interface Uncommitted {
   /** The submodules with changes that would be the run's work. */
   unready: string[];
-  /** Untracked files that would not, and submodules whose changes the user has told git to ignore. */
+  /** Untracked files that are not the run's work, and submodules whose changes the user has told git to ignore. */
   leftOut: string[];
 }
 

@@ -55,7 +55,7 @@ function trunkNamed(repo: Repository, name: string, refs: ListedRef[]): Trunk | 
   const own = [local?.upstream, `refs/remotes/origin/${name}`, tracking[0]].find(
     (ref) => ref && tracking.includes(ref),
   );
-  // A fork's trunk only trails upstream's, where its changes are merged.
+  // A fork's changes are merged upstream, and its own trunk may lag behind, so upstream's is used.
   const upstream = tracking.find((ref) => ref === `refs/remotes/upstream/${name}`);
   const remoteRef = own && upstream && own !== upstream && isAncestor(repo, own, upstream) ? upstream : own;
   const ref = remoteRef ?? local?.ref;

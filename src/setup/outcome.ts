@@ -3,12 +3,12 @@
 import type { Repository } from "../git/repository.ts";
 import { listed } from "../run/text.ts";
 import { assertWritable } from "../store/local.ts";
-import { runsForHooks } from "../worktree/idle-note.ts";
+import { runsForHooks } from "../worktree/hook-runs.ts";
 import { type Changed, type Plan, pendingChanges, shownPath } from "./plan.ts";
 import { withinCheckout } from "./sparse.ts";
 import { applyChanges } from "./write.ts";
 
-export interface Outcome {
+export interface SetupResult {
   dry_run: boolean;
   changed: Changed[];
   notes: string[];
@@ -16,7 +16,7 @@ export interface Outcome {
   next: string[];
 }
 
-export async function carryOut(repo: Repository, whole: Plan, dry_run = false): Promise<Outcome> {
+export async function carryOut(repo: Repository, whole: Plan, dry_run = false): Promise<SetupResult> {
   if (!dry_run) assertWritable(repo);
   const { changes, notes } = withinCheckout(repo, whole);
   const changed = (dry_run ? pendingChanges : applyChanges)(repo.root, changes);

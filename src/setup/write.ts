@@ -37,7 +37,7 @@ export function applyChanges(root: string, changes: readonly FileChange[]): Chan
   return needed.map(({ changed }) => changed);
 }
 
-/** Gives the step that ends the change, which needs no room on the disk. */
+/** Returns the function that puts the change in place. That step needs no disk space, so it cannot fail halfway. */
 function prepare(root: string, change: FileChange, isNew: boolean, drafts: string[]): () => void {
   const file = resolve(root, change.path);
   if ("movedFrom" in change) {

@@ -28,7 +28,7 @@ export interface Activity {
   stopped?: { code?: string; message: string; hint: string };
 }
 
-/** A driver writes every second or so. After this long its process id is another's. */
+/** A driver writes every second or so. After this long a silence it has died, even if another process now has its id. */
 const SILENT_MS = 60_000;
 
 export function activityFile(repo: Location, id: string): string {

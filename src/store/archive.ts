@@ -4,12 +4,12 @@ import { GITLINK } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { isRunId, listTips, RUNS } from "./refs.ts";
 
-/** It lies beside the runs wherever they are kept. No run can have this id, so an older tgp passes it by. */
+/** It lies beside the runs wherever they are kept. No run can have this id, so an older tgp ignores it. */
 export const ARCHIVE = "ended.archive";
 
-// Git walks history from the newest commit, and the user's every fetch makes such walks. At this date they stop short of it.
+// Every `git fetch` walks history from the newest commit. Dating the archive 1970 makes those walks stop before they reach it.
 const COMMITTER = "tgp <tgp@invalid> 1 +0000";
-// Even so, git parses all the parents of a ref's commit.
+// Git still parses all the parents of the commit that a ref points at, so each commit gets only a few.
 const RUNS_PER_COMMIT = 50;
 
 /** Run id to tip, for the runs of an archive whose id starts with `prefix`. Empty where there is no archive. */

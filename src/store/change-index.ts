@@ -1,4 +1,4 @@
-// Which runs left which content, archived or not. It holds hashes, so it gives leads: only a run itself tells for sure.
+// Which runs left which content, archived or not. It holds only hashes, so a caller must load a run to confirm a match.
 import type { Repository } from "../git/repository.ts";
 import type { Entry, PathState, RunEvent } from "../run/events.ts";
 import { quickHash } from "../system/fast/quick-hash.ts";

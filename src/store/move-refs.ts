@@ -11,7 +11,7 @@ export interface RefMove {
 }
 
 const MOST_LOOSE_REFS = 1000;
-// More would hold their locks for so long that a writer could take one for left behind.
+// A larger batch would hold its locks for so long that another writer could clear one as abandoned.
 const DELETED_AT_ONCE = 500;
 
 /** Moves all of these refs or none, durably. Gives the failure, which may only be that one of them had moved. */

@@ -29,7 +29,7 @@ export async function pushToArchive(
     const transport = places.branches.archive ? "branches" : options.transport;
     const base = places[transport].archive;
     const target = `${NAMESPACES[transport]}${ARCHIVE}`;
-    // Where the archive has not moved since a push was turned down, that was no race.
+    // If the archive has not moved since the push was refused, the cause was not a race, so trying again would not help.
     if (refused && (refused.base === base || tries > RACES)) {
       const message = `${shownRemote(repo, remote)} did not take ${target}: ${refused.reason}`;
       throw new TgpError("REMOTE_FAILED", message, `${pushHint(transport)} Then call again.`);

@@ -23,13 +23,13 @@ export interface RemoteRun {
 }
 
 /** What a remote lists in one of its two namespaces. */
-interface Place {
+interface RemoteListing {
   namespace: string;
   live: Map<string, string>;
   archive: string | undefined;
 }
 
-type Places = Record<Transport, Place>;
+type RemoteListings = Record<Transport, RemoteListing>;
 
 /**
  * Fetches the remote's runs, or those named, from both places, and tracks those that have a ref. It changes no
@@ -70,7 +70,7 @@ export async function fetchRuns(
   for (const [id, tip] of tips) {
     const hasBranch = branches.has(id) || (!refs.has(id) && places.branches.archive !== undefined);
     runs.set(id, { tip, hasBranch, archived: archived.get(id) === tip });
-    // A call that was killed may have tracked a run and left its note.
+    // A call that was killed may have made the tracking ref, and left behind the note that says the run is not shared.
     if (tracked.has(id)) forgetUnshared(repo, id);
   }
   tidyAfter(repo, news.length);
@@ -83,9 +83,9 @@ export async function listPlaces(
   remote: string,
   name: string,
   options: RemoteOptions,
-): Promise<Places> {
+): Promise<RemoteListings> {
   const listing = await listRemoteRefs(repo, remote, [`tgp/runs/${name || "*"}`, `tgp/runs/${ARCHIVE}`], options);
-  const below = (namespace: string): Place => {
+  const below = (namespace: string): RemoteListing => {
     const refs = [...listing].filter(([ref]) => ref.startsWith(namespace));
     const named = refs.map(([ref, tip]) => [ref.slice(namespace.length), tip] as const);
     return {
@@ -101,7 +101,7 @@ export async function listPlaces(
 export async function fetchArchives(
   repo: Repository,
   remote: string,
-  places: Places,
+  places: RemoteListings,
   options: RemoteOptions,
 ): Promise<Map<string, string>> {
   const archives = Object.values(places).flatMap(({ archive }) => archive ?? []);
@@ -122,7 +122,7 @@ function fetchTips(repo: Repository, remote: string, tips: string[], options: Re
   return fetchRefs(repo, remote, [...new Set(tips)], { ...options, flags: ["--no-filter", ...(options.flags ?? [])] });
 }
 
-/** Each run's tip in the last of these places that has it, unless an earlier place goes on from that. */
+/** Each run's tip in the last of these places that has it, unless an earlier place has a descendant of that tip. */
 function furthest(repo: Repository, places: Map<string, string>[]): Map<string, string> {
   const tips = new Map<string, string>();
   for (const place of places) {
@@ -184,7 +184,7 @@ export function defaultRemote(repo: Repository, names = [...listRemotes(repo).ke
   return names.find((name) => name === followed);
 }
 
-/** Reads the commits behind all these tips at once. The test that it gives says whether one leads to another. */
+/** Reads the commits behind all these tips at once. The function that it returns says whether one is an ancestor of another. */
 export function ancestry(repo: Repository, tips: readonly string[]): (older: string, newer: string) => boolean {
   const input = `${tips.join("\n")}\n`;
   const output = tips.length > 0 ? repo.text(["rev-list", "--first-parent", "--parents", "--stdin"], { input }) : "";

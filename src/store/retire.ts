@@ -40,7 +40,7 @@ export function dropArchivedBranches(repo: Repository, remote: string, archived:
   return dropCopies(repo, [`refs/remotes/${remote}/tgp/runs`], archived);
 }
 
-/** The copies whose every commit the archive keeps. */
+/** The refs that are safe to delete, because the archive keeps all their commits. */
 export function spareCopies(repo: Repository, copies: Copy[], archived: Map<string, string>): Copy[] {
   const unequal = copies.flatMap(({ id, tip }) => (archived.get(id) === tip ? [] : (archived.get(id) ?? [])));
   const leadsTo = ancestry(repo, unequal);

@@ -1,4 +1,4 @@
-// Loading and changing runs. The store owns the retry after a lost race.
+// Loads and changes runs. When another writer gets there first, the retry happens here, so callers need none.
 
 import type { Repository } from "../git/repository.ts";
 import { awaitOrError, orError, TgpError } from "../run/errors.ts";
@@ -48,7 +48,7 @@ export async function findRun(repo: Repository, name: string): Promise<StoredRun
   return loadRun(repo, id, tips.get(id));
 }
 
-/** Of several runs whose ids start alike, the one that is open in this worktree is meant. */
+/** Where a prefix matches several runs, this picks the one that is open in this worktree. */
 async function preferOpenHere(repo: Repository, tips: Map<string, string>): Promise<string[]> {
   if (tips.size < 2) return [...tips.keys()];
   const open: string[] = [];

@@ -7,7 +7,7 @@ import type { RunState } from "../run/state.ts";
 import { readDisposable, readIfThere, writeDisposable } from "../system/files.ts";
 import { runFolder, worktreeRuns } from "./local.ts";
 
-/** A run is shared when a tracking ref says so. Without this note, git is asked again. */
+/** Whether an earlier call found no tracking ref for this run. Without this note, each call would have to ask git. */
 export function isKnownUnshared(repo: Location, id: string): boolean {
   return existsSync(noteFile(repo, id));
 }
@@ -29,8 +29,8 @@ export function likelyCurrentRun(cwd: string): string | undefined {
   return worktreeRuns({ gitDir: join(cwd, ".git") })?.[0];
 }
 
-/** The answer that `ask` gave before, while the files that hold HEAD, the trunk and the history's edge are as they were. */
-export function whileRefsStand<Answer>(repo: Location, { id, trunk }: RunState, ask: () => Answer): Answer {
+/** Caches the answer of `ask` until HEAD, the trunk, or the clone's shallow or grafted commits change. */
+export function cachedUntilRefsMove<Answer>(repo: Location, { id, trunk }: RunState, ask: () => Answer): Answer {
   const key = refFiles(repo, trunk);
   const file = runFolder(repo, id, "base.json");
   const known = key === undefined ? undefined : readDisposable<{ key: string; answer: Answer }>(file);
@@ -40,7 +40,7 @@ export function whileRefsStand<Answer>(repo: Location, { id, trunk }: RunState, 
   return answer;
 }
 
-/** Undefined where they do not tell: with reftable, with a ref that names another, and during a merge. */
+/** A cache key made of those refs' files. Undefined where files cannot show a change: with reftable, a symbolic ref or a merge. */
 function refFiles({ gitDir, commonDir }: Location, trunk: string | null): string | undefined {
   if (existsSync(join(commonDir, "reftable")) || existsSync(join(gitDir, "MERGE_HEAD"))) return undefined;
   const head = readIfThere(join(gitDir, "HEAD"));

@@ -37,7 +37,7 @@ interface Plan {
   ahead: [id: string, tip: string][];
 }
 
-/** No tip crosses, either way, unless it replays. */
+/** A run is pushed or fetched only if its events replay without error, so a corrupt one cannot spread. */
 export async function planSync(repo: Repository, pairs: Pair[], remote: string): Promise<Plan> {
   const unequal = pairs.filter(({ ours, theirs }) => ours !== theirs?.tip);
   const onBothSides = unequal.flatMap(({ ours, theirs }) => (ours && theirs ? [ours, theirs.tip] : []));

@@ -1,4 +1,4 @@
-// Brings runs level with a remote, by fast-forwards only. Where the two have diverged, the remote's history stands.
+// Syncs runs with a remote, by fast-forwards only. Where the two have diverged, the remote's history wins.
 
 import { pushRefs, type RemoteOptions, shownRemote } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
@@ -45,7 +45,7 @@ export async function syncRuns(
     for (const id of theirs.keys()) places.set(id, placeOf(id));
     const pairs = [...new Set(pending ?? [...ours.keys(), ...theirs.keys()])]
       .map((id) => ({ id, ours: ours.get(id), theirs: theirs.get(id) }))
-      // Where the remote has not moved since it turned a push down, that was no race.
+      // If the remote has not moved since it refused the push, the cause was not a race, so trying again would not help.
       .filter(({ id, theirs }) => !turnedDown.has(id) || turnedDown.get(id) !== theirs?.tip);
 
     const { settled, taken, ahead } = await planSync(repo, pairs, shownRemote(repo, remote));
@@ -72,7 +72,7 @@ export async function syncRuns(
   return [...outcomes.values()];
 }
 
-/** Archives the runs here that are level with the remote's archive, and gives their ids. */
+/** Archives the runs here that the remote's archive has at the same tip, and gives their ids. */
 async function followArchive(repo: Repository, remote: string, archived: Map<string, string>): Promise<string[]> {
   const level = new Map([...(archived.size > 0 ? listTips(repo) : [])].filter(([id, tip]) => archived.get(id) === tip));
   await addToArchive(repo, level);

@@ -1,4 +1,4 @@
-// One row about each run, kept in a disposable file for as long as the run's tip stays. So thousands cost one read.
+// One row about each run, kept in a disposable file for as long as the run's tip stays. Listing thousands then takes one read.
 
 import { localFolder, type Repository } from "../git/repository.ts";
 import { type Refusal, TgpError } from "../run/errors.ts";
@@ -33,7 +33,7 @@ export async function readIndex<Row extends object, Shared = never>(
 ): Promise<TipIndex<Row, Shared>> {
   const file = localFolder(repo, kind.file);
   const cached = readCacheFile<Omit<TipIndex<Row, Shared>, "unreadable">>(file);
-  // Another cache in its place has a right checksum too.
+  // The checksum is not enough: another kind of cache, copied to this file, would have a valid one too.
   const stored = cached?.runs ? cached : { runs: [], shared: [] };
   const runs = stored.runs.filter(({ id, tip }) => tips.get(id) === tip);
   const { shared } = stored;

@@ -117,7 +117,7 @@ export function writeWhole(path: string, content: string | Uint8Array, mode?: nu
     try {
       rmSync(draft, { force: true });
     } catch {
-      // The first error is the one that explains.
+      // Ignore a failed clean-up, so that the caller sees the original error.
     }
     throw error;
   }

@@ -96,6 +96,6 @@ function record(log: string, line: string): void {
     if ((statSync(log, { throwIfNoEntry: false })?.size ?? 0) > LOG_BYTES) renameSync(log, `${log}.old`);
     appendFileSync(log, `${new Date().toISOString()} ${oneLine(line)}\n`);
   } catch {
-    // There is nowhere left to say so.
+    // The log itself cannot be written, so there is nowhere to report this.
   }
 }

@@ -1,4 +1,4 @@
-// A lock among the processes of one machine. A holder that was killed holds nothing.
+// A lock among the processes of one machine. A lock whose holder was killed counts as free.
 import { mkdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { isAlive } from "./background.ts";
@@ -7,7 +7,7 @@ import { errorCode, readIfThere } from "./files.ts";
 export type Unlock = () => void;
 
 const TOUCH_MS = 20_000;
-// After this long untouched, the process id in the file is another process's.
+// A lock file that is untouched for this long is abandoned, even if another process now has its id.
 const SILENT_MS = 600_000;
 
 /** Undefined where it is held, by this process too. */

@@ -124,7 +124,7 @@ export function atMost(ms: number, promise: Promise<unknown>): Promise<void> {
 
 export async function endGroup(pid: number, leaderHasEnded: boolean): Promise<void> {
   if (WINDOWS) {
-    // Once a process has ended, its id may be another's.
+    // Once a process has ended, its id may be reused, and a signal would reach the wrong process.
     if (!leaderHasEnded) {
       spawnSync(systemProgram("taskkill"), ["/pid", String(pid), "/t", "/f"], { stdio: "ignore", windowsHide: true });
     }

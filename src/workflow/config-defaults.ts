@@ -25,7 +25,7 @@ export interface ProjectConfig {
   commands: Record<string, string | null>;
   gates?: Record<string, GateSet>;
   require: Rule[];
-  /** With the owned paths. */
+  /** Includes the paths that have owners. */
   protect: string[];
   owners?: Owners[];
   test_files: string[];

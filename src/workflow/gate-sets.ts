@@ -19,7 +19,7 @@ export interface GateSet {
 
 type Sets = Pick<ProjectConfig, "gates" | "require">;
 
-// Verify expands these afresh, so a change to one would void the runs that used it.
+// Verify expands these afresh, so after a change to one, it would refuse the runs that used the old form.
 const BUILT_IN: Record<string, Gate[]> = {
   checks: [
     {

@@ -1,7 +1,7 @@
 // The places in a shell script where even a quoted variable is run or evaluated. A value that would matter is refused.
 
 /** Where in a script a value stands. */
-export interface Place {
+export interface ScriptPosition {
   script: string;
   /** The words of its command so far, as written, with ">" for each redirection. */
   words: string[];
@@ -21,7 +21,7 @@ const ANY_ARITHMETIC = /\(\(|\$\[|\w\[|\$\{\w+:[^-=?+]|\[\[|\b(let|declare|types
 /** `rest` is the script after the value. */
 export function assertNotEvaluated(
   slot: { name: string; value: string; variable: string },
-  place: Place,
+  place: ScriptPosition,
   rest: string,
 ): void {
   const { name, value, variable } = slot;
@@ -50,7 +50,7 @@ export function assertNotEvaluated(
   }
 }
 
-function isArithmetic({ arithmetic, word, heredoc }: Place, command: string[], rest: string): boolean {
+function isArithmetic({ arithmetic, word, heredoc }: ScriptPosition, command: string[], rest: string): boolean {
   if (arithmetic || heredoc) return arithmetic;
   if (command[0] === "let" || (command.length === 0 && /^\w+\[[^\]]*$/.test(word))) return true;
   if (/^(declare|typeset|local)$/.test(command[0] ?? "")) return command.some((flag) => /^-\w*i/.test(flag));
@@ -59,7 +59,7 @@ function isArithmetic({ arithmetic, word, heredoc }: Place, command: string[], r
 }
 
 /** The program that will read this word, or this heredoc, as its own code. */
-function readerOfCode(command: string[], { heredoc }: Place): string | undefined {
+function readerOfCode(command: string[], { heredoc }: ScriptPosition): string | undefined {
   if (/^(eval|trap|ssh)$/.test(command[0] ?? "")) return command[0];
   const index = command.findLastIndex((word) => INTERPRETER.test(word));
   if (index === -1) return undefined;

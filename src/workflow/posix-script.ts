@@ -1,6 +1,6 @@
 // Turns each slot in a sh or bash script into a reference to a variable, quoted to suit what surrounds it.
 // No value enters the script, so a construct that is misread here gives a wrong word, and never code.
-import { assertNotEvaluated, type Place } from "./posix-evaluation.ts";
+import { assertNotEvaluated, type ScriptPosition } from "./posix-evaluation.ts";
 
 /** Marks where a value goes. No script can hold this character. */
 export const SLOT = "\0";
@@ -35,7 +35,7 @@ class Scanner {
   constructor(
     private readonly source: string,
     private readonly slots: Slot[],
-    private place: Place,
+    private place: ScriptPosition,
   ) {}
 
   whole(kind: "commands" | "heredoc"): string {
@@ -47,7 +47,7 @@ class Scanner {
   /** Shell code, up to `closer`. */
   private commands(closer: ")" | undefined): void {
     const outer = this.place;
-    const place: Place = { ...outer, words: [], word: "", arithmetic: false, heredoc: false };
+    const place: ScriptPosition = { ...outer, words: [], word: "", arithmetic: false, heredoc: false };
     this.place = place;
     let openCases = 0;
     while (this.at < this.source.length) {

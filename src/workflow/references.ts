@@ -80,7 +80,7 @@ function checkDefaults(scope: Scope): void {
     waiting.set(name, needs);
     for (const other of needs) users.get(other)?.push(name);
   }
-  // Each default that can be worked out frees those that use it. Whatever still waits then is in a cycle, or behind one.
+  // Resolve the defaults in dependency order. Any that is left over is part of a cycle, or depends on one.
   const ready = [...waiting].filter(([, needs]) => needs.size === 0).map(([name]) => name);
   for (const name of ready) {
     waiting.delete(name);

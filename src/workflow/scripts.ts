@@ -32,7 +32,7 @@ function freeVariable(name: string, taken: Record<string, string>): string {
   return variable;
 }
 
-/** Right in any string literal. Outside one, its leading escape is a syntax error, unless the value is a number. */
+/** Escapes a value for any string literal. Used outside one, it is a syntax error and never code, unless it is a number. */
 function forNode(value: string, before: string): string {
   const endsInEscape = /(?<!\\)(\\\\)*\\$/.test(before);
   if (/^-?\d+(\.\d+)?$/.test(value)) return endsInEscape ? `\\${value}` : value;

@@ -4,7 +4,7 @@ import { type ErrorCode, TgpError } from "../run/errors.ts";
 import { assertWithin } from "../run/limits.ts";
 import { oneLine } from "../run/text.ts";
 import { quoted, suggestion } from "./nearest.ts";
-import { isRecord, type Path, type Problem, readYaml, type Yaml } from "./yaml.ts";
+import { isRecord, type Path, readYaml, type Yaml, type YamlProblem } from "./yaml.ts";
 
 const MOST_PROBLEMS = 20;
 
@@ -23,7 +23,7 @@ export class Source {
   readonly value: unknown;
   private readonly text: string;
   private readonly locate: Yaml["locate"];
-  private readonly problems: Problem[];
+  private readonly problems: YamlProblem[];
 
   constructor(
     text: string,

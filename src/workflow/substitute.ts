@@ -64,7 +64,7 @@ function fillGlobs(written: unknown, values: Values, spelled: (glob: string) => 
   return globs.length === 1 ? globs[0] : globs;
 }
 
-/** A diff has no path outside the workdir, so a first "/" means its top, as in .gitignore. A glob that can match nothing denies nothing. */
+/** A diff has no path outside the workdir, so a first "/" means its top, as in .gitignore. Left as it is, the glob would match nothing. */
 function inWorkdir(glob: string): string {
   if (/\\(\w|\*\*)/.test(glob)) throw new Error(`the glob ${glob} must have "/" between folders, on Windows too`);
   return glob.replace(/^(!?)\/+(.?)/, (_, not: string, next: string) => (next ? `${not}./${next}` : `${not}**`));

@@ -2,16 +2,16 @@
 import { type Alias, Composer, type CST, isAlias, isMap, isScalar, isSeq, Lexer, Parser, type YAMLMap } from "yaml";
 import { assertWithin, LIMITS } from "../run/limits.ts";
 import { quoted } from "./nearest.ts";
-import { pastingSlip, QUOTE_PLACEHOLDER, syntaxMessage } from "./slips.ts";
+import { pastingTypo, QUOTE_PLACEHOLDER, syntaxMessage } from "./yaml-typos.ts";
 
 export type Path = readonly PropertyKey[];
 
-export interface Problem {
+export interface YamlProblem {
   offset: number;
   message: string;
 }
 
-export interface Place {
+export interface YamlPosition {
   /** Offsets of the key, where there is one, and of the value. */
   key: number;
   value: number;
@@ -21,9 +21,9 @@ export interface Place {
 
 export interface Yaml {
   value: unknown;
-  problems: Problem[];
+  problems: YamlProblem[];
   /** The place of the value at `path`, or of the nearest thing around it. */
-  locate: (path: Path) => Place;
+  locate: (path: Path) => YamlPosition;
 }
 
 type Targets = Map<Alias, unknown>;
@@ -36,7 +36,7 @@ export function readYaml(text: string, file: string): Yaml {
   const [document, second] = composer().compose(tokens(text, file), true, text.length);
   const root = document?.contents;
   const targets: Targets = new Map();
-  const problems: Problem[] = [];
+  const problems: YamlProblem[] = [];
   const [error] = document?.errors ?? [];
   if (error) problems.push({ offset: error.pos[0], message: syntaxMessage(text, error.pos[0], error.message) });
   if (second?.contents && !(isScalar(second.contents) && second.contents.value === null)) {
@@ -54,7 +54,7 @@ function assertFewTokens(text: string, file: string): void {
   for (const _ of new Lexer().lex(text)) assertWithin("workflowTokens", ++count, what, SIMPLIFY);
 }
 
-/** It keeps only its first error: one slip can set off a million, each with a stack trace, and the rest say nothing. */
+/** It keeps only its first error: one typo can cause a million, each with a stack trace, and the rest add nothing. */
 function composer(): Composer {
   // Keys and merges are left to plainValue: the library compares each key with all before it.
   const composing = new Composer({ uniqueKeys: false, schema: "core", merge: false, resolveKnownTags: false });
@@ -84,7 +84,7 @@ function* tokens(text: string, file: string): Generator<CST.Token> {
   yield* parser.end();
 }
 
-function plainValue(root: unknown, file: string, targets: Targets, problems: Problem[]): unknown {
+function plainValue(root: unknown, file: string, targets: Targets, problems: YamlProblem[]): unknown {
   const anchors = new Map<string, unknown>();
   const expanded = `${file} with its aliases expanded`;
   const [size, nesting] = [`The values in ${expanded}`, `The nesting of ${expanded}`];
@@ -112,7 +112,7 @@ function plainValue(root: unknown, file: string, targets: Targets, problems: Pro
     }
     if (isSeq(node)) return node.items.map((item) => convert(item, depth + 1, copying));
     if (isMap(node)) return mapping(node, depth + 1, copying);
-    const slip = node.type === "PLAIN" && pastingSlip(node.source ?? "");
+    const slip = node.type === "PLAIN" && pastingTypo(node.source ?? "");
     if (slip) return refuse(node, slip);
     characters += node.source?.length ?? 0;
     assertWithin("workflowBytes", characters, expanded, SIMPLIFY);
@@ -127,7 +127,7 @@ function plainValue(root: unknown, file: string, targets: Targets, problems: Pro
     for (const { key, value } of node.items) {
       const name = keyName(key);
       const converted = convert(value, depth, copying);
-      const slip = name && pastingSlip(name);
+      const slip = name && pastingTypo(name);
       if (name === undefined) refuse(node, isMap(key) ? QUOTE_PLACEHOLDER : "A key must be a plain name.");
       else if (slip) refuse(key, slip);
       else if (name === "__proto__") refuse(key, '"__proto__" cannot be a key.');
@@ -148,7 +148,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-function locate(root: unknown, path: Path, targets: Targets): Place {
+function locate(root: unknown, path: Path, targets: Targets): YamlPosition {
   const resolved = (node: unknown): unknown => (isAlias(node) ? targets.get(node) : node);
   const child = (parent: unknown, step: PropertyKey): { key: unknown; value: unknown } | undefined => {
     if (isSeq(parent)) {

@@ -15,7 +15,7 @@ import type { Mark, PathState } from "../run/events.ts";
 import { assertWithin } from "../run/limits.ts";
 import { lastMark, type RunState } from "../run/state.ts";
 import { runFolder } from "../store/local.ts";
-import { whileRefsStand } from "../store/shortcuts.ts";
+import { cachedUntilRefsMove } from "../store/shortcuts.ts";
 import { frozenExcludes, pathDigest, setAsideTest } from "./set-aside.ts";
 import { keepBlobs, snapshotStore } from "./snapshot-store.ts";
 
@@ -102,7 +102,7 @@ export function capture(
   };
   const captured = orError(() => against(base));
   if (!(captured instanceof TgpError)) return captured;
-  // A base that was rewritten and then collected, or never fetched here, must not strand the run.
+  // A base that was rewritten and then collected, or never fetched here, must not leave the run stuck.
   if (base && !resolveCommit(repo, base)) return against(head);
   throw captured;
 }
@@ -134,7 +134,7 @@ export function differenceFrom(
 }
 
 function baseNow(repo: Repository, state: RunState): { head: string | null; base: string | null } {
-  const { head, base } = whileRefsStand(repo, state, () => headAndMergeBase(repo, state.trunk));
+  const { head, base } = cachedUntilRefsMove(repo, state, () => headAndMergeBase(repo, state.trunk));
   const earlier = lastMark(state).base;
   // On a local trunk the merge base is HEAD itself, which would hide whatever the run has committed.
   const onTrunk = base === head && base !== earlier && `refs/heads/${currentBranch(repo)}` === state.trunk;

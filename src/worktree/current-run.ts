@@ -57,7 +57,7 @@ export async function makeCurrent(repo: Repository, state: RunState): Promise<vo
   if (listed?.[0] === state.id) return;
   if (state.scope !== null && state.worktree !== worktreeId(repo)) return;
   const others = (listed ?? (await knownIds(repo))).filter((id) => id !== state.id);
-  // Each new run pushes one other over the line, so only that one is looked at.
+  // Each new run pushes one old run past the limit, so only that one needs to be loaded and dropped.
   const kept = others.filter((id, index) => index !== ENDED_RUNS_KEPT || !hasEnded(repo, id));
   setWorktreeRuns(repo, [state.id, ...kept]);
 }

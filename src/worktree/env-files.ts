@@ -61,7 +61,7 @@ function valuesIn(root: string, paths: string[]): string[] {
 
 function variablesOf(file: string): [name: string, value: string][] {
   try {
-    // A secrets manager may put a pipe there, and reading that would wait.
+    // A secrets manager may put a pipe there, and reading that would hang.
     if (!statSync(file).isFile()) return [];
     const text = decodeText(readUpTo(file, MOST_BYTES)).replaceAll("\r\n", "\n");
     return Object.entries(builtin("node:util").parseEnv(text)).map(([name, value]) => [name, String(value).trim()]);

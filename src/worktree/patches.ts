@@ -103,7 +103,7 @@ export function namedOnly({ path, was, from, to }: Renamed): FileDiff {
   const isPlain = from && to ? from.mode === to.mode : (from ?? to)?.mode === PLAIN_FILE;
   const kinds = [...new Set([from, to].flatMap((entry) => (entry ? [KINDS[entry.mode] ?? entry.mode] : [])))];
   const kind = kinds.join(" → ");
-  // An executable that stays one is no news, but the lines of a link would pass for a file's.
+  // An unchanged mode is not worth showing, except for a link or a submodule, whose diff would look like a file's.
   const isTelling = !isPlain || !to?.mode.startsWith("100");
   return {
     path: visiblePath(path),

@@ -39,7 +39,7 @@ export class Rewrites {
     return this.of(path).length > 0;
   }
 
-  /** The path's entry as the agent left it: `to` with the rewrites taken back, but no further than to `from`. */
+  /** The file as the agent left it, before gates' commands rewrote it. Undoing stops once it is back at `from`. */
   undone({ path, from, to }: Difference): Entry {
     let entry = to;
     for (const rewrite of this.of(path)) {

@@ -32,7 +32,7 @@ export function isOnThisBranch(repo: Repository, state: RunState, isCurrent: boo
   return (isTrunk && runChange(state.marks).length === 0) || !resolveCommit(repo, `refs/heads/${noted}`);
 }
 
-/** A run that was given a branch of its own would lose its files anywhere else. It may follow that to a new name. */
+/** A run that was given a branch of its own would lose its files anywhere else. That branch may be renamed. */
 export function assertOnOwnBranch(repo: Repository, { id, branch, status, worktree, reopened_from }: RunState): void {
   if (!branch || status === "aborted") return;
   const here = checkedOutBranch(repo);

@@ -36,7 +36,7 @@ export function setAside(repo: Repository, state: RunState, paths: readonly stri
   writeDisposable(runFolder(repo, state.id, "aside.json"), JSON.stringify([...digests]));
 }
 
-/** The ignore rules from outside the tree, as they were at the start: a rule added later hides nothing. */
+/** The ignore rules from outside the tree, as they were at the start: a rule added later must not hide the run's files. */
 export function frozenExcludes(repo: Repository, runId: string, atStart?: RunState["ignore_rules"]): string {
   const file = runFolder(repo, runId, "excludes");
   if (existsSync(file)) return file;

@@ -64,7 +64,7 @@ export function forgetConversation(env: Env, id: string): void {
   rmSync(fileOf(env, id), { force: true });
 }
 
-/** Also removes those that have long been quiet. */
+/** Also deletes the notes of conversations that have long been inactive. */
 export function recentConversations(env: Env): Conversation[] {
   return readdirSync(folderOf(env)).flatMap((name) => {
     const conversation = read(join(folderOf(env), name));

@@ -2,7 +2,7 @@
 import { asScript } from "./programs.ts";
 import type { Dialect } from "./shell.ts";
 
-/** Codex speaks as Claude Code does. Copilot CLI cannot be told from VS Code, so both get both their forms. */
+/** Codex uses Claude Code's format. Copilot CLI cannot be told from VS Code, so a reply to either holds both formats. */
 export type Host = "claude" | "cursor" | "gemini" | "vscode";
 
 export interface Payload {

@@ -40,7 +40,7 @@ type Brief = (room: number) => string;
 function fitted(host: Host, brief: Brief): object {
   for (let room = MOST_BYTES; ; room = Math.floor(room * 0.8)) {
     const text = brief(room);
-    // A reply that has the text in two forms is read in one.
+    // Some replies hold the text twice, but an agent reads only one copy, so measure a reply that has it once.
     const bytes = Buffer.byteLength(JSON.stringify(contextReply("claude", text)));
     if (bytes < MOST_BYTES || room < 10) return contextReply(host, text);
   }

@@ -35,8 +35,8 @@ export async function agentStop(payload: Payload, cwd: string, env: Env): Promis
   const { holds } = conversation;
   const isNewTurn = payload.continued === false && holds?.renews;
   const count = holds?.position === position && !isNewTurn ? holds.count + 1 : 1;
-  // An agent that calls every stop the first would be held for ever, so it is believed only once it has
-  // called one otherwise, or has been let go.
+  // Some agents report every stop as the first of its turn, which would reset the count for ever. So that is
+  // believed only once the agent has reported a repeated stop, or has been let go.
   const renews = payload.continued === true || count > MOST_HOLDS;
   saveConversation(env, { ...conversation, run: state.id, holds: { position, count, renews } });
   if (count > MOST_HOLDS) return undefined;

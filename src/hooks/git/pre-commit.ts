@@ -1,7 +1,7 @@
 import { fromRoot } from "../../run/change.ts";
 import { isBlocked, isSettled, type RunState } from "../../run/state.ts";
 import { listed } from "../../run/text.ts";
-import { runsForHooks } from "../../worktree/idle-note.ts";
+import { runsForHooks } from "../../worktree/hook-runs.ts";
 import { allows, type GitHook, isMerging, isReplaying, refuse } from "./hook.ts";
 import { carriedOf, openRunsOf, stagedChange } from "./staged.ts";
 
@@ -23,7 +23,7 @@ export async function preCommit(hook: GitHook): Promise<number> {
   return lines.length > 0 ? refuse(hook, "commit", lines) : 0;
 }
 
-/** What stands in the way, and the way on. Nothing if the run has no objection. */
+/** Why this run stops the commit, and what to do next. Nothing if it does not. */
 function objection(state: RunState, byAgent: boolean): string[] {
   const { id } = state;
   const answer = (cause: string, forAgent: string, forPerson: string): string[] =>

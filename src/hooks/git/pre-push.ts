@@ -11,7 +11,7 @@ import type { RemoteSource } from "../../verify/find-cover.ts";
 import type { VerifyReport } from "../../verify/report/report.ts";
 import { LoadedRuns } from "../../verify/runs/loaded-runs.ts";
 import { verify } from "../../verify/verify.ts";
-import { runsForHooks } from "../../worktree/idle-note.ts";
+import { runsForHooks } from "../../worktree/hook-runs.ts";
 import { allows, type GitHook, refuse, say } from "./hook.ts";
 import { problemLines } from "./problem-lines.ts";
 import { isDryRun, type PushedBranch, readPush } from "./push.ts";
@@ -24,7 +24,7 @@ export async function prePush(hook: GitHook, [remote]: string[]): Promise<number
   if (!remote) {
     throw new TgpError("USAGE", "The pre-push hook was not told the remote.", "Pass git's arguments on to it.");
   }
-  // A change that mends a broken config has to get out too, and verify reads the policy from the base.
+  // A broken config must not stop the push that fixes it. Verify reads the rules from the base anyway.
   const config = await hook.config().catch(() => undefined);
   const trunk = findTrunk(repo, config?.trunk);
   const trunkName = trunk?.name ?? config?.trunk;
@@ -62,7 +62,7 @@ export async function prePush(hook: GitHook, [remote]: string[]): Promise<number
       if (!toTrunk) early.push(...(await mayGoEarly(hook, branch, report)));
     }
     for (const id of [...report.runs.map(({ run_id }) => run_id), ...early.map((state) => state.id)]) runs.add(id);
-    // The first push of the trunk merges nothing into anything.
+    // The first push of the trunk has no base to be compared with.
     if (report.ok || base === null) continue;
     if (early.length === 0) {
       objections.push(...problemLines(branch.name, report.problems, hook.byAgent));
@@ -110,7 +110,7 @@ async function mayGoEarly({ repo }: GitHook, branch: PushedBranch, report: Verif
   // Verify has read them from wherever this clone has a copy, which need not be its own ref.
   for (const record of new LoadedRuns(repo, [], named).records.values()) {
     if (record instanceof TgpError) continue;
-    // A stack names its parent's run too, and a recheck of that is the parent's affair.
+    // A stacked branch also names its parent branch's run. An open recheck of that run concerns only the parent.
     const isElsewhere = record.state.reopened_from && report.problems.every(({ run_id }) => run_id !== record.state.id);
     if (!isElsewhere) states.push(record.state);
   }

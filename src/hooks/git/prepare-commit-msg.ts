@@ -4,7 +4,7 @@ import { findTrunk, isAncestor } from "../../git/trunk.ts";
 import { TgpError } from "../../run/errors.ts";
 import { isSettled, type RunState } from "../../run/state.ts";
 import { writeWhole } from "../../system/files.ts";
-import { runsForHooks } from "../../worktree/idle-note.ts";
+import { runsForHooks } from "../../worktree/hook-runs.ts";
 import { type GitHook, isMerging, isReplaying, say } from "./hook.ts";
 import { reformattedRun } from "./reformatted.ts";
 import { carriedOf, openRunsOf, stagedChange } from "./staged.ts";
@@ -60,7 +60,7 @@ function addTrailers({ repo, env }: GitHook, file: string, source: string | unde
   const plain = readFileSync(file, "latin1");
   const above = plain.replace(/^. -+ >8 -+$[\s\S]*/m, "");
   const written = source ? above.trim() : repo.text(["stripspace", "-s"], { input: above });
-  // Git calls a commit off whose message is no more than this.
+  // Git cancels a commit whose message is still only this, and a trailer would prevent that.
   const isBlank = written.replace(/^Signed-off-by: .*/gm, "").trim() === "";
   if (isBlank && source === "message") return;
   // The subject is typed on the first line, and a blank one must part it from the trailers.

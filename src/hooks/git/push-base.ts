@@ -6,7 +6,7 @@ import { markAt } from "../../run/state.ts";
 import type { Requirements } from "../../verify/cover/candidate.ts";
 import type { PushedBranch } from "./push.ts";
 
-/** The remote's old tip. On a fork, what upstream's trunk already has is not this push's to answer for. */
+/** The remote's old tip. On a fork, commits that upstream's trunk already has need no run. */
 export function trunkPushBase(repo: Repository, branch: PushedBranch, upstream: Trunk | undefined): string | null {
   const { name, old, head } = branch;
   if (old === null) return null;

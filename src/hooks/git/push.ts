@@ -24,7 +24,7 @@ export function pushedUpdates(): string {
   return stdin;
 }
 
-/** Tags, deletions and runs are no change to verify; `runs` has the ids of the last. */
+/** Tags, deletions and run refs need no verifying. `runs` has the ids of the run refs. */
 export function readPush(): { branches: PushedBranch[]; runs: string[] } {
   const branches: PushedBranch[] = [];
   const runs: string[] = [];

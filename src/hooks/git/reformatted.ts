@@ -12,7 +12,7 @@ import { carriedOf } from "./staged.ts";
 
 export interface Reformatted {
   state: RunState;
-  /** What happened, and the way on. */
+  /** What happened, and what to do next. */
   lines: [string, ...string[]];
 }
 

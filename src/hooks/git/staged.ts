@@ -1,15 +1,15 @@
 import { type Difference, diffStaged } from "../../git/diff.ts";
 import { runChange, sameEntry } from "../../run/change.ts";
 import type { RunState } from "../../run/state.ts";
-import type { HookRuns } from "../../worktree/idle-note.ts";
+import type { HookRuns } from "../../worktree/hook-runs.ts";
 import type { GitHook } from "./hook.ts";
 
-/** What the commit in the making changes from `parent`. */
+/** What the commit that is being made changes from `parent`. */
 export function stagedChange({ repo, index }: GitHook, parent = "HEAD"): Difference[] {
   return diffStaged(repo, parent, index);
 }
 
-/** The open runs that have a say in this commit: the branch's own, and those whose work was brought along to it. */
+/** The open runs that can stop this commit: the branch's own, and those whose work was brought along to it. */
 export function openRunsOf({ open, elsewhere }: HookRuns, staged: () => Difference[]): RunState[] {
   return [...open, ...elsewhere.filter((state) => carriedOf(state, staged()).length > 0)];
 }

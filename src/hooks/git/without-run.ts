@@ -1,4 +1,4 @@
-// An agent commits paths that no run of this worktree accounts for. Is that in order?
+// Decides whether an agent may commit files that no run of this worktree has checked.
 
 import { coverOf } from "../../app/agent/starting-point.ts";
 import type { Difference } from "../../git/diff.ts";
@@ -10,7 +10,7 @@ import { listed, oneLine } from "../../run/text.ts";
 import { rulesFor } from "../../verify/policy/rules.ts";
 import { suggestWorkflow } from "../../verify/report/suggest-workflow.ts";
 import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
-import type { HookRuns } from "../../worktree/idle-note.ts";
+import type { HookRuns } from "../../worktree/hook-runs.ts";
 import { branchOfRun } from "../../worktree/run-branch.ts";
 import type { GitHook } from "./hook.ts";
 import { reformattedRun } from "./reformatted.ts";

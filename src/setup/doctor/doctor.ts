@@ -1,4 +1,4 @@
-// Finds what would make tgp or its hooks fail. It mends nothing, and says how to.
+// Finds what would make tgp or its hooks fail. It changes nothing, and says how to fix each.
 import { type Caller, openContext } from "../../app/call/context.ts";
 import { refusalOf } from "../../app/call/failures.ts";
 import { agents } from "./agents.ts";

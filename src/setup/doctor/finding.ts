@@ -21,7 +21,7 @@ export function fine(message: string): Finding[] {
   return [{ status: "ok", message }];
 }
 
-/** The findings, or if there are none, word that all is well. */
+/** The findings, or if there are none, one that says that all is well. */
 export function orFine(findings: (Finding | false | undefined)[], message: string): Finding[] {
   const found = findings.filter((finding) => typeof finding === "object");
   return found.length > 0 ? found : fine(message);

@@ -25,7 +25,7 @@ export const versions: Check = ({ repo }) => {
 
 export const gitFolder: Check = ({ repo }) => {
   assertWritable(repo);
-  // One call under sudo is enough to leave these to another user.
+  // After a single call under sudo, these may belong to root.
   for (const folder of [localFolder(repo), localFolder(repo, "runs"), join(repo.commonDir, RUNS)].filter(existsSync)) {
     try {
       accessSync(folder, constants.W_OK);

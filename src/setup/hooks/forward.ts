@@ -17,7 +17,7 @@ const USUAL = [
   ...["pre-receive", "update", "post-receive", "post-update"],
   ...["p4-changelist", "p4-prepare-changelist", "p4-post-changelist", "p4-pre-submit"],
 ];
-// Git runs the first two at every turn, and acts differently when one of the others merely exists.
+// Git runs the first two very often, and acts differently when one of the others merely exists.
 const ONLY_IF_USED = ["reference-transaction", "post-index-change", "push-to-checkout", "proc-receive"];
 const INCLUDE = /^\[includeIf "gitdir:.*"\]\r?\n\tpath = tgp-hooks\/\w+\.config\r?\n/gm;
 

@@ -1,14 +1,14 @@
-// tgp's pre-push hook uploads for Git LFS, which has no hook of its own if it came later. Without either, content is lost.
+// Git LFS has no pre-push hook if it was set up after tgp, whose hook uploads for it. So removing tgp's must install LFS's own.
 import { join } from "node:path";
 import { callsLfs, hasLfsContent } from "../../git/lfs.ts";
 import type { Repository } from "../../git/repository.ts";
 import { isInside } from "../../system/paths.ts";
 import { readBytes } from "../file-text.ts";
-import type { Outcome } from "../outcome.ts";
+import type { SetupResult } from "../outcome.ts";
 import { hooksFolder } from "./plan.ts";
 
 /** After tgp's hooks were taken out. */
-export function handOverToLfs(repo: Repository, outcome: Outcome): Outcome {
+export function handOverToLfs(repo: Repository, outcome: SetupResult): SetupResult {
   if (outcome.dry_run || outcome.changed.length === 0 || !hasLfsContent(repo)) return outcome;
   const folder = hooksFolder(repo);
   if (callsLfs(readBytes(join(folder, "pre-push")))) return outcome;

@@ -85,13 +85,13 @@ export function hasHookThatNeedsItsName(repo: Location): boolean {
     const text = isExecutable(slot) ? (readBytes(slot) ?? "") : "";
     if (hasBlock(text) || isLefthooks(text)) return false;
     const rest = text.replace(/dirname\W+(0|BASH_SOURCE|__file__|__FILE__)|\$\{0%+\/\*\}/g, "");
-    // A binary may go by its name, and so may a script that is read in, as husky 4's is.
+    // A binary may act on its own file name, and so may a script that the hook sources, as in husky 4.
     return /\0|\$\{?0|BASH_SOURCE|argv\[[01]\]|__file__|__FILE__|__filename|PROGRAM_NAME|^\s*(\.|source) /m.test(rest);
   });
 }
 
 interface Survey {
-  /** The file that runs for this hook and that tgp may have. */
+  /** The file that runs for this hook and that tgp may write to. */
   slot: string;
   /** The hook's files that hold tgp's block. */
   copies: string[];

@@ -9,7 +9,7 @@ import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
 import { planAgents } from "../agents/plan.ts";
 import { handOverToLfs } from "../hooks/lfs.ts";
 import { planHooks, planHooksRemoval } from "../hooks/plan.ts";
-import { carryOut, type Outcome, toCommit } from "../outcome.ts";
+import { carryOut, type SetupResult, toCommit } from "../outcome.ts";
 import { joinPlans, onlyNotes, type Plan } from "../plan.ts";
 import { planCi } from "./ci.ts";
 import { planFormatters } from "./formatters.ts";
@@ -18,12 +18,12 @@ import { planProject } from "./project.ts";
 import { saveTrials } from "./tried.ts";
 import { planWorkflows } from "./workflows.ts";
 
-export interface InitOutcome extends Outcome {
+export interface InitResult extends SetupResult {
   /** What the gates will run. */
   commands?: Record<string, string | null>;
 }
 
-export async function init(caller: Caller, input: Input): Promise<InitOutcome> {
+export async function init(caller: Caller, input: Input): Promise<InitResult> {
   // Even a tgp that is too old for the project can take itself out.
   if (input.undo) return undo(discover(caller.cwd, caller.env).repo, input);
   const { context } = openContext(caller);
@@ -31,7 +31,7 @@ export async function init(caller: Caller, input: Input): Promise<InitOutcome> {
   assertGitIsRecent(repo);
   const planOthers = async (): Promise<Plan> =>
     joinPlans(planFormatters(repo), planHooks(repo), planAgents(repo, input.agents), await planCi(repo, input.ci));
-  // What refuses should do so before the commands are tried. That takes a while, in which the user may edit a file.
+  // Plan once now, so that an error comes before the slow trial of the commands. Plan again after it, in case a file was edited.
   await planOthers();
   const project = await planProject(context, input.ci);
   const plan = joinPlans(
@@ -46,7 +46,7 @@ export async function init(caller: Caller, input: Input): Promise<InitOutcome> {
 }
 
 /** With agents named, it takes out only those. */
-async function undo(repo: Repository, { agents, ci, dry_run }: Input): Promise<Outcome> {
+async function undo(repo: Repository, { agents, ci, dry_run }: Input): Promise<SetupResult> {
   if (ci) {
     throw new TgpError(
       "USAGE",
@@ -63,7 +63,7 @@ async function undo(repo: Repository, { agents, ci, dry_run }: Input): Promise<O
   return handOverToLfs(repo, await carryOut(repo, whole, dry_run));
 }
 
-function nextSteps(repo: Repository, { changed, dry_run }: Outcome, ci: string | undefined): string[] {
+function nextSteps(repo: Repository, { changed, dry_run }: SetupResult, ci: string | undefined): string[] {
   if (changed.length === 0) return [];
   if (dry_run) return ["To make these changes, run the same command without --dry-run."];
   const paths = toCommit(repo, changed);

@@ -1,4 +1,4 @@
-// What the end of a command says about its use as a gate.
+// Decides from a command's exit code and output whether a gate can use it.
 import { filesWith, type Ran, type Results, withOutcome } from "../../crosscheck/index.ts";
 import { counted, listed } from "../../run/text.ts";
 import type { Tried } from "./tried.ts";

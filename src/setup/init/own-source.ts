@@ -33,7 +33,7 @@ function asDependency(repo: Repository, folder: string): OwnSource | undefined {
   const file = realPath(resolve(folder, "../..", resolved.slice("file:".length)));
   const path = relative(repo.root, file).replaceAll("\\", "/");
   const blob = isInside(repo.root, file) && repo.maybe(["hash-object", "--no-filters", "--", path]);
-  // By its id and not its path, where the change under review could put another.
+  // Name the tarball by its blob id. The change under review could put another file at its path.
   return blob
     ? { spec: `blob:${blob}`, caveat: `Commit ${path}, even if git ignores it, and not through Git LFS.` }
     : undefined;

@@ -49,7 +49,7 @@ class Trial {
     this.secondsLeft = { test: seconds, lint: seconds };
   }
 
-  /** A command that has worked on these very files is not run again, and what is known of one outlasts a lack of time. */
+  /** A command that has worked on the same files is not run again. If a new try runs out of time, the earlier result is kept. */
   async attempt(kind: Kind, command: string): Promise<Tried> {
     const earlier = readTrials(this.repo).get(command);
     try {

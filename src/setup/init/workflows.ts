@@ -1,4 +1,4 @@
-// The project's copies of the bundled workflows. Once edited or deleted they are the project's own affair.
+// The project's copies of the bundled workflows. One that the project has edited or deleted is left as it is.
 import { readFileSync } from "node:fs";
 import type { Repository } from "../../git/repository.ts";
 import { orError } from "../../run/errors.ts";
@@ -25,7 +25,7 @@ export function planWorkflows(repo: Repository, hasConfig: boolean): Plan & { be
   const isFirst = !hasConfig || own.length === 0;
   if (!isFirst && updated.length === 0) return { changes: [], notes: [], behind: [] };
 
-  // A project that is behind has left out on purpose only what its release had.
+  // A missing workflow that the old release had was deleted on purpose. Only those that are new since then are added.
   const added = [...bundled]
     .filter(([name]) => name !== TOUR && !own.some((copy) => copy.name === name))
     .filter(([name]) => isFirst || !RELEASED_WORKFLOWS.includes(name))

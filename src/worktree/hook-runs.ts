@@ -1,5 +1,5 @@
-// The note by which hooks/tgp.sh knows, without starting Node, that no run is open in this worktree.
-// It vouches only for the local files that it lists, as they were: when one changes or goes, so does its word.
+// The runs that the git hooks must consider, and the note by which hooks/tgp.sh knows without Node that none is open.
+// The note lists the first lines of the local files that it rests on. If one of those changes or is deleted, it is ignored.
 import { join } from "node:path";
 import type { Repository } from "../git/repository.ts";
 import { runChange } from "../run/change.ts";
@@ -14,23 +14,23 @@ import { isOnThisBranch } from "./run-branch.ts";
 const LIST = "tgp/runs.json";
 
 export interface HookRuns {
-  /** At work on the checked-out branch, and on others. */
+  /** The open runs of the checked-out branch. `elsewhere` has those of other branches. */
   open: RunState[];
   elsewhere: RunState[];
   finished: RunState[];
 }
 
-/** The runs that have a say in this worktree's commits. If none is open, it leaves the note. */
+/** The runs that could stop or label a commit in this worktree. If none is open, this writes the note. */
 export async function runsForHooks(repo: Repository): Promise<HookRuns> {
   const states = (await runsHere(repo)).map(({ state }) => state).filter(({ scope }) => scope !== null);
   const open = states.filter(({ status }) => status === "open");
   const finished = states.filter(({ status }) => status === "done");
-  if (open.length === 0) noteIdle(repo, finished);
+  if (open.length === 0) noteNoOpenRun(repo, finished);
   const here = open.filter((state) => isOnThisBranch(repo, state, state === states[0]));
   return { open: here, elsewhere: open.filter((state) => !here.includes(state)), finished };
 }
 
-function noteIdle(repo: Repository, finished: RunState[]): void {
+function noteNoOpenRun(repo: Repository, finished: RunState[]): void {
   const firstLine = (folder: string, file: string): string => readIfThere(join(folder, file))?.split("\n", 1)[0] ?? "";
   // A run that opens here becomes the current one. That changes the list, or else the current run's cached state.
   const lines = [`worktree ${LIST} ${firstLine(repo.gitDir, LIST)}`];
@@ -38,7 +38,7 @@ function noteIdle(repo: Repository, finished: RunState[]): void {
   if (id) {
     const file = `tgp/runs/${id}/state`;
     lines.push(`common ${file} ${firstLine(repo.commonDir, file)}`);
-    // Looked at after its line was taken, so that a run which opens meanwhile is caught by one or the other.
+    // Read the state after its first line. A run that opens in between is then either seen here, or makes the note stale.
     const state = readCache(repo, id)?.state;
     if (state?.status === "open" && state.scope !== null && state.worktree === worktreeId(repo)) return;
   }

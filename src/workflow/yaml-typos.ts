@@ -1,4 +1,4 @@
-// The usual slips in YAML that is typed or pasted, each with its mend.
+// The usual typos in YAML that is typed or pasted, each with a message that says how to fix it.
 import { oneLine } from "../run/text.ts";
 
 export const QUOTE_PLACEHOLDER = "Put quotes around a value that starts with {{, or that holds it inside [ ] or { }.";
@@ -20,7 +20,7 @@ export function syntaxMessage(text: string, offset: number, message: string): st
 }
 
 /** An unquoted key or value that is valid YAML, but not what it looks like. As a glob it would match nothing. */
-export function pastingSlip(typed: string): string | undefined {
+export function pastingTypo(typed: string): string | undefined {
   if (/^[\u00a0\u200b]|[\u00a0\u200b]$/.test(typed)) return RETYPE_SPACE;
   return /^[“‘„][^“”‘’]*[”’“]$/.test(typed) ? "Use straight quotes: YAML takes curly ones for text." : undefined;
 }
