@@ -52,7 +52,11 @@ test("an unedited job follows this release and the config, and an edited one is 
   });
 
   repo.write({ ".tgp/config.yaml": "forge_reviews: true\n" });
-  expect(repo.tgp("init").json.changed.map(({ path }) => path)).toEqual([JOB, ".github/workflows/tgp-review.yml"]);
+  expect(repo.tgp("init").json.changed.map(({ path }) => path)).toEqual([
+    ".tgp/config.yaml",
+    JOB,
+    ".github/workflows/tgp-review.yml",
+  ]);
   expect(github().permissions).toEqual({ contents: "read", "pull-requests": "read" });
   expect(repo.tgp("init", "--ci", "github").json.changed).toEqual([]);
 
