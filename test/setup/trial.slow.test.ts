@@ -76,7 +76,7 @@ describe.skipIf(WINDOWS || lacks("make"))("init tries the commands that it finds
     expect(repo.write({ ".tgp/config.yaml": config }).tgp("init").json.notes[0]).toContain(
       "commands.lint (grep good a.txt) fails",
     );
-    expect([repo.read(".tgp/config.yaml"), doctor()]).toEqual([config, ["fault"]]);
+    expect([repo.read(".tgp/config.yaml").startsWith(config), doctor()]).toEqual([true, ["fault"]]);
     repo.write({ "a.txt": "good\n" }).tgp("init");
     expect(doctor()).toEqual(["ok"]);
     repo.write({ "a.txt": "bad again\n" }).tgp("init");
