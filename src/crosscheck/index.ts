@@ -49,8 +49,9 @@ export function checkReproduction(given: Request): Promise<Report> {
       observer.base = await observer.on(first.old, undefined);
       observer.change = await changeOf(request, request.changes, [observer.base]);
       const report = await reportOf(observer, [reproduction]);
-      const isPlain =
-        withOutcome(observer.base, "passed").length > 0 && filesWith(observer.base, "failed").length === 0;
+      const { base } = observer;
+      const hasRun = base.runner === null ? base.command.outcome === "passed" : withOutcome(base, "passed").length > 0;
+      const isPlain = hasRun && filesWith(base, "failed").length === 0;
       const isShown =
         ofKind(report, "proof").some(({ how }) => how !== "error") || runs.suite.furtherPreparations().length === 0;
       if (isPlain && isShown && !ofKind(report, "unverified").length) return report;
