@@ -58,7 +58,7 @@ export function findingLines(
     ...(untested.length > MOST_UNTESTED
       ? [`and ${counted(untested.length - MOST_UNTESTED, "more untested line")}`]
       : []),
-    ...(noticed ? [`${style.dim("in all")} ${noticed}`] : []),
+    ...(noticed ? [`${style.dim("overall")} ${noticed}`] : []),
     ...proved.map((name) => `${style.green("proved by")} ${oneLine(name)}`),
   ];
 }
@@ -151,7 +151,10 @@ function nextSteps(envelope: Envelope, style: Style): string[] {
     return [`Still running: ${oneLine(checking.gate)} (${checking.elapsed_s} s)`, step(`tgp next ${run_id}`)];
   }
   if (envelope.branch && state === "work") return [step(`tgp run ${run_id}`)];
-  if (state === "done") return [step(`tgp log ${run_id}`)];
+  const toCommit = envelope.branch
+    ? []
+    : ["Commit what it changed, if you have not. tgp verify then says whether CI will accept it."];
+  if (state === "done") return [...toCommit, step(`tgp log ${run_id}`)];
   return tasks.some((task) => task.report_with) ? [] : [printable(instruction)];
 }
 

@@ -24,7 +24,7 @@ const COLOURS: Record<string, keyof Style> = {
   broken: "red",
   "no proof": "red",
   "proved by": "green",
-  "in all": "dim",
+  overall: "dim",
   "not judged": "dim",
 };
 
@@ -130,7 +130,7 @@ function groupsOf(report: ProveReport): Line[][] {
         })),
     report.untested.map((one) => ({ word: "untested", said: `${placeOf(one)}: ${one.note}`, ...one })),
     report.unjudged.map(({ file, note }) => ({ word: "not judged", said: `${file}: ${note}` })),
-    noticed ? [{ word: "in all", said: noticed }] : [],
+    noticed ? [{ word: "overall", said: noticed }] : [],
     tests("proved by", "proved"),
     tests("already failing", "already_failing"),
     tests("flaky", "flaky"),

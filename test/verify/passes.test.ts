@@ -149,6 +149,7 @@ describe("a change keeps its cover", () => {
     landed(repo, { "a.txt": edited({ 5: "two" }) });
     expect(verified(repo, "--base", "HEAD~2").runs).toHaveLength(2);
     expect(verified(repo).warnings).toEqual([expect.stringContaining("Nothing was checked")]);
+    expect(verified(repo.write({ "b.txt": "two\n" })).warnings.at(-1)).toContain("edits to b.txt were not checked");
   });
 
   test("when it is picked onto a release branch", () => {

@@ -2,9 +2,11 @@
 
 import { readObjects } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
+import { statusOf } from "../../git/status.ts";
 import { findTrunk } from "../../git/trunk.ts";
 import { withoutToken, withToken } from "../../github/token.ts";
 import { orError, TgpError } from "../../run/errors.ts";
+import { listed } from "../../run/text.ts";
 import { decodeText } from "../../system/files.ts";
 import type { Fetcher } from "../../verify/fetch.ts";
 import type { Forge } from "../../verify/forge/forge.ts";
@@ -53,7 +55,10 @@ export async function verifyChange(caller: Caller, input: Input): Promise<Verify
     });
     const kept = input.keep && report.ok ? (await import("../../verify/keep.ts")).keepRuns(repo, report) : [];
     const keeping = kept.map((id) => `Run ${id} is now kept in this clone. To send it to the remote: tgp sync`);
-    return { ...report, warnings: [...(fetcher?.failures ?? []), ...report.warnings, ...keeping] };
+    const uncommitted = ci || input.head ? [] : statusOf(repo, "-uno", "--ignore-submodules=dirty").edited;
+    const unchecked = `verify looks only at commits, so edits to ${listed(uncommitted, 3)} were not checked. Commit them first.`;
+    const warnings = [...(fetcher?.failures ?? []), ...report.warnings, ...keeping];
+    return { ...report, warnings: uncommitted.length > 0 ? [...warnings, unchecked] : warnings };
   } catch (error) {
     const [failure] = fetcher?.failures ?? [];
     if (!failure || !(error instanceof TgpError) || error.code !== "NOT_FOUND") throw error;

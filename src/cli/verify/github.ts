@@ -18,7 +18,7 @@ const SUMMARY_BYTES = 1_000_000;
 export function publishToGithub(report: VerifyReport, log: string, env: Env): string {
   const runs = report.runs.filter(({ used }) => used).map(({ run_id }) => run_id);
   writeJobFiles(env, markdownReport(report), `ok=${report.ok}\nruns=${runs.join(" ")}\n`);
-  const found = findingsIn(report).filter(({ word }) => word !== "proved by" && word !== "in all");
+  const found = findingsIn(report).filter(({ word }) => word !== "proved by" && word !== "overall");
   const notes = (isUntested: boolean): Annotation[] =>
     found
       .filter(({ word }) => (word === "untested") === isUntested)

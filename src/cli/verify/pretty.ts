@@ -20,7 +20,7 @@ export function prettyReport(report: VerifyReport, style: Style): string {
   const range = `${base?.slice(0, 12) ?? "the start"}..${head.slice(0, 12)}`;
   const rest = exempt > 0 && report.paths.length > 0 ? `, ${counted(exempt, "more path")} under no rule` : "";
   const pass = flagsOf(report).length > 0 ? style.yellow("!") : style.green("✓");
-  const paints: Record<string, Style["dim"]> = { "proved by": style.green, "in all": style.dim };
+  const paints: Record<string, Style["dim"]> = { "proved by": style.green, overall: style.dim };
   const blocks = [
     [`${ok ? pass : style.red("✗")} ${style.bold(oneLine(headline(report)))}  ${style.dim(`${range}${rest}`)}`],
     findingsIn(report).map(({ word, text }) => `${(paints[word] ?? style.yellow)(word)} ${oneLine(text)}`),

@@ -71,7 +71,7 @@ function nextSteps(repo: Repository, { changed, dry_run }: SetupResult, ci: stri
   return [
     isFirst && `If the commands are not the right ones, correct them in ${CONFIG_PATH}.`,
     paths.length > 0 &&
-      `Commit, and merge into the trunk: git add ${mayBeSparse(repo) ? "--sparse " : ""}${paths.join(" ")}`,
+      `Stage these, then commit them and merge that into the trunk: git add ${mayBeSparse(repo) ? "--sparse " : ""}${paths.join(" ")}`,
     !isFirst &&
       paths.length > 0 &&
       "Where tgp is on the trunk already, that commit needs a run like any other. To vouch for it yourself: tgp signoff",

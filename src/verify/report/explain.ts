@@ -43,7 +43,12 @@ export function unusableRuns({ named, records }: LoadedRuns): Problem[] {
     const record = records.get(run_id);
     if (!record) {
       const hint = "In the clone where it ran: tgp sync. If it is on the remote already, add --fetch.";
-      return { code: "RUN_MISSING", message: `Run ${run_id} is named, but is not in this clone.`, hint, run_id };
+      return {
+        code: "RUN_MISSING",
+        message: `A commit or --run names run ${run_id}, which is not in this clone.`,
+        hint,
+        run_id,
+      };
     }
     if (record instanceof TgpError) return unreadable(run_id, record);
     if (record.state.status === "done" || waitsForMerge(record.state)) return [];

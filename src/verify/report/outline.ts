@@ -62,7 +62,7 @@ export function findingsIn(report: VerifyReport): FindingLine[] {
       "untested",
       untested.map(({ file, line, note }) => ({ text: `${placeOf({ file, line })}: ${note}`, file, line })),
     ),
-    ...lines("in all", noticed ? [noticed] : []),
+    ...lines("overall", noticed ? [noticed] : []),
     ...(ok ? lines("proved by", proved, counts.proved) : []),
   ];
 }
