@@ -13,9 +13,10 @@ export function read(lines: Iterable<string>, cwd: string): RunnerEvent[] {
   const cases = parseJunit("ctest", report.join("\n"));
   if (!Array.isArray(cases)) return [];
   const results = cases.flatMap(({ title, outcome, reason, output }): RunnerEvent[] => {
-    const message = outcome === "failed" ? failureIn(`${output}\n${reason}`) : undefined;
+    const message = failureIn(`${output ?? ""}\n${reason}`) || "It failed, and printed nothing.";
     const own = sources.get(title) ?? [];
-    const how = reason === "Timeout" ? "timed_out" : /^(Failed)?$/.test(reason) ? "assertion" : "error";
+    // A program that crashes rarely says so, and the report need not either.
+    const how = reason === "Timeout" ? "timed_out" : /fail|assert|expect/i.test(output ?? "") ? "assertion" : "error";
     const result = { type: "result", outcome, how, message } as const;
     // A test that only runs the project's own program is written in the build's files.
     return own.length > 0
