@@ -12,8 +12,9 @@ const TEST = /test|spec/i;
 export default function (bench) {
   const rows = corpus(bench).map((clone) => {
     const { commit, source } = fixWithTest(clone);
-    // The copy's path is new, as on a first call, so Go's and Cargo's caches know nothing of it.
+    // As on a first call, no packages are kept, and the copy has a path that Go's and Cargo's caches do not know.
     clone.env.TMPDIR = join(bench.dir, clone.name);
+    clone.env.TGP_HOME = join(clone.env.TMPDIR, "home");
     mkdirSync(clone.env.TMPDIR);
     const row = { name: clone.name, commit, ...clone.at(commit, () => times(clone, source)) };
     clone.save("times", row);
