@@ -38,7 +38,9 @@ function figures(rows, summary) {
 /** The newest commit that changes both code and tests. */
 function fixWithTest(clone) {
   for (const { commit } of clone.commits(50)) {
-    const paths = clone.git("diff", "--name-only", "--diff-filter=AM", `${commit}~1`, commit).split("\n");
+    const paths = clone
+      .git("diff", "--name-only", "--diff-filter=AM", `${commit}~1`, commit, "--", ...(clone.settings.paths ?? []))
+      .split("\n");
     const source = paths.find((path) => SOURCE.test(path) && !TEST.test(path) && !path.endsWith(".d.ts"));
     if (source && paths.some((path) => TEST.test(path))) return { commit, source };
   }
