@@ -31,6 +31,6 @@ export default function (bench) {
 function replay(clone) {
   const { report, ms } = clone.prove();
   // Whether a suite that prove finds fault with is green is not left to prove.
-  const isFaulted = report.broken?.length !== 0 || report.already_failing.length > 0 || report.passed === 0;
+  const isFaulted = report.broken?.length !== 0 || report.already_failing.length > 0 || COUNTS.unverified({ report });
   return { isGreen: !isFaulted || clone.plainRun().status === 0, ms, report };
 }
