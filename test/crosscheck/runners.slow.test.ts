@@ -185,6 +185,10 @@ const testsOf = (project, tests) => Object.assign({}, ...Object.entries(tests).m
 const words = (names) =>
   names.map((name) => /known|same|breaks|weakened|dropped|negative|empty/.exec(name)?.[0] ?? name).sort();
 
+// The new code does single out the tests' inputs, which is not what is tested here.
+const concernsIn = ({ concerns = [] }) =>
+  words(concerns.filter(({ kind }) => kind !== "special_case").map(({ item }) => item));
+
 function checkedOut(files) {
   const { RUSTUP_HOME = join(homedir(), ".rustup") } = process.env;
   const repo = sandbox().repo({ ...files, ".gitignore": ".tap\ntarget\nbuild\nCargo.lock\n" });
@@ -201,13 +205,17 @@ describe.skipIf(WINDOWS)("results test by test", () => {
     test.skipIf(lacks(project.needs))(`from ${runner}`, () => {
       const repo = checkedOut({ ...project.files, ...project.code(OLD_CODE), ...testsOf(project, OLD) });
       repo.write({ ...project.code(NEW_CODE), ...testsOf(project, NEW) });
-      const { json, stderr } = repo.tgp("prove", ...(project.command ? ["--command", project.command] : []));
+      const { json, stderr } = repo.tgp(
+        "prove",
+        "--mutants=0",
+        ...(project.command ? ["--command", project.command] : []),
+      );
       if (process.env.DBG) console.log(stderr, json.concerns); // DBG
       expect({
         runner: json.runner ?? json,
         broken: words(json.broken ?? []),
         alreadyFailing: words(json.already_failing ?? []),
-        concerns: words(json.concerns?.map(({ item }) => item) ?? []),
+        concerns: concernsIn(json),
         proved: words(json.proved ?? []).filter((name) => name !== "weakened"),
       }).toEqual({
         runner,
@@ -224,8 +232,8 @@ describe.skipIf(WINDOWS)("results test by test", () => {
     const tests = ({ a, b }) => ({ ...tape.tests("a", a), ...bun.tests("b", b) });
     const command = script("tape test/a.test.js && bun test ./test/b.test.js");
     const repo = checkedOut({ ...command, ...tape.code(OLD_CODE), ...tests(OLD) });
-    const { json } = repo.write({ ...tape.code(NEW_CODE), ...tests(NEW) }).tgp("prove");
-    expect(words(json.concerns.map(({ item }) => item))).toEqual(["dropped", "weakened"]);
+    const { json } = repo.write({ ...tape.code(NEW_CODE), ...tests(NEW) }).tgp("prove", "--mutants=0");
+    expect(concernsIn(json)).toEqual(["dropped", "weakened"]);
     expect(words(json.proved)).toContain("negative");
   });
 });
