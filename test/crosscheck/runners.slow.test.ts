@@ -1,5 +1,5 @@
 // One change, told to each real runner in its own language, with the runner set to stop at its first failure.
-import { existsSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -191,7 +191,7 @@ const concernsIn = ({ concerns = [] }) =>
 
 function checkedOut(files) {
   const { RUSTUP_HOME = join(homedir(), ".rustup") } = process.env;
-  const repo = sandbox().repo({ ...files, ".gitignore": ".tap\ntarget\nbuild\nCargo.lock\n" });
+  const repo = sandbox().repo({ ...files, ".gitignore": "node_modules\n.tap\ntarget\nbuild\nCargo.lock\n" });
   repo.git("switch", "-qc", "work");
   return repo.with({
     RUSTUP_HOME,
@@ -205,12 +205,9 @@ describe.skipIf(WINDOWS)("results test by test", () => {
     test.skipIf(lacks(project.needs))(`from ${runner}`, () => {
       const repo = checkedOut({ ...project.files, ...project.code(OLD_CODE), ...testsOf(project, OLD) });
       repo.write({ ...project.code(NEW_CODE), ...testsOf(project, NEW) });
-      const { json, stderr } = repo.tgp(
-        "prove",
-        "--mutants=0",
-        ...(project.command ? ["--command", project.command] : []),
-      );
-      if (process.env.DBG) console.log(stderr, json.concerns); // DBG
+      // tap imports itself from the project, which NODE_PATH does not serve.
+      if (runner === "tap") symlinkSync(JS_TOOLS, repo.path("node_modules"));
+      const { json } = repo.tgp("prove", "--mutants=0", ...(project.command ? ["--command", project.command] : []));
       expect({
         runner: json.runner ?? json,
         broken: words(json.broken ?? []),

@@ -41,6 +41,17 @@ describe("a command that stops early", () => {
     expect(unrun).toMatchObject({ code: 3, found: ["unverified test/c.js"], not_run: ["test/c.js"] });
   });
 
+  test("a runner that dies before any test is broken, and on both sides it cannot run", () => {
+    const { prove, repo } = proving(
+      { "vitest.config.mjs": "export default {};\n", "a.test.js": 'it("a", () => {});\n' },
+      `${PACKAGE}/node_modules/.bin/vitest --globals`,
+    );
+    const dying = { "vitest.config.mjs": "export default {;\n" };
+    expect(prove(dying).broken).toHaveLength(1);
+    repo.commit("Break it");
+    expect(prove({ "f.js": OLD }).error.code).toBe("TESTS_CANNOT_RUN");
+  });
+
   test("a mended lint step is no proof", () => {
     const { prove } = proving({ "f.js": "var a;\n", "test/f.sh": "cat f.js\n" }, "! grep var f.js && sh test/f.sh");
     expect(prove({ "f.js": "let a;\n", "test/f.sh": "cat f.js\n# More.\n" }, "--require-proof")).toMatchObject({

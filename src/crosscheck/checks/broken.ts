@@ -58,7 +58,7 @@ export const broken: Check = async (change, observe) => {
   }
 
   const flaw = async (): Promise<string | undefined> => {
-    if (withOutcome(now, "passed").length === 0 && findings.length === 0)
+    if ([now, base].every((side) => withOutcome(side, "passed").length === 0) && findings.length === 0)
       return "fails on both sides, and no test passes";
     if (change.lacksOldPackages) return "ran on the old code with the packages that are installed for the new";
     const isOwn = change.code.length === 0 || (await observe.runsOwnCode(filesOf(older)));

@@ -160,11 +160,11 @@ class Reading {
       if (isCut(file) && !isListed) this.cut(file, state, open.has(file) && !isExplained);
       else if (!this.results.files.has(file)) this.results.files.set(file, ABSENT);
     }
-    if (!state.isFinished && state.files.size === 0 && (state.code !== 0 || !state.hasExited)) {
-      state.hasFailures = true;
-      if (this.ran.ending !== "stopped") this.stops.push({ message: this.clean(this.ran.output) });
-    }
-    state.hasFailures ||= !state.isFinished && (state.code !== 0 || !state.hasExited);
+    // A runner that died among its tests has explained its exit code. One that died before any has not.
+    const hasDied = !state.isFinished && (state.code !== 0 || !state.hasExited);
+    state.hasFailures ||= hasDied && state.files.size > 0;
+    if (hasDied && state.files.size === 0 && this.ran.ending !== "stopped")
+      this.stops.push({ message: this.clean(this.ran.output) });
     // One that exits 0 before any test has no tests, as when the code under test calls exit as it loads.
     state.isFinished ||= isListed || (state.hasExited && state.code === 0 && state.files.size === 0);
     return state;
