@@ -3,6 +3,7 @@ import type { Repository } from "../git/repository.ts";
 import { findTrunk, resolveCommit } from "../git/trunk.ts";
 import { hasEnded, readCatalog } from "../store/catalog.ts";
 import { worktreeRuns } from "../store/local.ts";
+import { worktreeOf } from "../worktree/current-run.ts";
 import { branchOfRun } from "../worktree/run-branch.ts";
 import { runsNamed } from "./range.ts";
 
@@ -22,5 +23,8 @@ export async function runOfBranch(
   if (!own && noted && resolveCommit(repo, `refs/heads/${noted}`) === resolveCommit(repo, "HEAD")) return undefined;
   const trunk = findTrunk(repo);
   if (!trunk || trunk.name === branch) return undefined;
-  return runsNamed(repo, trunk.ref, "HEAD")[0] ?? own;
+  // A branch may be cut from one whose run is still being worked in another worktree. That run stays there.
+  const isElsewhere = (id: string): boolean =>
+    runs.some((run) => run.id === id && !hasEnded(run) && (worktreeOf(repo, run) ?? repo) !== repo);
+  return runsNamed(repo, trunk.ref, "HEAD").find((id) => !isElsewhere(id)) ?? own;
 }

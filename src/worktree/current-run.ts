@@ -38,7 +38,7 @@ export async function runsHere(repo: Repository): Promise<StoredRun[]> {
 }
 
 /** The worktree that holds a run, which need not be the caller's. Undefined where it is released, or in another clone. */
-export function worktreeOf(repo: Repository, { worktree }: RunState): Repository | undefined {
+export function worktreeOf(repo: Repository, { worktree }: Pick<RunState, "worktree">): Repository | undefined {
   if (worktree === null) return undefined;
   if (worktree === worktreeId(repo)) return repo;
   const env = without(repo.env, ["GIT_DIR", "GIT_WORK_TREE"]);
