@@ -359,6 +359,14 @@ describe.skipIf(lacks("pytest", "--version"))("pytest", () => {
     expect(report).toMatchObject({ code: 0, found: ["proved test_f"], tests: [{ how: "error" }] });
   });
 
+  test("such a name is not taken for a lost test beside one that was really changed", () => {
+    const files = (value) => ({
+      "m.py": `V = ${value}\n`,
+      "test_m.py": cases(`def test_v(): assert m.V == ${value}\n`),
+    });
+    expect(proving(files(1), "pytest").prove(files(2)).found).toEqual(["test_changed test_m.py > test_v"]);
+  });
+
   test("field fault: mending a conftest.py that does not load is a pass, and a path outside its config's folder is right", () => {
     const files = {
       "m.py": "V = 1\n",

@@ -207,6 +207,7 @@ describe.skipIf(WINDOWS)("a new worktree", () => {
   test("does not excuse a test that passed before the agents began", () => {
     const files = {
       ...suite('if (require("fs").existsSync(process.env.HOME + "/port-taken")) throw new Error("taken")'),
+      "test/b.test.js": 'require("node:test")("passes", () => {});\n',
     };
     const script = { a: [{ ...EDIT, runs: 'touch "$HOME/port-taken"' }] };
     const { run } = driven(TESTED, script, { files, config: { commands: { test: "node --test" } } });

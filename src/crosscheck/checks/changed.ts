@@ -113,11 +113,16 @@ function isShared(path: string, change: Change, known: ReadonlySet<string>, now:
 
 /** The tests that passed at the base and do not in `crossed`, each with what was seen of it there. */
 function lostIn(crossed: Results, base: Results): Result[] {
-  const still = grouped(withOutcome(crossed, "passed"), ({ file }) => file);
+  const [before, still] = [base, crossed].map(({ tests }) =>
+    grouped(
+      [...tests.values()].filter(({ hook }) => !hook),
+      ({ file }) => file,
+    ),
+  );
   const doubted = filesOf(withOutcome(crossed, "unknown"));
   return [...grouped(withOutcome(base, "passed"), ({ file }) => file)].flatMap(([file, tests]) => {
-    // Names that the code generates may change with it, so an absent test counts only if its file has fewer that pass.
-    const hasFewer = (still.get(file)?.length ?? 0) < tests.length && !doubted.has(file);
+    // Names that the code generates may change with it, so an absent test counts only if its file has fewer tests.
+    const hasFewer = (still?.get(file)?.length ?? 0) < (before?.get(file)?.length ?? 0) && !doubted.has(file);
     const seen = tests.map((test) => ({ ...test, seen: seenIn(crossed, test) }));
     return seen.filter(
       ({ inline, seen: { outcome } }) =>

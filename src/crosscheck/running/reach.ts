@@ -51,12 +51,13 @@ export async function reach({ suite, version, files, isTests, run, first, rounds
   // A file of tests can be taken out. Without a helper, the others would not be the tests that they are.
   const holdsTests = (file: string): boolean =>
     isTests(file) &&
-    (suite.testFiles.has(file) || declaresTests(file, readObjects(repo, [`${version.tree}:${file}`])[0]?.toString()));
+    (suite.starts.testFiles.has(file) ||
+      declaresTests(file, readObjects(repo, [`${version.tree}:${file}`])[0]?.toString()));
 
   for (let round = 0; isOpen(results); round++) {
     paths ??= new Set(listTree(repo, version.tree).keys());
     const tracked = paths;
-    const known = [...(files ?? suite.testFiles.keys())].filter((file) => tracked.has(file));
+    const known = [...(files ?? suite.starts.testFiles.keys())].filter((file) => tracked.has(file));
     const hidden = (): string[] => openFiles(results, known);
     // A step such as a linter may have stopped the command. The runner alone does not need it, and blames no file for it.
     const canStartAlone =

@@ -1,10 +1,9 @@
 // The project's tests, run once at a time: in the worktree as it is, or on any tree in the copy.
 import { totalmem } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import { listTree } from "../../git/trees.ts";
 import { CommandLog } from "../../system/command-log.ts";
 import type { Env } from "../../system/environment.ts";
-import { routeFrom } from "../../system/paths.ts";
 import { programFor } from "../../system/shells.ts";
 import { withTempFolder } from "../../system/temp-folder.ts";
 import { sourceFinder } from "../change/sources.ts";
@@ -14,13 +13,14 @@ import { removeLeftovers } from "../copy/place.ts";
 import { isSource } from "../languages/registry.ts";
 import type { Project } from "../request.ts";
 import { noResults, type Selection, type Test } from "../results.ts";
-import type { Plan, Round } from "../runners/runner.ts";
+import type { Round } from "../runners/runner.ts";
 import type { Start } from "./events.ts";
 import { execute, type Limits, type Ran } from "./execute.ts";
 import { Hooks } from "./hooks.ts";
 import { type Once, type Order, runOnce } from "./once.ts";
 import { firstPreparation, furtherPreparations, type Preparation } from "./preparations.ts";
 import { isRunnerAlone, stepsOf } from "./script.ts";
+import { Starts } from "./starts.ts";
 
 export interface CopyRun {
   /** What it is, in words, for the log. */
@@ -43,8 +43,6 @@ export interface CopyRun {
 
 /** Old code may hang. These tell a hang from a slow run, by what the first whole run took. */
 const HANG = { leastSilentMs: 30_000, silences: 3, leastMs: 60_000, runs: 10 };
-/** More would not fit on a command line. */
-const MOST_NAMED = 300;
 
 export class Suite {
   preparation: Preparation;
@@ -53,13 +51,10 @@ export class Suite {
   readonly paths: string[];
   /** When the worktree's run began. File times are coarser than the clock. */
   began = Date.now() - 20;
-  /** Each test file that any run has reported, with the path from the root that its runner gave. */
-  readonly testFiles = new Map<string, string>();
+  readonly starts = new Starts();
   private readonly hooks: Hooks;
   private readonly log: CommandLog | undefined;
   private readonly sourceOf: (name: string) => string;
-  /** The run whose runners later runs start again. */
-  private first: Once | undefined;
   /** The tree that the last run built in the copy, if it built one. */
   private built: string | undefined;
   private fetching: ReturnType<typeof fetchPackages>;
@@ -88,34 +83,25 @@ export class Suite {
 
   /** Takes the worktree's run from a cross-check of the same files that has just ended. */
   adopt(earlier: Suite): Once | undefined {
-    if (!earlier.first) return undefined;
-    const own = (text: string): string => text.replaceAll(earlier.hooks.folder, this.hooks.folder);
-    const recordings = earlier.first.recordings.map(({ start, ...recording }) => ({
-      ...recording,
-      start: start && JSON.parse(own(JSON.stringify(start))),
-    }));
-    for (const [file, given] of earlier.testFiles) this.testFiles.set(file, given);
-    [this.first, this.began, this.longest] = [
-      { ...earlier.first, recordings },
-      earlier.began,
-      { ...earlier.longest, isOfCopy: false },
-    ];
-    return this.first;
+    if (!earlier.starts.first) return undefined;
+    this.starts.adopt(earlier.starts, earlier.hooks.folder, this.hooks.folder);
+    [this.began, this.longest] = [earlier.began, { ...earlier.longest, isOfCopy: false }];
+    return this.starts.first;
   }
 
   /** The whole command, as the user would run it. With `isAgain`, only its runners, where that can be done. */
   async inWorktree(isAgain = false): Promise<Once> {
     const { repo, scope, command, env } = this.project;
     this.announce(isAgain ? "the new tests on the new code, again" : "the new tests on the new code", isAgain);
-    const starts = isAgain ? this.startsFor(new Set(this.first?.results.files.keys())) : undefined;
-    const plan = this.plan(repo.root, false);
+    const starts = isAgain ? this.starts.of(new Set(this.starts.first?.results.files.keys())) : undefined;
+    const plan = this.starts.plan(repo.root, false, this.changed);
     const willCopy = !isAgain && this.changed.some(isSource);
     this.fetching = willCopy ? fetchPackages(repo, this.project.signal) : this.fetching;
     const once = await this.run(
       { what: starts ?? command, plan, cwd: join(repo.root, scope), env },
       { totalMs: command.timeoutS * 1000 },
     );
-    if (!isAgain) this.first = once;
+    if (!isAgain) this.starts.first = once;
     return once;
   }
 
@@ -128,7 +114,7 @@ export class Suite {
     if (once.ran.ending !== "stopped" || isExplained || order.limits || this.longest.isOfCopy) return once;
     // The time may have gone on the copy's first build. The new code is known to end, and shows how long that takes.
     const whole = { totalMs: this.project.command.timeoutS * 1000 };
-    if (!this.first || order.tree === this.project.tree) return this.attempt(order, whole);
+    if (!this.starts.first || order.tree === this.project.tree) return this.attempt(order, whole);
     await this.attempt({ what: "the new code, to time it", tree: this.project.tree, files: order.files }, whole);
     return this.attempt(order, this.shortLimits());
   }
@@ -137,19 +123,19 @@ export class Suite {
   startsOf({ files, needsCommand }: CopyRun): Preparation["starts"] {
     if (!files) return "command";
     if (this.preparation.starts !== "runner") return this.preparation.starts;
-    return !needsCommand && this.startsFor(files) ? "runner" : "unchecked";
+    return !needsCommand && this.starts.of(files) ? "runner" : "unchecked";
   }
 
   hasBuilt({ tree, files, needsCommand }: CopyRun): boolean {
-    return this.built === tree && !needsCommand && files !== undefined && this.startsFor(files) !== undefined;
+    return this.built === tree && !needsCommand && files !== undefined && this.starts.of(files) !== undefined;
   }
 
   furtherPreparations(): Preparation[] {
     const { repo, scope, command, settings } = this.project;
     const cwd = join(repo.root, scope);
     return furtherPreparations(this.preparation, settings, cwd, {
-      hasSteps: !isRunnerAlone(stepsOf(command.run, cwd)) && this.startsFor(new Set())?.length === 0,
-      hasChecks: this.checks().length > 0,
+      hasSteps: !isRunnerAlone(stepsOf(command.run, cwd)) && this.starts.of(new Set())?.length === 0,
+      hasChecks: this.starts.checks(this.copy.writtenAt).length > 0,
       hasOutputs: this.copy.hasOutputs,
       wrote: this.copy.writtenAt.size > 0,
     });
@@ -192,15 +178,18 @@ export class Suite {
       ...{ ...start, cwd: copy.relocated(cwd), env: envOf(env) },
       argv: argv.map((word) => copy.relocated(word)),
     });
-    const starts = how === "runner" && order.files ? this.startsFor(order.files)?.map(moved) : undefined;
-    const plan = { ...this.plan(copy.root, true, order), skippedSteps: how === "unchecked" ? this.checks() : [] };
+    const starts = how === "runner" && order.files ? this.starts.of(order.files)?.map(moved) : undefined;
+    const plan = {
+      ...this.starts.plan(copy.root, true, this.changed, order),
+      skippedSteps: how === "unchecked" ? this.starts.checks(this.copy.writtenAt) : [],
+    };
     const what = starts ?? { ...command, run: copy.relocated(command.run) };
     const once = await this.run(
       { what, plan, cwd: join(copy.root, scope), env: envOf() },
       { ...limits, ...order.limits },
     );
     if (!starts || this.preparation.build) this.built = order.tree;
-    if (!order.files && !order.needsCommand) this.first ??= once;
+    if (!order.files && !order.needsCommand) this.starts.first ??= once;
     this.longest.isOfCopy ||= once.ran.ending !== "stopped" && once.results.tests.size > 0;
     return once;
   }
@@ -245,54 +234,12 @@ export class Suite {
       signal: project.signal,
       junit: project.settings.junit,
     });
-    for (const [file, given] of once.reported.flatMap((files) => [...files]))
-      this.testFiles.set(file, isAbsolute(given) ? routeFrom(order.plan.root, given) : file);
+    this.starts.learn(once, order.plan.root);
     if (once.ran.ending !== "stopped") {
       this.longest.ms = Math.max(this.longest.ms, once.ran.ms);
       this.longest.silenceMs = Math.max(this.longest.silenceMs, once.ran.longestSilenceMs);
     }
     return once;
-  }
-
-  private plan(
-    root: string,
-    goesOn: boolean,
-    { files, seen = [], bails = false, rounds = [] }: Partial<CopyRun> = {},
-  ): Plan {
-    const absolute = (file: string): string => join(root, this.testFiles.get(file) ?? file);
-    const others = files ? [...this.testFiles.keys()].filter((file) => !files.has(file)) : [];
-    const isListed = files && files.size <= MOST_NAMED && this.startsFor(files);
-    const lists = (isListed && this.first?.recordings) || [];
-    const wanted = lists.map(({ start }, index) => [
-      start?.key,
-      [...(files ?? [])].filter((file) => this.first?.reported[index]?.has(file)).map(absolute),
-    ]);
-    return {
-      ...{ root, goesOn, bails, rounds, skippedSteps: [] },
-      others: others.map(absolute),
-      wanted: Object.fromEntries(wanted),
-      anyStart: files && files.size > 0 && files.size <= MOST_NAMED ? [...files].map(absolute) : undefined,
-      seen: seen.map(({ file, titles }) => [absolute(file), titles]),
-      changedPython: this.changed.filter((path) => path.endsWith(".py")),
-    };
-  }
-
-  /** The starts that ran these files; undefined unless each file had one. */
-  private startsFor(files: ReadonlySet<string>): Start[] | undefined {
-    const { recordings = [], reported = [] } = this.first ?? {};
-    const own = recordings.flatMap(({ start }, index) => (start?.argv.length ? [{ start, has: reported[index] }] : []));
-    if (own.length === 0 || [...files].some((file) => !own.some(({ has }) => has?.has(file)))) return undefined;
-    return own.filter(({ has }) => [...files].some((file) => has?.has(file))).map(({ start }) => start);
-  }
-
-  /** The Node programs of the command that started no runner and wrote no file, as a linter does. */
-  private checks(): string[] {
-    const { steps = [], recordings = [] } = this.first ?? {};
-    const times = [...this.copy.writtenAt, ...recordings.flatMap(({ start }) => start?.at ?? [])];
-    const acts = ({ from, to }: { from: number; to: number }): boolean =>
-      times.some((time) => time >= from - 20 && time <= to);
-    const needed = new Set(steps.filter(acts).map(({ key }) => key));
-    return recordings.some(({ start }) => start) ? steps.map(({ key }) => key).filter((key) => !needed.has(key)) : [];
   }
 
   private shortLimits(): Limits {
