@@ -107,14 +107,18 @@ export class Bench {
   bareNode = () => this.run(this.dir, process.execPath, ["-e", "0"]);
 
   /** Times `act` against `against`, by default `node -e 0`. `before` is not timed, and its result is given to `act`. */
-  async compare(name, { act, before, against = this.bareNode, unit = "node -e 0", goal, rounds = ROUNDS, note }) {
+  async compare(
+    name,
+    { act, before, against = this.bareNode, unit = "node -e 0", goal, rounds = ROUNDS, note, isLong },
+  ) {
     const time = async (action) => {
       const start = performance.now();
       await action();
       return performance.now() - start;
     };
-    const pairs = [];
-    for (let round = 0; round < rounds + WARM_UPS; round++) {
+    // What takes half a minute needs no warm-up.
+    const pairs = isLong ? Array(WARM_UPS).fill([]) : [];
+    for (let round = pairs.length; round < rounds + WARM_UPS; round++) {
       const prepared = await before?.(round);
       pairs.push([await time(against), await time(() => act(prepared))]);
     }

@@ -436,6 +436,31 @@ describe("kept results change time and nothing else", () => {
     expect(prove({ "README.md": "Still more.\n" })).toMatchObject({ found: ["proved neg"], runs: { length: 2 } });
   });
 
+  test.each([
+    ["a new file", "test/negative.js", HEAD + NEG, 5],
+    ["an old file", "test/halves.js", HEAD + ONE + NEG, 6],
+  ])(
+    "a bugfix with its test in %s starts the runner a few times, and the whole suite twice",
+    (_, path, text, starts) => {
+      const counts = (name) => `require("fs").appendFileSync(require("os").homedir() + "/${name}", "x");\n`;
+      const flow =
+        "tasks:\n  - { id: reproduce, gates: [{ type: tests, expect: fail }] }\n  - { id: fix, gates: [{ type: tests, proof: bug, mutants_s: 0 }] }\n";
+      const { repo } = proving({
+        ...{
+          ".tgp/workflows/work.yaml": flow,
+          ".tgp/config.yaml": "commands:\n  test: node --test\n",
+          "test/halves.js": HEAD + ONE,
+        },
+        ...{ "f.js": OLD, "test/other.js": HEAD + counts("whole") + EMPTY },
+      });
+      const run = repo.start("work");
+      repo.write({ [path]: text }).done(run, "reproduce");
+      expect(repo.write({ "f.js": FIX }).done(run, "fix").json.state).toBe("done");
+      const logs = repo.exec("sh", ["-c", "cat $(find .git/tgp -name '*tests*.log')"]).stdout;
+      expect([logs.match(/^# tests \d/gm).length, repo.in(repo.box.home).read("whole")]).toEqual([starts, "xx"]);
+    },
+  );
+
   test("field fault: results of files that changed during the run are neither reported nor kept", () => {
     const once = 'if [ -d .git/logs ] && mkdir "$HOME/once"; then rm test/b.js; fi; node --test';
     const { prove, repo } = proving({ "f.js": OLD, "test/a.js": HEAD + EMPTY, "test/b.js": HEAD + ONE }, once);

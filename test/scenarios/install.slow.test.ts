@@ -41,8 +41,14 @@ function expectProveAndRun(source: Folder, tgp: string): void {
   };
   const repo = box.repo({ ...SLUGS, ".tgp/config.yaml": JSON.stringify(config) });
   repo.git("switch", "-qc", "work");
-  expect(repo.exec(tgp, ["run", "change", "--agent", "mine", "--title", "Keep digits"]).json.state).toBe("done");
-  expect(repo.exec(tgp, ["prove"]).json).toMatchObject({ ok: true, proved: [expect.stringContaining("keeps digits")] });
+  // New behaviour needs a person, and a statement is only noticed where the parsers were installed too.
+  const { state } = repo.exec(tgp, ["run", "change", "--agent", "mine", "--title", "Keep digits"]).json;
+  expect(state).toBe("awaiting_approval");
+  expect(repo.exec(tgp, ["prove"]).json).toMatchObject({
+    ok: true,
+    proved: [expect.stringContaining("keeps digits")],
+    statements: { noticed: 1 },
+  });
 }
 
 describe.runIf(NEWER_NODE && !WINDOWS).each(["11", "12"])(

@@ -38,6 +38,7 @@ async function oneFileOf(bench, { files, ms, goals, rounds = ROUNDS }) {
     against: () => bench.run(repo, "npm", ["test"]),
     unit: "npm test",
     rounds,
+    isLong: ms > 0,
   };
   const forget = () => {
     rmSync(join(repo, ".git/tgp"), { recursive: true, force: true });
