@@ -47,7 +47,7 @@ test("the author's own does not count, and a request for changes stands across c
   });
 });
 
-test.each(["head_ref_force_pushed", "base_ref_changed"])(
+test.each(["head_ref_force_pushed", "base_ref_changed", "automatic_base_change_succeeded"])(
   "field fault: %s outdates a review that bears the head's id",
   async (event) => {
     const { github, read } = await asking();
