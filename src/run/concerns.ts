@@ -54,3 +54,6 @@ export function brokenConcern(name: string): Concern {
 export function isAmong(accepted: readonly AcceptedConcern[], { kind, item, note }: Concern): boolean {
   return accepted.some((one) => one.kind === kind && one.item === item && (one.note ?? note) === note);
 }
+
+/** `at` is when a gate last raised it. */
+export type DatedConcern = StandingConcern & { at: string };

@@ -2,14 +2,10 @@
 import type { Repository } from "../git/repository.ts";
 import type { RunEvent } from "../run/events.ts";
 import type { RunState } from "../run/state.ts";
-import {
-  type GateCount,
-  lastChange,
-  type PersonCount,
-  type RunTally,
-  type TaskCount,
-  tally,
-} from "../run/views/tally.ts";
+import type { PersonCount } from "../run/views/credit.ts";
+import { lastChange } from "../run/views/last-change.ts";
+import { type RunTally, type TaskCount, tally } from "../run/views/tally.ts";
+import type { GateCount } from "../run/views/tally-steps.ts";
 import { everyTip } from "./archive.ts";
 import { pathKey } from "./catalog.ts";
 import { entryKey } from "./change-index.ts";

@@ -4,7 +4,7 @@ import { type Difference, parseRawDiff } from "../../git/diff.ts";
 import { localFolder, type Repository } from "../../git/repository.ts";
 import { resolveCommit } from "../../git/trunk.ts";
 import { grouped } from "../../run/maps.ts";
-import { lastChange } from "../../run/views/tally.ts";
+import { lastChange } from "../../run/views/last-change.ts";
 import { pathKey } from "../../store/catalog.ts";
 import { entryKey } from "../../store/change-index.ts";
 import type { TalliedRun } from "../../store/tally-index.ts";

@@ -2,18 +2,13 @@
 
 import { localFolder, type Repository } from "../../git/repository.ts";
 import { findTrunk } from "../../git/trunk.ts";
+import type { DatedConcern } from "../../run/concerns.ts";
 import { awaitOrError, TgpError } from "../../run/errors.ts";
 import { grouped } from "../../run/maps.ts";
+import type { AgentCount, PersonCount } from "../../run/views/credit.ts";
 import { median, summed } from "../../run/views/sums.ts";
-import type {
-  AgentCount,
-  Block,
-  DatedConcern,
-  GateCount,
-  Override,
-  PersonCount,
-  TaskCount,
-} from "../../run/views/tally.ts";
+import type { Block, Override, TaskCount } from "../../run/views/tally.ts";
+import type { GateCount } from "../../run/views/tally-steps.ts";
 import { readTallies, type SharedCount, type TalliedRun } from "../../store/tally-index.ts";
 import { readConfig } from "../../workflow/project.ts";
 import { type Caller, openContext } from "../call/context.ts";
