@@ -1,5 +1,4 @@
 // The project's tests, run once at a time: in the worktree as it is, or on any tree in the copy.
-import { totalmem } from "node:os";
 import { join } from "node:path";
 import { listTree } from "../../git/trees.ts";
 import { CommandLog } from "../../system/command-log.ts";
@@ -18,6 +17,7 @@ import type { Start } from "./events.ts";
 import { execute, type Limits, type Ran } from "./execute.ts";
 import { Hooks } from "./hooks.ts";
 import { type Once, type Order, runOnce } from "./once.ts";
+import { limitsAt, type Pace, paceAfter } from "./pace.ts";
 import { firstPreparation, furtherPreparations, type Preparation } from "./preparations.ts";
 import { isRunnerAlone, stepsOf } from "./script.ts";
 import { Starts } from "./starts.ts";
@@ -41,9 +41,6 @@ export interface CopyRun {
   reusesBuild?: boolean;
 }
 
-/** Old code may hang. These tell a hang from a slow run, by what the first whole run took. */
-const HANG = { leastSilentMs: 30_000, silences: 3, leastMs: 60_000, runs: 10 };
-
 export class Suite {
   preparation: Preparation;
   /** The files of the worktree's snapshot. */
@@ -60,7 +57,9 @@ export class Suite {
   private fetching: ReturnType<typeof fetchPackages>;
   private made: Copy | undefined;
   private hasOldPackages = false;
-  private longest = { ms: 0, silenceMs: 0, isOfCopy: false };
+  private pace: Pace = { ms: 0, silenceMs: 0 };
+  /** Whether the pace includes a run in the copy, whose first build may be slow. */
+  private isCopyTimed = false;
 
   /** `changed` are the paths that differ in any tree that will be run. */
   constructor(
@@ -85,7 +84,7 @@ export class Suite {
   adopt(earlier: Suite): Once | undefined {
     if (!earlier.starts.first) return undefined;
     this.starts.adopt(earlier.starts, earlier.hooks.folder, this.hooks.folder);
-    [this.began, this.longest] = [earlier.began, { ...earlier.longest, isOfCopy: false }];
+    [this.began, this.pace, this.isCopyTimed] = [earlier.began, earlier.pace, false];
     return this.starts.first;
   }
 
@@ -99,24 +98,24 @@ export class Suite {
     this.fetching = willCopy ? fetchPackages(repo, this.project.signal) : this.fetching;
     const once = await this.run(
       { what: starts ?? command, plan, cwd: join(repo.root, scope), env },
-      { totalMs: command.timeoutS * 1000 },
+      { totalMs: this.wholeMs },
     );
     if (!isAgain) this.starts.first = once;
     return once;
   }
 
   async inCopy(order: CopyRun): Promise<Once> {
-    const once = await this.attempt(order, this.shortLimits());
+    const once = await this.attempt(order, limitsAt(this.pace, this.wholeMs));
     const isExplained = [...once.results.tests.values()]
       .map(({ seen }) => seen)
       .concat([...once.results.files.values()])
       .some((seen) => seen.outcome === "failed" && seen.how === "timed_out");
-    if (once.ran.ending !== "stopped" || isExplained || order.limits || this.longest.isOfCopy) return once;
+    if (once.ran.ending !== "stopped" || isExplained || order.limits || this.isCopyTimed) return once;
     // The time may have gone on the copy's first build. The new code is known to end, and shows how long that takes.
-    const whole = { totalMs: this.project.command.timeoutS * 1000 };
+    const whole = { totalMs: this.wholeMs };
     if (!this.starts.first || order.tree === this.project.tree) return this.attempt(order, whole);
     await this.attempt({ what: "the new code, to time it", tree: this.project.tree, files: order.files }, whole);
-    return this.attempt(order, this.shortLimits());
+    return this.attempt(order, limitsAt(this.pace, this.wholeMs));
   }
 
   /** What a run of these files would start, given the preparation. */
@@ -190,7 +189,7 @@ export class Suite {
     );
     if (!starts || this.preparation.build) this.built = order.tree;
     if (!order.files && !order.needsCommand) this.starts.first ??= once;
-    this.longest.isOfCopy ||= once.ran.ending !== "stopped" && once.results.tests.size > 0;
+    this.isCopyTimed ||= once.ran.ending !== "stopped" && once.results.tests.size > 0;
     return once;
   }
 
@@ -214,7 +213,7 @@ export class Suite {
           onOutput: this.onOutput,
         };
         return execute(programFor(copy.relocated(script), undefined, env, folder), site, {
-          totalMs: project.command.timeoutS * 1000,
+          totalMs: this.wholeMs,
         });
       });
       if (ran.ending !== "passed") return { ...ran, output: ran.output.replaceAll(`${copy.root}/`, "") };
@@ -235,21 +234,12 @@ export class Suite {
       junit: project.settings.junit,
     });
     this.starts.learn(once, order.plan.root);
-    if (once.ran.ending !== "stopped") {
-      this.longest.ms = Math.max(this.longest.ms, once.ran.ms);
-      this.longest.silenceMs = Math.max(this.longest.silenceMs, once.ran.longestSilenceMs);
-    }
+    this.pace = paceAfter(this.pace, once.ran);
     return once;
   }
 
-  private shortLimits(): Limits {
-    const { ms, silenceMs } = this.longest;
-    const whole = this.project.command.timeoutS * 1000;
-    return {
-      totalMs: ms > 0 ? Math.min(whole, Math.max(HANG.leastMs, HANG.runs * ms)) : whole,
-      silentMs: ms > 0 ? Math.max(HANG.leastSilentMs, HANG.silences * silenceMs) : HANG.leastMs,
-      memoryBytes: totalmem() / 2,
-    };
+  private get wholeMs(): number {
+    return this.project.command.timeoutS * 1000;
   }
 
   private announce(what: string, isLogged: boolean): void {
