@@ -57,8 +57,6 @@ const SETTINGS: [file: RegExp, keys: RegExp][] = [
 const ruleFor = (path: string): RegExp | undefined =>
   SETTINGS.find(([file]) => file.test(path.replace(/^.*\//, "")))?.[1];
 
-export const holdsSettings = (path: string): boolean => ruleFor(path) !== undefined;
-
 /** Nothing where only comments, layout or other tools' keys differ. */
 export async function settingsEdit(path: string, before: string, after: string): Promise<SettingsEdit | undefined> {
   const rule = ruleFor(path);
