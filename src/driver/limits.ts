@@ -75,7 +75,7 @@ export class CostLimit {
 }
 
 /** An agent's usage limit is its account's, so it pauses every run of the call. */
-export class UsageLimit {
+class UsageLimit {
   /** When the pause ends, in milliseconds since 1970, and what the agent said. */
   pause: { cause: string; at: number } | undefined;
   private hits = 0;

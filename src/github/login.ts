@@ -19,7 +19,7 @@ export interface Login {
 
 const FOR_GITHUB = ["GH_TOKEN", "GITHUB_TOKEN"];
 const FOR_ENTERPRISE = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
-export const TOKEN_VARIABLES = [...FOR_GITHUB, ...FOR_ENTERPRISE];
+const TOKEN_VARIABLES = [...FOR_GITHUB, ...FOR_ENTERPRISE];
 const REMOTE_URL =
   /^(?:\w+:\/\/(?:[^@/]+@)?([^/:]+)(?::\d+)?\/|(?:[^@/]+@)?([^/:]{2,}):\/?)([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/;
 

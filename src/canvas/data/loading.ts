@@ -5,13 +5,12 @@ import { type Listener, type Problem, problemOf, RETRY_MS, serverAnswers } from 
 export interface Loaded<Data> {
   data?: Data;
   problem?: Problem;
+  /** False while this is still the answer for an earlier key. */
+  fresh?: boolean;
 }
 
-/** Follows anew when `key` changes. The last data stays on show through a problem; `fresh` says that it is this key's. */
-export function useFollowed<Data>(
-  key: string,
-  follow: (listener: Listener<Data>) => () => void,
-): Loaded<Data> & { fresh: boolean } {
+/** Follows anew when `key` changes. The last data stays on show through a problem. */
+export function useFollowed<Data>(key: string, follow: (listener: Listener<Data>) => () => void): Loaded<Data> {
   const [loaded, setLoaded] = useState<Loaded<Data> & { key?: string }>({});
   useEffect(
     () =>
@@ -24,20 +23,19 @@ export function useFollowed<Data>(
   return { ...loaded, fresh: loaded.key === key };
 }
 
-/** Loads anew when `key` changes. Until then it gives the earlier data, and `fresh` is false. */
-export function useLoaded<Data>(key: string, load: () => Promise<Data>): Loaded<Data> & { fresh: boolean } {
+/** Loads anew when `key` changes. Until then it gives the earlier data. */
+export function useLoaded<Data>(key: string, load: () => Promise<Data>): Loaded<Data> {
   const [loaded, setLoaded] = useState<Loaded<Data> & { key?: string }>({});
   useEffect(() => {
     let wanted = true;
-    const attempt = (): Promise<unknown> =>
-      load().then(
-        (data) => wanted && setLoaded({ key, data }),
-        (error) => {
-          if (!wanted) return;
-          setLoaded({ key, problem: problemOf(error) });
-          if (problemOf(error).code === "OFFLINE") setTimeout(() => wanted && attempt(), RETRY_MS);
-        },
+    const attempt = async (): Promise<void> => {
+      const outcome: Loaded<Data> = await load().then(
+        (data) => ({ data }),
+        (error) => ({ problem: problemOf(error) }),
       );
+      if (wanted) setLoaded({ key, ...outcome });
+      if (outcome.problem?.code === "OFFLINE") setTimeout(() => wanted && attempt(), RETRY_MS);
+    };
     void attempt();
     return () => {
       wanted = false;

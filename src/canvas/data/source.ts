@@ -4,7 +4,7 @@ import type { TimelineEntry } from "../../run/views/timeline.ts";
 import type { Diff, FilePair } from "../../server/views/diff.ts";
 import type { Exported } from "../../server/views/export.ts";
 import type { Log } from "../../server/views/logs.ts";
-import type { PageView, Window } from "../../server/views/page-view.ts";
+import type { PageTask, PageView, Window } from "../../server/views/page-view.ts";
 import { ApiError, call, follow, get, type Listener, post } from "./api.ts";
 
 export interface Source {
@@ -78,3 +78,13 @@ export function exportedRun({ frames, stages, tasks, events, diffs, evidence, lo
     log: async (name) => ({ text: logs[name] ?? lacks("An export holds no local logs.") }),
   };
 }
+
+/** What every part of a run's page is given. */
+export interface RunProps {
+  view: PageView;
+  source: Source;
+  /** Shows a task in the panel. Unless `reveal` is false, a narrow screen also opens the panel. */
+  onSelect: (taskId: string, reveal?: boolean) => void;
+}
+
+export type TaskProps = RunProps & { task: PageTask };

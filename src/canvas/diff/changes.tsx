@@ -7,7 +7,8 @@ import { typedFor, useDraft } from "../data/draft.ts";
 import type { Loaded } from "../data/loading.ts";
 import type { Source } from "../data/source.ts";
 import { counted } from "../parts/appearance.ts";
-import { Refused, useKeys } from "../parts/controls.tsx";
+import { Refused } from "../parts/blocks.tsx";
+import { Button, useKeys } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
 import type { Commenting } from "./comments.tsx";
 import { Counts, File, FileName, lineCount } from "./file.tsx";
@@ -18,7 +19,7 @@ const FILES_AT_ONCE = 1000;
 const LINES_AT_ONCE = 1000;
 
 interface ChangesProps {
-  diff: Loaded<Diff>;
+  diff: Loaded<Diff | undefined>;
   /** What is said where no file changed. */
   none: string;
   source: Source;
@@ -54,22 +55,22 @@ export function Changes({ diff, none, source, commenting, flags = [], onSeen }: 
   let room = LINES_AT_ONCE;
   return (
     <div class="changes" ref={box}>
-      <div class="changes-layout">
+      <div class="changes-layout stack">
         <nav class="file-list" aria-label="Changed files">
           <Total files={data.files} />
           <ul>
             {files.map((file, index) => (
               <li key={file.path}>
-                <button type="button" title={file.path} onClick={() => goTo(index)}>
+                <Button class="flat" title={file.path} onClick={() => goTo(index)}>
                   <FileName file={file} />
                   <FlagCount flags={flagsIn(file)} />
                   <Counts {...file} />
-                </button>
+                </Button>
               </li>
             ))}
           </ul>
         </nav>
-        <div class="files">
+        <div class="files stack">
           {files.map((file) => {
             if (room >= 0) room -= lineCount(file);
             const { path, blobs } = file;
@@ -90,9 +91,11 @@ export function Changes({ diff, none, source, commenting, flags = [], onSeen }: 
             <FlagNote key={flag.id} flag={flag} apart />
           ))}
           {data.files.length > files.length && (
-            <button type="button" class="more" onClick={() => setMost(files.length + FILES_AT_ONCE)}>
-              Show more of {counted(data.files.length, "file")}
-            </button>
+            <Button
+              class="more"
+              text={`Show more of ${counted(data.files.length, "file")}`}
+              onClick={() => setMost(files.length + FILES_AT_ONCE)}
+            />
           )}
         </div>
       </div>
@@ -114,14 +117,13 @@ function Total({ files }: { files: FileDiff[] }): ComponentChildren {
 
 function FlagCount({ flags }: { flags: Flag[] }): ComponentChildren {
   const { tone } = FLAG_LOOKS[flags.some(({ kind }) => kind === "concern") ? "concern" : "untested"];
+  if (flags.length === 0) return null;
   return (
-    flags.length > 0 && (
-      <span class={`tag ${tone}`}>
-        <Icon name="warning" />
-        {flags.length}
-        <span class="unseen"> to check</span>
-      </span>
-    )
+    <span class={`tag ${tone}`}>
+      <Icon name="warning" />
+      {flags.length}
+      <span class="unseen"> to check</span>
+    </span>
   );
 }
 
@@ -140,14 +142,13 @@ function NextFlag({ flags }: { flags: Flag[] }): ComponentChildren {
       !(ctrlKey || metaKey || altKey) && (key === "n" || key === "p") && step(key === "n" ? 1 : -1),
     button,
   );
+  if (flags.length === 0) return null;
   return (
-    flags.length > 0 && (
-      <button type="button" class="next-flag" ref={button} aria-keyshortcuts="n" onClick={() => step(1)}>
-        <Icon name="warning" />
-        Next line to check
-        <span class="muted">{at === -1 ? flags.length : `${at + 1} of ${flags.length}`}</span>
-        <kbd>n</kbd>
-      </button>
-    )
+    <button type="button" class="next-flag" ref={button} aria-keyshortcuts="n" onClick={() => step(1)}>
+      <Icon name="warning" />
+      Next line to check
+      <span class="muted">{at === -1 ? flags.length : `${at + 1} of ${flags.length}`}</span>
+      <kbd>n</kbd>
+    </button>
   );
 }

@@ -2,6 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { type CommentedLine, isOnLine, saveComment, typedFor, useDraft } from "../data/draft.ts";
+import { Button } from "../parts/controls.tsx";
 
 export interface Commenting {
   runId: string;
@@ -23,41 +24,32 @@ export function LineComment({ line, commenting, editing, onEdit }: LineCommentPr
   const comment = useDraft(runId, (draft) => typedFor(draft, task).comments.find((one) => isOnLine(one, line)));
   const save = (text: string): void => saveComment(runId, { ...(comment ?? { ...line, task }), text });
   if (editing) return <Editor text={comment?.text ?? ""} onSave={save} onClose={() => onEdit(undefined)} />;
+  if (!comment) return null;
   return (
-    comment && (
-      <div class="comment">
-        <p class="prose">{comment.text}</p>
-        <div class="buttons">
-          <span class="muted">Goes with your decision</span>
-          <button type="button" class="quiet" onClick={() => onEdit(line)}>
-            Edit
-          </button>
-          <button type="button" class="quiet" onClick={() => save("")}>
-            Delete
-          </button>
-        </div>
+    <div class="comment stack">
+      <p class="prose">{comment.text}</p>
+      <div class="buttons">
+        <span class="note">Goes with your decision</span>
+        <Button class="quiet" text="Edit" onClick={() => onEdit(line)} />
+        <Button class="quiet" text="Delete" onClick={() => save("")} />
       </div>
-    )
+    </div>
   );
 }
 
-interface EditorProps {
-  text: string;
-  onSave: (text: string) => void;
-  onClose: () => void;
-}
-
 /** It saves at every key, since a reload or a new report can take it away at any moment. */
-function Editor({ text, onSave, onClose }: EditorProps): ComponentChildren {
+function Editor(props: { text: string; onSave: (text: string) => void; onClose: () => void }): ComponentChildren {
+  const { text, onSave, onClose } = props;
   const field = useRef<HTMLTextAreaElement>(null);
   const before = useRef(text).current;
   useLayoutEffect(() => field.current?.focus(), []);
-  const close = (): void => {
+  const close = (restored?: string): void => {
+    if (restored !== undefined) onSave(restored);
     field.current?.closest(".comment")?.previousElementSibling?.querySelector("button")?.focus();
     onClose();
   };
   return (
-    <div class="comment">
+    <div class="comment stack">
       <textarea
         ref={field}
         rows={2}
@@ -68,18 +60,8 @@ function Editor({ text, onSave, onClose }: EditorProps): ComponentChildren {
         onKeyDown={({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && close()}
       />
       <div class="buttons">
-        <button
-          type="button"
-          onClick={() => {
-            onSave(before);
-            close();
-          }}
-        >
-          Cancel
-        </button>
-        <button type="button" class="solid" onClick={close}>
-          Save comment
-        </button>
+        <Button text="Cancel" onClick={() => close(before)} />
+        <Button class="solid" text="Save comment" onClick={() => close()} />
       </div>
     </div>
   );

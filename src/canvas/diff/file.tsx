@@ -2,16 +2,15 @@
 import type { ComponentChildren } from "preact";
 import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { FileDiff } from "../../worktree/patches.ts";
-import type { CommentedLine } from "../data/draft.ts";
 import { useAction } from "../data/loading.ts";
 import { useSeen } from "../data/seen.ts";
 import type { Source } from "../data/source.ts";
 import { counted } from "../parts/appearance.ts";
-import { Refused } from "../parts/controls.tsx";
+import { Refused } from "../parts/blocks.tsx";
+import { Button } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
-import type { Commenting } from "./comments.tsx";
-import { type Flag, FlagNote, Jumps } from "./flags.tsx";
-import { Lines } from "./lines.tsx";
+import { FlagNote, Jumps } from "./flags.tsx";
+import { Lines, type MarkedFile } from "./lines.tsx";
 
 /** By their exact names: any other file with "lock" in its name may be one that a person wrote. */
 const LOCK_FILES = new Set(
@@ -29,15 +28,10 @@ const UNREAD: Record<NonNullable<FileDiff["unread"]>, [tag: string, why: string]
 };
 const STATUS_TONES = { added: "done", deleted: "failed", renamed: "override", modified: "plain" };
 
-interface FileProps {
-  file: FileDiff;
+interface FileProps extends MarkedFile {
   /** Its lines are drawn before it comes into view. */
   eager: boolean;
   source: Source;
-  commenting?: Commenting;
-  commented: CommentedLine[];
-  flags: Flag[];
-  onSeen?: () => void;
 }
 
 export function File({ file, eager, source, commenting, commented, flags, onSeen }: FileProps): ComponentChildren {
@@ -84,9 +78,9 @@ export function File({ file, eager, source, commenting, commented, flags, onSeen
   }, [whole, near, busy, JSON.stringify([commenting, commented, flags]), Boolean(onSeen)]);
   return (
     <details class="file" ref={box} open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>
+      <summary class="across">
         <Icon name="chevron" />
-        <span class="file-facts">
+        <span class="file-facts across">
           <FileName file={file} />
           {file.status !== "modified" && <span class={`tag ${STATUS_TONES[file.status]}`}>{file.status}</span>}
           {tags.filter(Boolean).map((tag) => (
@@ -130,11 +124,7 @@ function NoLines({ file: { unread, status }, onLoad }: { file: FileDiff; onLoad?
   return (
     <p class="muted">
       {unread ? UNREAD[unread][1] : unchanged}{" "}
-      {unread === "omitted" && onLoad && (
-        <button type="button" class="inline" onClick={onLoad}>
-          Load this file
-        </button>
-      )}
+      {unread === "omitted" && onLoad && <Button class="inline" text="Load this file" onClick={onLoad} />}
     </p>
   );
 }

@@ -3,6 +3,7 @@ import { type ComponentChildren, createContext } from "preact";
 import { useContext, useLayoutEffect, useRef } from "preact/hooks";
 import type { TestFindings } from "../../app/people/evidence.ts";
 import type { Concern, UntestedLine } from "../../run/events.ts";
+import { Button } from "../parts/controls.tsx";
 
 export interface Flag {
   id: string;
@@ -47,13 +48,9 @@ function placeOf({ path, line }: Flag): string {
   return line === undefined ? path : `${path}:${line}`;
 }
 
-export function FlagLink({ flag }: { flag: Flag }): ComponentChildren {
+export function FlagLink({ flag }: { flag: Flag | undefined }): ComponentChildren {
   const { jumpTo } = useContext(Jumps);
-  return (
-    <button type="button" class="inline flag-link" onClick={() => jumpTo({ ...flag })}>
-      <code>{placeOf(flag)}</code>
-    </button>
-  );
+  return flag && <Button class="inline flag-link" text={placeOf(flag)} onClick={() => jumpTo({ ...flag })} />;
 }
 
 /** With `apart`, its line is not shown above it, so it says where that is. */

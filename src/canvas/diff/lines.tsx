@@ -5,7 +5,7 @@ import type { FileDiff } from "../../worktree/patches.ts";
 import { ROUTE } from "../data/api.ts";
 import { type CommentedLine, isOnLine } from "../data/draft.ts";
 import { useSeen } from "../data/seen.ts";
-import { Icon } from "../parts/icon.tsx";
+import { Button } from "../parts/controls.tsx";
 import { type Commenting, LineComment } from "./comments.tsx";
 import { FLAG_LOOKS, type Flag, FlagNote } from "./flags.tsx";
 import { type Gap, pieces, type Row, rowsOf, type Span, withGaps } from "./rows.ts";
@@ -13,17 +13,21 @@ import { type Gap, pieces, type Row, rowsOf, type Span, withGaps } from "./rows.
 const LINE_CLASSES: Record<string, string> = { "+": "line done", "-": "line failed" };
 const LINES_A_CLICK = 20;
 
-interface LinesProps {
+/** A file of a change, with what is marked on it. */
+export interface MarkedFile {
   file: FileDiff;
+  commenting?: Commenting;
+  commented: CommentedLine[];
+  flags: Flag[];
+  onSeen?: () => void;
+}
+
+interface LinesProps extends MarkedFile {
   /** `file` holds every line, not only those near a change. */
   isWhole: boolean;
   /** It is in view, or nearly. */
   near: boolean;
   onMore?: () => void;
-  commenting?: Commenting;
-  commented: CommentedLine[];
-  flags: Flag[];
-  onSeen?: () => void;
 }
 
 export function Lines(props: LinesProps): ComponentChildren {
@@ -37,11 +41,8 @@ export function Lines(props: LinesProps): ComponentChildren {
   const [editing, edit] = useState<CommentedLine>();
   const reveal = ({ from, to }: Gap): void => {
     const below: typeof asked = from > 1 ? [[from, from + LINES_A_CLICK - 1]] : [];
-    setAsked([
-      ...asked,
-      ...below,
-      ...(to === undefined ? [] : [[to - LINES_A_CLICK + 1, to] satisfies (typeof asked)[0]]),
-    ]);
+    const above: typeof asked = to === undefined ? [] : [[to - LINES_A_CLICK + 1, to]];
+    setAsked([...asked, ...below, ...above]);
     onMore?.();
   };
   const lineOf = ({ sign, old, now }: Row): CommentedLine =>
@@ -60,6 +61,7 @@ export function Lines(props: LinesProps): ComponentChildren {
     ({ line }) => line && isAbsent(line),
   );
   useEffect(() => void (needsMore && near && onMore?.()), [needsMore, near]);
+  const canReveal = isWhole || onMore;
   const first = rows.find(({ sign }) => sign === "+" || sign === "-");
 
   return (
@@ -68,21 +70,20 @@ export function Lines(props: LinesProps): ComponentChildren {
       {withGaps(rows, isWhole, isWanted).map((row) => {
         if ("from" in row) {
           return (
-            <button
-              type="button"
+            <Button
               key={`gap ${row.from}`}
-              class="hunk"
-              disabled={!onMore && !isWhole}
+              class="hunk flat"
+              icon="unfold"
+              disabled={!canReveal}
               onClick={() => reveal(row)}
             >
-              <Icon name="unfold" />
               {row.to === undefined ? "Show the lines below" : `Show lines ${row.from} to ${row.to}`}
-              <span>{row.heading}</span>
-            </button>
+              <span class="clipped">{row.heading}</span>
+            </Button>
           );
         }
         const key = `${row.sign} ${row.old} ${row.now}`;
-        if (row.sign === "\\") return <div key={key} class="hunk">{`\\${row.text}`}</div>;
+        if (row.sign === "\\") return <div key={key} class="hunk flat">{`\\${row.text}`}</div>;
         const [line, flagged] = [lineOf(row), flagsOn(row)];
         const isEditing = isOnLine(editing, line);
         const takesComments = commenting && !(line.removed && commenting.newSideOnly);
@@ -121,13 +122,8 @@ interface LineProps {
   onComment: (() => void) | undefined;
 }
 
-function Line({
-  row: { sign, text, old, now, spelled },
-  spans = [],
-  stop,
-  flag,
-  onComment,
-}: LineProps): ComponentChildren {
+function Line({ row, spans = [], stop, flag, onComment }: LineProps): ComponentChildren {
+  const { sign, text, old, now, spelled } = row;
   return (
     <div class={LINE_CLASSES[sign] ?? "line"}>
       {flag && <span class={`flagged ${FLAG_LOOKS[flag.kind].tone}`} />}
@@ -146,9 +142,8 @@ function Line({
         )}
       </span>
       {onComment && (
-        <button
-          type="button"
-          class="add-comment"
+        <Button
+          class="add-comment flat"
           aria-label={sign === "-" ? `Comment on removed line ${old}` : `Comment on line ${now}`}
           tabIndex={stop ? 0 : -1}
           onClick={onComment}

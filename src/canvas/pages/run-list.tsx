@@ -1,14 +1,17 @@
+// The list of runs, with its search.
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Group, ListedRun, RunListing } from "../../server/live/run-index.ts";
-import { follow } from "../data/api.ts";
+import type { Unstarted } from "../../store/activity.ts";
+import { follow, ROUTE } from "../data/api.ts";
 import { useFollowed } from "../data/loading.ts";
-import { counted } from "../parts/appearance.ts";
-import { Refused, Switch, useKeys } from "../parts/controls.tsx";
+import { counted, runAppearance, TASK_APPEARANCES } from "../parts/appearance.ts";
+import { Callout, Empty, Refused } from "../parts/blocks.tsx";
+import { Button, Switch, useKeys } from "../parts/controls.tsx";
 import { Frame } from "../parts/frame.tsx";
-import { Icon } from "../parts/icon.tsx";
+import { Chip, Icon } from "../parts/icon.tsx";
+import { Ago } from "../parts/time.tsx";
 import { HandOver } from "../review/hand-over.tsx";
-import { Row, UnstartedRow } from "./run-row.tsx";
 import { Workflows } from "./workflows.tsx";
 
 const PAGE = 50;
@@ -17,6 +20,8 @@ const GROUPS: [Group, string][] = [
   ["open", "In progress"],
   ["ended", "Ended"],
 ];
+const NO_MATCH = { title: "No run matches", advice: "Try other words, or all runs." };
+const NO_RUNS = { title: "No runs yet", advice: "Start a workflow here, or let your agent call tgp start." };
 
 export function RunList(): ComponentChildren {
   const [asked, setAsked] = useState(askedInAddress);
@@ -76,24 +81,19 @@ export function RunList(): ComponentChildren {
               <Groups listing={data} only={answered.current.group} onHand={hand} />
             )}
             {fresh && data.total + data.unstarted.length === 0 && (
-              <div class="empty">
-                <h2>{asked.q || asked.group ? "No run matches" : "No runs yet"}</h2>
-                <p>
-                  {asked.q || asked.group
-                    ? "Try other words, or all runs."
-                    : "Start a workflow here, or let your agent call tgp start."}
-                </p>
-              </div>
+              <Empty {...(asked.q || asked.group ? NO_MATCH : NO_RUNS)} />
             )}
             {!isUnanswered && data.total > data.runs.length && (
-              <button type="button" class="more" onClick={() => setAsked({ ...asked, limit: asked.limit + 2 * PAGE })}>
-                Show more of {counted(data.total, "run")}
-              </button>
+              <Button
+                class="more"
+                text={`Show more of ${counted(data.total, "run")}`}
+                onClick={() => setAsked({ ...asked, limit: asked.limit + 2 * PAGE })}
+              />
             )}
             {data.unreadable.slice(0, PAGE).map(({ run_id, error }) => (
-              <p class="callout failed" key={run_id}>
-                <strong>{run_id} cannot be read.</strong> {error.message} {error.hint}
-              </p>
+              <Callout tone="failed" key={run_id} lead={`${run_id} cannot be read.`}>
+                {error.message} {error.hint}
+              </Callout>
             ))}
           </section>
           {handed && <HandOver run={handed} onClose={() => hand(undefined)} />}
@@ -146,22 +146,77 @@ function Groups({ listing: { runs, counts, unstarted }, only, onHand }: GroupsPr
   return GROUPS.filter(([group]) => !only || group === only).map(([group, heading]) => {
     const members = rest.splice(0, counts[group]);
     const titles = group === "needs_person" ? unstarted : [];
+    if (members.length + titles.length === 0) return null;
     return (
-      members.length + titles.length > 0 && (
-        <section key={group} aria-label={heading}>
-          <h2 class="label">
-            {heading} <span class="count">{(counts[group] + titles.length).toLocaleString("en")}</span>
-          </h2>
-          <ul class="rows">
-            {members.map((run) => (
-              <Row key={run.run_id} {...{ run, onHand }} />
-            ))}
-            {titles.map((one) => (
-              <UnstartedRow key={one.title} unstarted={one} />
-            ))}
-          </ul>
-        </section>
-      )
+      <section key={group} aria-label={heading}>
+        <h2 class="label">
+          {heading} <span class="count">{(counts[group] + titles.length).toLocaleString("en")}</span>
+        </h2>
+        <ul class="rows box">
+          {members.map((run) => (
+            <Row key={run.run_id} {...{ run, onHand }} />
+          ))}
+          {titles.map((one) => (
+            <UnstartedRow key={one.title} unstarted={one} />
+          ))}
+        </ul>
+      </section>
     );
   });
+}
+
+/** One title in the run list: its branch, its state and, if it has stopped, why. */
+function Row({ run, onHand }: { run: ListedRun; onHand: (run: ListedRun) => void }): ComponentChildren {
+  const { run_id, title, branch, pull_request, progress, failed, stopped } = run;
+  return (
+    <li>
+      <a class="row" href={`${ROUTE.base}/r/${run_id}`}>
+        <span class="row-name">
+          <strong>{title}</strong>
+          <span class="muted">
+            <code>{branch ?? run_id}</code>
+            {pull_request && ` · pull request ${pull_request.number}`} · <Ago time={run.updated_at} />
+            {run.archived && " · archived"}
+          </span>
+        </span>
+        <span class="row-progress across note">
+          <span class="meter">
+            <span style={{ width: `${progress.percent}%` }} />
+          </span>
+          {progress.completed}/{progress.total}
+          <span class="unseen"> tasks</span>
+        </span>
+        <Chip appearance={runAppearance(run, stopped)} />
+      </a>
+      {(failed || stopped) && (
+        <div class="row-why failed">
+          <p>{failed ? `${failed.task}: ${failed.error}` : stopped?.message}</p>
+          <Button text={failed ? "Retry…" : "Go on…"} onClick={() => onHand(run)} />
+        </div>
+      )}
+    </li>
+  );
+}
+
+function UnstartedRow({ unstarted: { title, at, message, hint } }: { unstarted: Unstarted }): ComponentChildren {
+  return (
+    <li>
+      <div class="row">
+        <span class="row-name">
+          <strong>{title}</strong>
+          <span class="muted">
+            <Ago time={new Date(at).toISOString()} />
+          </span>
+        </span>
+        <span />
+        <Chip appearance={{ ...TASK_APPEARANCES.stopped, word: "Not started" }} />
+      </div>
+      <div class="row-why failed">
+        <p class="prose">
+          {message}
+          <span class="hint">{hint}</span>
+        </p>
+      </div>
+    </li>
+  );
 }

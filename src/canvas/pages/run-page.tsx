@@ -4,11 +4,10 @@ import type { PageView, Window } from "../../server/views/page-view.ts";
 import { useFollowed, useLoaded } from "../data/loading.ts";
 import type { Source } from "../data/source.ts";
 import { hasEnded, runAppearance, tasksOf, waitsForPerson } from "../parts/appearance.ts";
-import { Refused } from "../parts/controls.tsx";
+import { Refused } from "../parts/blocks.tsx";
 import { Frame } from "../parts/frame.tsx";
 import { Banners } from "../run/banners.tsx";
-import { Board } from "../run/board.tsx";
-import { History } from "../run/history.tsx";
+import { Board, History } from "../run/board.tsx";
 import { Panel } from "../run/panel.tsx";
 import { RunHeader } from "../run/run-header.tsx";
 import { useSheet, useShownTask } from "../run/shown-task.ts";
@@ -29,14 +28,14 @@ export function RunPage({ source }: { source: Source }): ComponentChildren {
   );
 }
 
-interface RunProps {
+interface FollowedRun {
   latest: PageView;
   source: Source;
   window: Window;
   onWindow: (window: Window) => void;
 }
 
-function Run({ latest, source, window, onWindow }: RunProps): ComponentChildren {
+function Run({ latest, source, window, onWindow }: FollowedRun): ComponentChildren {
   const [step, goTo] = useState<number>();
   const past = useLoaded(JSON.stringify([step, window]), async () => step && source.at?.(step, window));
   const view = (step && past.data) || latest;
@@ -77,12 +76,12 @@ function Run({ latest, source, window, onWindow }: RunProps): ComponentChildren 
       }),
   };
   const reviewing = tab === "changes" || (tab === "task" && task && waitsForPerson(task));
+  const props = { view, source: acting, onSelect: select };
 
   return (
     <main class={`run${reviewing ? " reviewing" : ""}${sheet ? " sheet" : ""}${wide ? " wide" : ""}`}>
       <RunHeader
-        view={view}
-        source={acting}
+        {...props}
         linkable={Boolean(source.act)}
         onDetails={() => {
           shown.showTab("overview");
@@ -90,31 +89,26 @@ function Run({ latest, source, window, onWindow }: RunProps): ComponentChildren 
         }}
       />
       <div class="floor">
-        <div class="banners" aria-live="polite">
+        <div class="banners stack" aria-live="polite">
           <Refused problem={past.problem} />
           <Banners
-            view={view}
+            {...{ ...props, warnings }}
             past={view !== latest}
-            warnings={warnings}
             hasActed={reply !== undefined}
-            onSelect={select}
             onLatest={() => goTo(undefined)}
           />
         </div>
         <Board
-          view={view}
+          {...props}
           selected={tab === "task" ? task?.task_id : undefined}
-          onSelect={select}
           onMore={() => onWindow({ ...window, tasks: 3 * window.tasks })}
         >
           {source.at && <History steps={latest.step} chosen={past.problem ? undefined : step} onChange={goTo} />}
         </Board>
       </div>
       <Panel
-        {...{ view, shown, sheet, wide }}
+        {...{ ...props, shown, sheet, wide }}
         onWide={setWide}
-        source={acting}
-        onSelect={select}
         onClose={() => {
           shown.showTask();
           setSheet(false);

@@ -5,12 +5,12 @@ import type { Stats } from "../../app/reading/stats.ts";
 import { get } from "../data/api.ts";
 import { useLoaded, useNow } from "../data/loading.ts";
 import { counted } from "../parts/appearance.ts";
+import { Empty, Warnings } from "../parts/blocks.tsx";
 import { Switch } from "../parts/controls.tsx";
 import { Frame } from "../parts/frame.tsx";
 import { duration } from "../parts/time.tsx";
-import { FirstTryChart, percent, RunsChart } from "../stats/charts.tsx";
-import { Lists } from "../stats/lists.tsx";
-import { Tables } from "../stats/tables.tsx";
+import { Charts, percent, standings } from "../stats/charts.tsx";
+import { Lists, Tables } from "../stats/tables.tsx";
 
 const REFRESH_MS = 15_000;
 const SPANS: [string, string][] = [
@@ -19,6 +19,8 @@ const SPANS: [string, string][] = [
   ["90d", "90 days"],
   ["", "All time"],
 ];
+const NO_MATCH = { title: "No run matches", advice: "Try a longer time, or all workflows." };
+const NO_RUNS = { title: "No runs in this clone", advice: "To get the remote's: tgp sync" };
 
 export function StatsPage(): ComponentChildren {
   const [query, setQuery] = useState(location.search);
@@ -37,7 +39,7 @@ export function StatsPage(): ComponentChildren {
     <Frame title="Statistics" problem={problem} ready={Boolean(data)}>
       {data && (
         <main class="stats">
-          <header>
+          <header class="across">
             <h1>Statistics</h1>
             <select
               aria-label="Workflow"
@@ -63,37 +65,23 @@ export function StatsPage(): ComponentChildren {
             </p>
           )}
           {data.runs + data.people.length + data.blocks.total + data.concerns.total === 0 ? (
-            <Nothing stats={data} />
+            <Empty {...(data.all_workflows.length > 0 ? NO_MATCH : NO_RUNS)} />
           ) : (
             <Figures stats={data} onMore={() => setLatest(5 * latest)} />
           )}
-          {data.warnings?.slice(0, 10).map((warning) => (
-            <p class="callout failed" key={warning}>
-              {warning}
-            </p>
-          ))}
+          <Warnings of={data.warnings?.slice(0, 10)} tone="failed" />
         </main>
       )}
     </Frame>
   );
 }
 
-function Nothing({ stats }: { stats: Stats }): ComponentChildren {
-  const isFiltered = stats.all_workflows.length > 0;
-  return (
-    <div class="empty">
-      <h2>{isFiltered ? "No run matches" : "No runs in this clone"}</h2>
-      <p>{isFiltered ? "Try a longer time, or all workflows." : "To get the remote's: tgp sync"}</p>
-    </div>
-  );
-}
-
 function Figures({ stats, onMore }: { stats: Stats; onMore: () => void }): ComponentChildren {
-  const { runs, done, aborted, open, tried, first_try, rework, time, overrides, concerns } = stats;
+  const { runs, done, tried, first_try, rework, time, overrides, concerns } = stats;
   const { merged, not_merged, median_from_start_ms } = stats.merges;
   const timed = (ms: number): string => (done > 0 ? duration(ms) : "–");
   const totals = [
-    ["Runs", runs.toLocaleString("en"), `${done} done, ${aborted} aborted, ${open} open`],
+    ["Runs", runs.toLocaleString("en"), standings(stats)],
     [
       "Merged",
       `${merged.total} of ${merged.total + not_merged.total}`,
@@ -113,17 +101,16 @@ function Figures({ stats, onMore }: { stats: Stats; onMore: () => void }): Compo
     <>
       <dl class="totals">
         {totals.map(([name, figure, note]) => (
-          <div key={name}>
+          <div key={name} class="box">
             <dt class="label">{name}</dt>
             <dd>
-              <strong>{figure}</strong> <span class="muted">{note}</span>
+              <strong>{figure}</strong> <span class="note">{note}</span>
             </dd>
           </div>
         ))}
       </dl>
       <div class="tiles">
-        {runs > 0 && <RunsChart periods={stats.periods} />}
-        {runs > 0 && <FirstTryChart periods={stats.periods} />}
+        {runs > 0 && <Charts periods={stats.periods} />}
         <Tables stats={stats} />
         <Lists {...{ stats, onMore }} />
       </div>

@@ -7,7 +7,8 @@ import type { Param } from "../../run/workflow.ts";
 import { get, post, ROUTE } from "../data/api.ts";
 import { useLoaded } from "../data/loading.ts";
 import { counted } from "../parts/appearance.ts";
-import { Dialog, NARROW, Refused } from "../parts/controls.tsx";
+import { Refused, Warnings } from "../parts/blocks.tsx";
+import { Button, Dialog, Field, NARROW } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { AgentField, useAgents } from "../review/hand-over.tsx";
 
@@ -21,15 +22,15 @@ export function Workflows(): ComponentChildren {
   const [chosen, choose] = useState<Workflow>();
   return (
     <details class="workflows" open={startsOpen}>
-      <summary>
+      <summary class="across muted">
         <Icon name="chevron" />
         <h2 class="label">Start a workflow</h2>
       </summary>
       <Refused problem={problem} />
-      <ul class="rows">
+      <ul class="rows box">
         {data?.templates.map((workflow) => (
           <li key={workflow.name}>
-            <button type="button" class="row" onClick={() => choose(workflow)}>
+            <Button class="row flat" onClick={() => choose(workflow)}>
               <span class="row-name">
                 <strong>{workflow.title}</strong>
                 <span class="muted">
@@ -37,15 +38,11 @@ export function Workflows(): ComponentChildren {
                 </span>
               </span>
               <Icon name="plus" />
-            </button>
+            </Button>
           </li>
         ))}
       </ul>
-      {data?.warnings?.map((warning) => (
-        <p class="callout awaiting" key={warning}>
-          {warning}
-        </p>
-      ))}
+      <Warnings of={data?.warnings} />
       {chosen && <StartDialog workflow={chosen} onClose={() => choose(undefined)} />}
     </details>
   );
@@ -80,11 +77,7 @@ function StartDialog({ workflow, onClose }: { workflow: Workflow; onClose: () =>
         onConfirm={() => open(started)}
         onClose={onClose}
       >
-        {started.warnings?.map((warning) => (
-          <p class="callout awaiting" key={warning}>
-            {warning}
-          </p>
-        ))}
+        <Warnings of={started.warnings} />
       </Dialog>
     );
   }
@@ -116,12 +109,9 @@ function StartDialog({ workflow, onClose }: { workflow: Workflow; onClose: () =>
 }
 
 function ParamField({ name, param }: { name: string; param: Param }): ComponentChildren {
-  const field = { id: `param:${name}`, name: `param:${name}`, required: param.required && !param.default };
+  const field = { name: `param:${name}`, required: param.required && !param.default };
   return (
-    <label for={field.id}>
-      <span>
-        {name} {!field.required && <span class="muted">optional</span>}
-      </span>
+    <Field name={name} optional={!field.required}>
       {param.choices ? (
         <select {...field}>
           <option value="">{param.default ? `${param.default} (default)` : "Choose…"}</option>
@@ -133,6 +123,6 @@ function ParamField({ name, param }: { name: string; param: Param }): ComponentC
         <input {...field} placeholder={param.default} autocomplete="off" />
       )}
       {param.description && <small class="muted">{param.description}</small>}
-    </label>
+    </Field>
   );
 }

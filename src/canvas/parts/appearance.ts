@@ -80,10 +80,6 @@ export function runningFor({ activity }: PageView, { task_id }: HumanTask): Acti
   return activity?.running.find((running) => running.task_id === task_id);
 }
 
-export function automaticGates({ gates }: HumanTask): HumanGate[] {
-  return gates.filter(({ type, standing }) => type !== "manual" && standing !== "left_out");
-}
-
 export function isOpen({ status }: HumanTask): boolean {
   return status !== "completed" && status !== "skipped";
 }

@@ -1,12 +1,25 @@
 // Small controls that every page uses.
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, ComponentProps, RenderableProps } from "preact";
+
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Problem } from "../data/api.ts";
 import { useAction } from "../data/loading.ts";
+import { Refused } from "./blocks.tsx";
 import { Icon, type IconName } from "./icon.tsx";
 
 /** As in narrow.css. */
 export const NARROW = "(width <= 860px) or (height <= 520px)";
+
+type ButtonProps = ComponentProps<"button"> & { icon?: IconName; text?: string };
+
+export function Button({ icon, text, children, ...attributes }: ButtonProps): ComponentChildren {
+  return (
+    <button type="button" {...attributes}>
+      {icon && <Icon name={icon} />}
+      {text}
+      {children}
+    </button>
+  );
+}
 
 export function CopyButton({ text, label, icon }: { text: string; label: string; icon: IconName }): ComponentChildren {
   const [copied, setCopied] = useState(false);
@@ -24,12 +37,16 @@ export function CopyButton({ text, label, icon }: { text: string; label: string;
     }
   }
   return (
-    <button type="button" class={icon === "copy" ? "quiet square" : undefined} title={label} onClick={copy}>
-      <Icon name={copied ? "check" : icon} />
+    <Button
+      class={icon === "copy" ? "quiet square" : undefined}
+      title={label}
+      icon={copied ? "check" : icon}
+      onClick={copy}
+    >
       <span class={icon === "copy" ? "unseen" : "wide-only"} aria-live="polite">
         {copied ? "Copied" : label}
       </span>
-    </button>
+    </Button>
   );
 }
 
@@ -40,14 +57,6 @@ export function Snippet({ text, label }: { text: string; label: string }): Compo
       <CopyButton text={text} label={label} icon="copy" />
     </div>
   );
-}
-
-export function Refused({ problem }: { problem: Problem | undefined }): ComponentChildren {
-  return problem ? (
-    <p class="callout failed" role="alert">
-      <strong>{problem.message}</strong> {problem.hint}
-    </p>
-  ) : null;
 }
 
 interface DialogProps {
@@ -62,37 +71,32 @@ interface DialogProps {
   /** Given the form's fields by name. The dialog stays, and says why, if this fails. */
   onConfirm: (fields: Record<string, string>) => Promise<unknown>;
   onClose: () => void;
-  children: ComponentChildren;
 }
 
-export function Dialog(props: DialogProps): ComponentChildren {
+export function Dialog(props: RenderableProps<DialogProps>): ComponentChildren {
   const { title, confirm, dismiss = "Cancel", danger, wide, lacks, onConfirm, onClose, children } = props;
   const dialog = useRef<HTMLDialogElement>(null);
   const { busy, problem, run } = useAction();
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const close = (): void => dialog.current?.close();
-  async function submit(form: HTMLFormElement): Promise<void> {
-    const fields = Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+  async function submit(event: SubmitEvent & { currentTarget: HTMLFormElement }): Promise<void> {
+    event.preventDefault();
+    const fields = Object.fromEntries(
+      [...new FormData(event.currentTarget)].map(([name, value]) => [name, String(value)]),
+    );
     const succeeded = await run(() => onConfirm(fields));
     // Its owner may be about to put another dialog in its place, which closing this one would take away.
     if (succeeded) setTimeout(close);
   }
   return (
     <dialog ref={dialog} class={wide ? "wide" : undefined} aria-labelledby="dialog-title" onClose={onClose}>
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          void submit(event.currentTarget);
-        }}
-      >
+      <form onSubmit={submit}>
         <h2 id="dialog-title">{title}</h2>
         {children}
         <Refused problem={problem} />
         <div class="buttons">
           {lacks && <span class="muted">{lacks}</span>}
-          <button type="button" onClick={close}>
-            {dismiss}
-          </button>
+          <Button text={dismiss} onClick={close} />
           <button
             type="submit"
             class={danger ? "solid failed" : "solid"}
@@ -115,21 +119,28 @@ interface SwitchProps<Value> {
   class?: string;
 }
 
-export function Switch<Value>({
-  label,
-  value,
-  options,
-  onChange,
-  class: kind = "switch",
-}: SwitchProps<Value>): ComponentChildren {
+export function Switch<Value>(props: SwitchProps<Value>): ComponentChildren {
+  const { label, value, options, onChange, class: kind = "switch" } = props;
   return (
     <fieldset class={kind} aria-label={label}>
       {options.map(([option, words]) => (
-        <button type="button" key={option} aria-pressed={option === value} onClick={() => onChange(option)}>
+        <Button key={option} aria-pressed={option === value} onClick={() => onChange(option)}>
           {words}
-        </button>
+        </Button>
       ))}
     </fieldset>
+  );
+}
+
+export function Field(props: RenderableProps<{ name: string; optional?: boolean }>): ComponentChildren {
+  return (
+    // biome-ignore lint/a11y/noLabelWithoutControl: the control is its child
+    <label>
+      <span>
+        {props.name} {props.optional && <span class="muted">optional</span>}
+      </span>
+      {props.children}
+    </label>
   );
 }
 

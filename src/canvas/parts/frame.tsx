@@ -1,9 +1,10 @@
 // What surrounds both pages: the top bar, and what is shown when there is nothing else to show.
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, RenderableProps } from "preact";
+
 import { useEffect } from "preact/hooks";
 import { type Problem, ROUTE } from "../data/api.ts";
 import { recall, remember } from "../data/storage.ts";
-import { Snippet } from "./controls.tsx";
+import { Button, Snippet } from "./controls.tsx";
 import { Icon } from "./icon.tsx";
 
 const THEME_KEY = "tgp.theme";
@@ -26,10 +27,16 @@ interface FrameProps {
   problem?: Problem;
   /** False until the first data has come. */
   ready: boolean;
-  children: ComponentChildren;
 }
 
-export function Frame({ title, crumb, exported, problem, ready, children }: FrameProps): ComponentChildren {
+export function Frame({
+  title,
+  crumb,
+  exported,
+  problem,
+  ready,
+  children,
+}: RenderableProps<FrameProps>): ComponentChildren {
   useEffect(() => {
     document.title = `${title} · tgp`;
   }, [title]);
@@ -41,26 +48,24 @@ export function Frame({ title, crumb, exported, problem, ready, children }: Fram
   };
   return (
     <>
-      <header class="bar">
-        <span class="brand">
+      <header class="bar across">
+        <span class="brand across">
           <Icon name="check" />
           tgp
         </span>
         <nav aria-label="Pages">
           {!exported && <a href={`${ROUTE.base}/`}>Runs</a>}
-          {crumb && <code>{crumb}</code>}
+          {crumb && <code class="clipped">{crumb}</code>}
           {!exported && (
             <a class="to-stats" href={`${ROUTE.base}/stats`} aria-current={ROUTE.isStats && "page"}>
               Statistics
             </a>
           )}
         </nav>
-        <span class={`link ${exported || problem ? "plain" : "done"}`} role="status">
+        <span class={`link note ${exported || problem ? "plain" : "done"}`} role="status">
           {(ready || problem) && connection()}
         </span>
-        <button type="button" class="quiet square" aria-label="Switch between light and dark" onClick={switchTheme}>
-          <Icon name="theme" />
-        </button>
+        <Button class="quiet square" aria-label="Switch between light and dark" icon="theme" onClick={switchTheme} />
       </header>
       {isShut ? <Shut problem={problem} /> : children}
     </>

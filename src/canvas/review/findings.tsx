@@ -4,57 +4,46 @@ import type { Evidence, Skip, TestFindings } from "../../app/people/evidence.ts"
 import type { TestSummary } from "../../run/events.ts";
 import { concernFlag, FlagLink, untestedFlag } from "../diff/flags.tsx";
 import { counted, listed, nameOf, TASK_APPEARANCES } from "../parts/appearance.ts";
-import { Dot, Icon } from "../parts/icon.tsx";
-import { Output } from "../run/log.tsx";
-import { Reported } from "../run/reported.tsx";
+import { Callout, Check, Marked, Reported, ResultRow, Section } from "../parts/blocks.tsx";
+import { Icon } from "../parts/icon.tsx";
+import { Output } from "../run/gates.tsx";
 
 export function Findings({ findings }: { findings: TestFindings }): ComponentChildren {
   const { concerns, output, tests, outdated } = findings;
   return (
     <>
       {concerns.length > 0 && (
-        <section class="concerns awaiting" aria-label="Concerns">
-          <h3>
+        <section class="concerns stack tinted awaiting" aria-label="Concerns">
+          <h3 class="across">
             <Icon name="warning" />
             {counted(concerns.length, "concern")}
           </h3>
-          <ConcernList concerns={concerns} />
+          <ul>
+            {concerns.map((concern, index) => (
+              <li key={index}>
+                <span class="tag awaiting">{concern.kind.replaceAll("_", " ")}</span> <code>{concern.item}</code>
+                <p>
+                  {concern.note}
+                  {concern.outdated && <span class="muted"> (found on an earlier version)</span>}
+                  {concern.accepted_by && <span class="muted"> Accepted by {nameOf(concern.accepted_by)}.</span>}
+                </p>
+                <FlagLink flag={concernFlag(concern)} />
+              </li>
+            ))}
+          </ul>
           {output && <Output text={output} />}
         </section>
       )}
       {outdated && (
         <section aria-label="Test results">
-          <p class="callout awaiting">
-            <strong>The tests have not run on these files.</strong> They last ran on an earlier version, so nothing is
-            known to pass.
-          </p>
+          <Callout lead="The tests have not run on these files.">
+            They last ran on an earlier version, so nothing is known to pass.
+          </Callout>
         </section>
       )}
       {tests && <Tests tests={tests} />}
       {tests && <Untested tests={tests} />}
     </>
-  );
-}
-
-function ConcernList({ concerns }: Pick<TestFindings, "concerns">): ComponentChildren {
-  return (
-    <ul>
-      {concerns.map((concern, index) => {
-        const { kind, item, note, accepted_by, outdated } = concern;
-        const flag = concernFlag(concern);
-        return (
-          <li key={index}>
-            <span class="tag awaiting">{kind.replaceAll("_", " ")}</span> <code>{item}</code>
-            <p>
-              {note}
-              {outdated && <span class="muted"> (found on an earlier version)</span>}
-              {accepted_by && <span class="muted"> Accepted by {nameOf(accepted_by)}.</span>}
-            </p>
-            {flag && <FlagLink flag={flag} />}
-          </li>
-        );
-      })}
-    </ul>
   );
 }
 
@@ -66,14 +55,13 @@ function Tests({ tests }: { tests: TestSummary }): ComponentChildren {
     const rest = counts[list] - tests[list].length;
     return rest > 0 ? [...tests[list], `and ${rest} more`] : tests[list];
   };
-  const checks = (list: TestList, tone: string, icon: "check" | "cross"): ComponentChildren =>
+  const checks = (list: TestList, tone: "done" | "failed"): ComponentChildren =>
     counts[list] > 0 && (
       <ul class="checks">
         {names(list).map((name, index) => (
-          <li key={index} class={tone}>
-            <Icon name={icon} />
+          <Check key={index} tone={tone}>
             <code>{name}</code>
-          </li>
+          </Check>
         ))}
       </ul>
     );
@@ -86,13 +74,13 @@ function Tests({ tests }: { tests: TestSummary }): ComponentChildren {
           {counted(counts.broken, "test")} {counts.broken === 1 ? "fails" : "fail"} with this change
         </h3>
       )}
-      {checks("broken", "failed", "cross")}
+      {checks("broken", "failed")}
       <h3 class="label">
         {counts.proved === 0
           ? "No test proves the change"
           : `${counted(counts.proved, "test")} failed on the old code and ${counts.proved === 1 ? "passes" : "pass"} on the new`}
       </h3>
-      {checks("proved", "done", "check")}
+      {checks("proved", "done")}
       <p class="muted">
         {runner ? `In all, ${counted(counts.passed, "test")} passed (${runner}).` : "Only exit codes could be read."}
       </p>
@@ -135,60 +123,40 @@ function Untested({ tests: { untested = [], unjudged = [], statements } }: { tes
 }
 
 export function Skips({ skips }: { skips: Skip[] }): ComponentChildren {
+  const words = ({ how, by }: Skip): string =>
+    ({ override: `was overridden by ${nameOf(by)}`, agent: "was skipped by the agent", when: "was skipped" })[how];
+  if (skips.length === 0) return null;
   return (
-    skips.length > 0 && (
-      <section aria-label="Overrides and skips">
-        <h3 class="label">Not checked</h3>
-        {skips.map(({ title, how, reason, by, gates = [] }, index) => (
-          <p class="caveat" key={index}>
-            <Dot appearance={how === "override" ? TASK_APPEARANCES.overridden : TASK_APPEARANCES.skipped} />
-            <span>
-              <strong>{title}</strong>{" "}
-              {
-                { override: `was overridden by ${nameOf(by)}`, agent: "was skipped by the agent", when: "was skipped" }[
-                  how
-                ]
-              }
-              : {reason}
-              {gates.length > 0 && <span class="muted"> (gates overridden: {gates.join(", ")})</span>}
-            </span>
-          </p>
-        ))}
-      </section>
-    )
+    <section aria-label="Overrides and skips">
+      <h3 class="label">Not checked</h3>
+      {skips.map((skip, index) => (
+        <Marked key={index} as={skip.how === "override" ? TASK_APPEARANCES.overridden : TASK_APPEARANCES.skipped}>
+          <strong>{skip.title}</strong> {words(skip)}: {skip.reason}
+          {skip.gates?.[0] && <span class="muted"> (gates overridden: {skip.gates.join(", ")})</span>}
+        </Marked>
+      ))}
+    </section>
   );
 }
 
 /** The first task is open, since that is where a plan or a reproduction is reported. */
 export function Earlier({ evidence: { earlier, unlisted } }: { evidence: Evidence }): ComponentChildren {
+  if (earlier.length === 0) return null;
   return (
-    earlier.length > 0 && (
-      <section>
-        <h3 class="label">The plan and the work so far</h3>
-        <ul class="rows gates">
-          {earlier.map(({ id, title, report, gates, approved_by }, index) => (
-            <li key={id}>
-              <details open={index === 0}>
-                <summary class="gate">
-                  <Dot appearance={TASK_APPEARANCES.completed} />
-                  <span class="gate-name">
-                    {title}
-                    <small class="muted">{report?.result}</small>
-                  </span>
-                  <span class="gate-word done">
-                    {approved_by
-                      ? `Approved by ${nameOf(approved_by)}`
-                      : `${counted(gates.filter(({ passed }) => passed).length, "gate")} passed`}
-                  </span>
-                  <Icon name="chevron" />
-                </summary>
-                <div class="evidence">{report && <Reported report={report} />}</div>
-              </details>
-            </li>
-          ))}
-        </ul>
-        {unlisted > 0 && <p class="muted">and {counted(unlisted, "more task")}, on the board</p>}
-      </section>
-    )
+    <Section title="The plan and the work so far">
+      <ul class="rows box gates">
+        {earlier.map(({ id, title, report, gates, approved_by }, index) => {
+          const passes = counted(gates.filter(({ passed }) => passed).length, "gate");
+          const word = approved_by ? `Approved by ${nameOf(approved_by)}` : `${passes} passed`;
+          const appearance = { ...TASK_APPEARANCES.completed, word };
+          return (
+            <ResultRow key={id} appearance={appearance} name={title} gist={report?.result} open={index === 0}>
+              {report && <Reported report={report} />}
+            </ResultRow>
+          );
+        })}
+      </ul>
+      {unlisted > 0 && <p class="muted">and {counted(unlisted, "more task")}, on the board</p>}
+    </Section>
   );
 }

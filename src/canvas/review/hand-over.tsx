@@ -6,7 +6,8 @@ import { ApiError, get, type Problem, post } from "../data/api.ts";
 import { forget, readDraft, saveNote, textOf, typedFor, useDraft } from "../data/draft.ts";
 import { useLoaded } from "../data/loading.ts";
 import { takesNotes } from "../parts/appearance.ts";
-import { Dialog, Refused } from "../parts/controls.tsx";
+import { Refused } from "../parts/blocks.tsx";
+import { Dialog, Field } from "../parts/controls.tsx";
 import { CommentList } from "./typed.tsx";
 
 interface Agents {
@@ -73,11 +74,10 @@ export function HandOver({ run, onClose }: { run: ListedRun; onClose: () => void
           "The agent edits the files of the checkout in which this run was started."
         )}
       </p>
-      <label>
-        <span>Note for the agent {!isChange && <span class="muted">optional</span>}</span>
+      <Field name="Note for the agent" optional={!isChange}>
         <textarea rows={3} value={note} onInput={({ currentTarget }) => saveNote(runId, about, currentTarget.value)} />
-      </label>
-      <CommentList {...{ runId, comments }} files={undefined} />
+      </Field>
+      <CommentList {...{ runId, comments }} />
       {!failed && <AgentField agents={agents} none="The same as before, or else the default" />}
     </Dialog>
   );

@@ -1,16 +1,21 @@
 // A task that waits for a person: the evidence, the change, and the decision.
 import type { ComponentChildren } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useContext, useEffect, useMemo, useState } from "preact/hooks";
+import type { Review } from "../../app/people/review.ts";
+import type { Diff } from "../../server/views/diff.ts";
 import type { FileDiff } from "../../worktree/patches.ts";
-import { useLoaded } from "../data/loading.ts";
-import { Jumps } from "../diff/flags.tsx";
-import { counted, listed } from "../parts/appearance.ts";
-import { Refused } from "../parts/controls.tsx";
+import { type Loaded, useLoaded } from "../data/loading.ts";
+import { noteSeen, seenBefore, unseenPart } from "../data/seen.ts";
+import type { TaskProps } from "../data/source.ts";
+import { Changes } from "../diff/changes.tsx";
+import { flagsOf, Jumps } from "../diff/flags.tsx";
+import { counted, listed, nameOf } from "../parts/appearance.ts";
+import { Callout, Refused, Scrolling } from "../parts/blocks.tsx";
+import { Button, Switch } from "../parts/controls.tsx";
 import { Gates } from "../run/gates.tsx";
-import { Brief, PanelBody, TaskHead, type TaskProps, TaskReport, TaskTimeline } from "../run/task-parts.tsx";
+import { Brief, TaskHead, TaskReport, TaskTimeline } from "../run/task.tsx";
 import { Decision } from "./decision.tsx";
 import { Earlier, Findings, Skips } from "./findings.tsx";
-import { ReviewChanges, type Scope } from "./review-changes.tsx";
 
 const WORKTREE_POLL_MS = 2000;
 // A capture holds up the server, so in a large worktree it may take at most a tenth of the time.
@@ -33,12 +38,12 @@ export function ReviewPanel(props: TaskProps): ComponentChildren {
 
   return (
     <>
-      <PanelBody>
-        <TaskHead {...{ view, task }} />
+      <Scrolling>
+        <TaskHead {...props} />
         <Refused problem={loaded.problem} />
         {review?.uncovered && (
           <section>
-            <p class="callout failed">{review.uncovered}</p>
+            <Callout tone="failed">{review.uncovered}</Callout>
           </section>
         )}
         <div class="lead">
@@ -57,17 +62,14 @@ export function ReviewPanel(props: TaskProps): ComponentChildren {
         <Gates {...props} />
         <Brief task={task} />
         <TaskTimeline {...props} />
-      </PanelBody>
+      </Scrolling>
       {source.act && (
         <Decision {...props} act={source.act} files={review?.files}>
           {unreported.length > 0 && (
-            <p class="callout awaiting" role="alert">
-              <strong>{counted(unreported.length, "file")} changed after this report:</strong>{" "}
+            <Callout lead={`${counted(unreported.length, "file")} changed after this report:`} alert>
               {listed(unreported.map(({ path }) => path))}. No gate has seen that, and approving does not cover it.{" "}
-              <button type="button" class="inline" onClick={() => show("unreported")}>
-                Show the edits
-              </button>
-            </p>
+              <Button class="inline" text="Show the edits" onClick={() => show("unreported")} />
+            </Callout>
           )}
         </Decision>
       )}
@@ -94,4 +96,79 @@ function useUnreported({ task, source }: TaskProps): FileDiff[] | undefined {
     };
   }, [Boolean(read)]);
   return read && files;
+}
+
+export type Scope = "run" | "since" | "task" | "unreported";
+
+interface ReviewChangesProps extends TaskProps {
+  review: Review | undefined;
+  unreported: FileDiff[];
+  scope: Scope;
+  onScope: (scope: Scope) => void;
+}
+
+/** The diff of a review: all of it, or only a part. */
+function ReviewChanges(props: ReviewChangesProps): ComponentChildren {
+  const { view, task, source, review, unreported, onScope } = props;
+  const { target, jumpTo } = useContext(Jumps);
+  const mark = source.act && review?.mark;
+  const seen = useMemo(() => seenBefore(view.run_id, mark ?? 0), [mark]);
+  // A browser that has shown nothing of the run can only offer what is new since someone's decision, and says whose.
+  const decided = seen.size === 0 ? review?.since : undefined;
+  const offered: [Scope, string, unknown][] = [
+    ["run", "Whole run", true],
+    ["since", "Since I last looked", seen.size > 0],
+    ["since", `Since ${nameOf(decided?.ruling.by ?? "")} ${decided?.ruling.type} it`, decided],
+    ["task", "This task", true],
+    ["unreported", "After the report", unreported.length > 0],
+  ];
+  const options = offered.filter(([, , isOffered]) => isOffered).map(([name, words]): [Scope, string] => [name, words]);
+  const wanted = options.some(([name]) => name === props.scope) ? props.scope : "run";
+  const part = useLoaded(`${wanted} ${Boolean(review)}`, async () => {
+    if (wanted === "task") return source.diff(view.commit, { task: task.task_id });
+    return wanted === "since" ? (decided ?? unseenPart(source, review?.files ?? [], seen)) : undefined;
+  });
+  const diffs: Record<Scope, [Loaded<Diff | undefined>, none: string]> = {
+    run: [{ data: review }, "The run has changed no file."],
+    since: [part.fresh ? part : {}, "No file has changed since then."],
+    task: [part.fresh ? part : {}, "This task changed no file."],
+    unreported: [{ data: { files: unreported } }, ""],
+  };
+  const hasTarget = wanted !== "unreported" && diffs[wanted][0].data?.files.some(({ path }) => path === target?.path);
+  const scope = target && !hasTarget ? "run" : wanted;
+  const [diff, none] = diffs[scope];
+  const isReported = scope !== "unreported";
+  // Only these two leave the person knowing a file's whole change.
+  const showsAll = scope === "run" || (scope === "since" && !decided);
+  const onSeen = ({ path }: FileDiff): void => {
+    const whole = review?.files.find((file) => file.path === path);
+    if (whole && mark) noteSeen(view.run_id, mark, whole);
+  };
+  return (
+    <section id="review-changes">
+      <div class="section-top across">
+        <h3 class="label">Changes</h3>
+        <Switch
+          label="Which changes"
+          value={scope}
+          options={options}
+          onChange={(chosen) => {
+            jumpTo(undefined);
+            onScope(chosen);
+          }}
+        />
+      </div>
+      <Changes
+        key={scope}
+        {...{ diff, none, source }}
+        commenting={
+          source.act && isReported
+            ? { runId: view.run_id, task: task.task_id, newSideOnly: scope !== "run" }
+            : undefined
+        }
+        flags={review && isReported ? flagsOf(review) : []}
+        onSeen={source.act && showsAll ? onSeen : undefined}
+      />
+    </section>
+  );
 }

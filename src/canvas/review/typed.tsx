@@ -4,33 +4,26 @@ import type { PageView } from "../../server/views/page-view.ts";
 import type { FileDiff } from "../../worktree/patches.ts";
 import { type Comment, forget, lineName, saveComment, textOf, useDraft } from "../data/draft.ts";
 import { counted, currentTasks, hasEnded, isOpen, takesNotes, tasksOf } from "../parts/appearance.ts";
-import { Snippet } from "../parts/controls.tsx";
+import { Button, Snippet } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
 
-interface CommentListProps {
-  runId: string;
-  comments: Comment[];
-  files: FileDiff[] | undefined;
-}
-
-export function CommentList({ runId, comments, files }: CommentListProps): ComponentChildren {
+export function CommentList(props: { runId: string; comments: Comment[]; files?: FileDiff[] }): ComponentChildren {
+  const { runId, comments, files } = props;
   if (comments.length === 0) return null;
   return (
     <details class="comment-list">
-      <summary>
+      <summary class="across">
         <Icon name="chevron" />
         <strong>{counted(comments.length, "comment")}</strong>
         <span class="muted">will go with your decision</span>
       </summary>
       <ul>
         {comments.map((comment, index) => (
-          <li key={index}>
+          <li key={index} class="across">
             <p class="prose">
               <code>{lineName(comment, files)}</code> {comment.text}
             </p>
-            <button type="button" class="quiet" onClick={() => saveComment(runId, { ...comment, text: "" })}>
-              Delete
-            </button>
+            <Button class="quiet" text="Delete" onClick={() => saveComment(runId, { ...comment, text: "" })} />
           </li>
         ))}
       </ul>
@@ -51,13 +44,11 @@ export function Unsent({ view }: { view: PageView }): ComponentChildren {
       comments: comments.filter((comment) => comment.task === id),
     };
     return (
-      <div class="callout awaiting unsent" key={id}>
+      <div class="callout tinted awaiting unsent stack" key={id}>
         <p>
           <strong>What you typed{id && ` for “${task?.title ?? id}”`} was not sent.</strong>{" "}
           {task && isOpen(task) && !hasEnded(view) && "It will be there when that task next waits for you. "}
-          <button type="button" class="inline" onClick={() => forget(view.run_id, id, typed)}>
-            Discard it
-          </button>
+          <Button class="inline" text="Discard it" onClick={() => forget(view.run_id, id, typed)} />
         </p>
         <Snippet text={textOf(typed)} label="Copy what you typed" />
       </div>

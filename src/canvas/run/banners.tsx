@@ -1,25 +1,27 @@
 // What a person must know before anything else.
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, RenderableProps } from "preact";
+
 import { useState } from "preact/hooks";
 import type { HumanTask } from "../../run/views/human-task.ts";
 import type { RunListing } from "../../server/live/run-index.ts";
-import type { PageView } from "../../server/views/page-view.ts";
+import type { LocalActivity } from "../../server/views/snapshot.ts";
 import { get, ROUTE } from "../data/api.ts";
 import { askedAbout, useDraft } from "../data/draft.ts";
-import { useLoaded } from "../data/loading.ts";
+import { useLoaded, useNow } from "../data/loading.ts";
+import type { RunProps } from "../data/source.ts";
 import { type Appearance, currentTasks, hasEnded, TASK_APPEARANCES, takesNotes } from "../parts/appearance.ts";
+import { Warnings } from "../parts/blocks.tsx";
+import { Button } from "../parts/controls.tsx";
 import { Dot } from "../parts/icon.tsx";
-import { Moment, Since } from "../parts/time.tsx";
+import { duration, Moment, Since, spent } from "../parts/time.tsx";
 import { HandOver } from "../review/hand-over.tsx";
-import { Driver } from "./driver.tsx";
+import { Output } from "./gates.tsx";
 
-interface BannersProps {
-  view: PageView;
+interface BannersProps extends RunProps {
   past: boolean;
   warnings: string[];
   /** This person has just decided something here. */
   hasActed: boolean;
-  onSelect: (taskId: string) => void;
   onLatest: () => void;
 }
 
@@ -46,10 +48,7 @@ export function Banners({ view, past, warnings, hasActed, onSelect, onLatest }: 
   const idle = activity?.idle_since;
   const named = ([first, ...more]: HumanTask[]): string =>
     `“${first?.title}”${more.length > 0 ? ` and ${more.length} more` : ""}`;
-  const show =
-    ([first]: HumanTask[]) =>
-    () =>
-      first && onSelect(first.task_id);
+  const show = (tasks: HumanTask[]) => () => tasks[0] && onSelect(tasks[0].task_id);
   return (
     <>
       {failed.length > 0 && (
@@ -110,11 +109,7 @@ export function Banners({ view, past, warnings, hasActed, onSelect, onLatest }: 
           </span>
         </Banner>
       )}
-      {warnings.map((warning) => (
-        <p class="callout awaiting" key={warning}>
-          {warning}
-        </p>
-      ))}
+      <Warnings of={warnings} />
     </>
   );
 }
@@ -122,16 +117,15 @@ export function Banners({ view, past, warnings, hasActed, onSelect, onLatest }: 
 function NextRun({ after }: { after: string }): ComponentChildren {
   const { data } = useLoaded("", () => get<RunListing>("runs?group=needs_person&limit=2"));
   const next = data?.runs.find(({ run_id }) => run_id !== after);
+  if (!next) return null;
   return (
-    next && (
-      <Banner
-        appearance={TASK_APPEARANCES.awaiting_approval}
-        heading="Another run needs you"
-        action={["Open it", () => location.assign(`${ROUTE.base}/r/${next.run_id}`)]}
-      >
-        {next.title}
-      </Banner>
-    )
+    <Banner
+      appearance={TASK_APPEARANCES.awaiting_approval}
+      heading="Another run needs you"
+      action={["Open it", () => location.assign(`${ROUTE.base}/r/${next.run_id}`)]}
+    >
+      {next.title}
+    </Banner>
   );
 }
 
@@ -139,21 +133,48 @@ interface BannerProps {
   appearance: Appearance;
   heading: string;
   action?: [words: string, act: () => void];
-  children: ComponentChildren;
 }
 
-function Banner({ appearance, heading, action, children }: BannerProps): ComponentChildren {
+function Banner({ appearance, heading, action, children }: RenderableProps<BannerProps>): ComponentChildren {
   return (
-    <div class={`banner ${appearance.tone}`}>
+    <div class={`banner across tinted ${appearance.tone}`}>
       <Dot appearance={appearance} />
       <p>
         <strong>{heading}</strong> <span>{children}</span>
       </p>
-      {action && (
-        <button type="button" onClick={action[1]}>
-          {action[0]}
-        </button>
-      )}
+      {action && <Button text={action[0]} onClick={action[1]} />}
     </div>
+  );
+}
+
+/** What `tgp run` is doing. */
+function Driver({ driver }: { driver: NonNullable<LocalActivity["driver"]> }): ComponentChildren {
+  const { agent, task, phase, since, gate, lines, usage, retry } = driver;
+  const now = useNow(1000);
+  const output = lines.length > 0 && <Output text={lines.join("\n")} follows />;
+  if (phase === "waiting") return null;
+  // The banner above says why.
+  if (phase === "stopped") return output;
+  const heading = {
+    agent: `${agent} is working on ${task}`,
+    gates: (gate ?? task) ? `Checking ${gate ?? task}` : "Starting",
+    queued: "Waiting for another run's gates to finish",
+    retrying: `${agent} failed, and will be tried again${retry ? ` in ${duration(retry.at - now)}` : ""}`,
+  }[phase];
+  // The time of a turn is added to the usage only when the turn ends.
+  const inAll = { ...usage, ms: usage.ms + (phase === "agent" ? Math.max(0, now - since) : 0) };
+  return (
+    <section class="driver stack tinted running" aria-label="Agent activity" aria-live="off">
+      <p class="across">
+        <Dot appearance={TASK_APPEARANCES.in_progress} />
+        <strong>{heading}</strong>
+        <span class="muted facts">
+          <span>{duration(now - since)}</span>
+          <span>In all {spent(inAll)}</span>
+        </span>
+      </p>
+      {phase === "retrying" && retry && <p class="prose">{retry.cause}</p>}
+      {output}
+    </section>
   );
 }

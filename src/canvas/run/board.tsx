@@ -1,16 +1,15 @@
 // The stages from top to bottom, with their lanes side by side.
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { PageStage, PageView } from "../../server/views/page-view.ts";
+import type { PageStage } from "../../server/views/page-view.ts";
+import type { RunProps } from "../data/source.ts";
 import { counted, currentTask, TASK_APPEARANCES, tasksOf } from "../parts/appearance.ts";
-import { useKeys } from "../parts/controls.tsx";
+import { Button, useKeys } from "../parts/controls.tsx";
 import { Dot, Icon } from "../parts/icon.tsx";
 import { Card } from "./card.tsx";
 
-interface BoardProps {
-  view: PageView;
+interface BoardProps extends RunProps {
   selected: string | undefined;
-  onSelect: (taskId: string, reveal?: boolean) => void;
   /** Asks for more of the tasks that are left out. */
   onMore: () => void;
   /** Goes in the bar below the board. */
@@ -18,19 +17,13 @@ interface BoardProps {
 }
 
 const { completed, in_progress, awaiting_approval, failed, overridden, pending, locked } = TASK_APPEARANCES;
-const LEGEND = [
-  completed,
-  in_progress,
-  awaiting_approval,
-  { ...failed, word: "Failed or stopped" },
-  overridden,
-  pending,
-  locked,
-];
+const failedOrStopped = { ...failed, word: "Failed or stopped" };
+const LEGEND = [completed, in_progress, awaiting_approval, failedOrStopped, overridden, pending, locked];
 const HANDS_OFF_MS = 5000;
 const STEPS: Record<string, number> = { j: 1, k: -1, ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 };
 
-export function Board({ view, selected, onSelect, onMore, children }: BoardProps): ComponentChildren {
+export function Board({ selected, onMore, children, ...props }: BoardProps): ComponentChildren {
+  const { view, onSelect } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const [zoom, zoomBy, resetZoom] = useZoom(scroller);
   const current = currentTask(view);
@@ -55,16 +48,12 @@ export function Board({ view, selected, onSelect, onMore, children }: BoardProps
   });
 
   const leftOut = (count: number, noun: string): ComponentChildren =>
-    count > 0 && (
-      <button type="button" class="left-out" onClick={onMore}>
-        Show more of {counted(count, noun)}
-      </button>
-    );
+    count > 0 && <Button class="left-out" text={`Show more of ${counted(count, noun)}`} onClick={onMore} />;
   return (
     <section class="board" aria-label="Stages">
       <ul class="legend" aria-label="Legend">
         {LEGEND.map((appearance) => (
-          <li key={appearance.word}>
+          <li key={appearance.word} class="across">
             <Dot appearance={appearance} />
             {appearance.word}
           </li>
@@ -81,7 +70,7 @@ export function Board({ view, selected, onSelect, onMore, children }: BoardProps
                 {tasks.map((task) => (
                   <Card
                     key={task.task_id}
-                    {...{ view, task, onSelect }}
+                    {...{ ...props, task }}
                     selected={task.task_id === selected}
                     stop={task.task_id === stop}
                   />
@@ -93,18 +82,17 @@ export function Board({ view, selected, onSelect, onMore, children }: BoardProps
         </ol>
         {leftOut(view.left_out.after, "later task")}
       </div>
-      <div class="tools">
+      <div class="tools across note">
         {children}
         <div class="zoom">
-          <button type="button" class="quiet square" aria-label="Zoom out" onClick={() => zoomBy(1 / 1.2)}>
-            <Icon name="minus" />
-          </button>
-          <button type="button" class="quiet" title="Reset the zoom (Ctrl+0)" onClick={resetZoom}>
-            {Math.round(zoom * 100)}%
-          </button>
-          <button type="button" class="quiet square" aria-label="Zoom in" onClick={() => zoomBy(1.2)}>
-            <Icon name="plus" />
-          </button>
+          <Button class="quiet square" aria-label="Zoom out" icon="minus" onClick={() => zoomBy(1 / 1.2)} />
+          <Button
+            class="quiet"
+            title="Reset the zoom (Ctrl+0)"
+            text={`${Math.round(zoom * 100)}%`}
+            onClick={resetZoom}
+          />
+          <Button class="quiet square" aria-label="Zoom in" icon="plus" onClick={() => zoomBy(1.2)} />
         </div>
       </div>
     </section>
@@ -114,18 +102,18 @@ export function Board({ view, selected, onSelect, onMore, children }: BoardProps
 /** A stage that is only its one task shows only its number, and the recheck has none. */
 function StageName({ stage, title, tasks, more, settled }: Omit<PageStage, "locked">): ComponentChildren {
   const [first] = tasks;
-  if (first?.task_id === "recheck") return <h2 class="stage-name">Files changed after these gates passed</h2>;
+  if (first?.task_id === "recheck") return <h2 class="stage-name note">Files changed after these gates passed</h2>;
   const lanes = tasks.length + more;
   if (lanes > 1 || (title && title !== first?.title)) {
     return (
-      <h2 class="stage-name">
+      <h2 class="stage-name note">
         {title && !first?.item ? `${stage} · ${title}` : `Stage ${stage}`}
         {lanes > 1 && ` · ${settled} of ${lanes} done`}
       </h2>
     );
   }
   return (
-    <h2 class="stage-number">
+    <h2 class="stage-number note">
       <span class="unseen">Stage </span>
       {stage}
     </h2>
@@ -181,4 +169,34 @@ function useAutoScroll(scroller: Scroller, taskId = ""): () => void {
     opened.current = true;
   }, [taskId]);
   return touched;
+}
+
+interface HistoryProps {
+  steps: number;
+  /** Undefined for the latest, which then follows the run. */
+  chosen: number | undefined;
+  onChange: (step: number | undefined) => void;
+}
+
+/** The slider through a run's commits. */
+export function History({ steps, chosen, onChange }: HistoryProps): ComponentChildren {
+  const step = chosen ?? steps;
+  const words = `Step ${step} of ${steps}`;
+  return (
+    <div class="history across">
+      <Icon name="clock" />
+      <input
+        type="range"
+        aria-label="History of the run"
+        aria-valuetext={words}
+        min={1}
+        max={steps}
+        value={step}
+        style={{ "--reached": `${(100 * (step - 1)) / Math.max(1, steps - 1)}%` }}
+        disabled={steps < 2}
+        onInput={({ currentTarget: { valueAsNumber } }) => onChange(valueAsNumber < steps ? valueAsNumber : undefined)}
+      />
+      <span>{words}</span>
+    </div>
+  );
 }

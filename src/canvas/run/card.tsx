@@ -1,27 +1,26 @@
 import type { ComponentChildren } from "preact";
 import type { HumanGate, HumanTask } from "../../run/views/human-task.ts";
 import type { PageView } from "../../server/views/page-view.ts";
+import type { TaskProps } from "../data/source.ts";
 import {
   counted,
-  GATE_APPEARANCES,
   gateAppearance,
   isMet,
   isOpen,
   nameOf,
   runningFor,
+  type Tone,
   tallyWords,
   taskAppearance,
 } from "../parts/appearance.ts";
-import { Dot, Icon } from "../parts/icon.tsx";
+import { Button } from "../parts/controls.tsx";
+import { Dot, Icon, type IconName } from "../parts/icon.tsx";
 import { Since } from "../parts/time.tsx";
 
-interface CardProps {
-  view: PageView;
-  task: HumanTask;
+interface CardProps extends TaskProps {
   selected: boolean;
   /** The Tab key stops here. */
   stop: boolean;
-  onSelect: (taskId: string) => void;
 }
 
 const MOST_DOTS = 20;
@@ -34,10 +33,16 @@ export function Card({ view, task, selected, stop, onSelect }: CardProps): Compo
   const isPassed = ({ standing }: HumanGate): number => Number(standing === "passed");
   const dotted =
     gates.length > MOST_DOTS ? gates.toSorted((a, b) => isPassed(a) - isPassed(b)).slice(0, MOST_DOTS) : gates;
+  const { attempts, max_attempts, rework } = task;
+  const tags: [applies: boolean, tone: Tone, words: string, icon?: IconName][] = [
+    [count("stale") > 0, "override", `${count("stale")} out of date`],
+    [count("waived") > 0, "override", `${count("waived")} overridden later`],
+    [attempts > 0 && isOpen(task) && !rework?.on_retry, "failed", `${attempts}/${max_attempts} attempts used`],
+    [Boolean(rework?.used), "override", `Sent back ${rework?.used}×`, "back"],
+  ];
 
   return (
-    <button
-      type="button"
+    <Button
       class={`card ${appearance.tone}`}
       data-task={task.task_id}
       aria-current={selected}
@@ -47,41 +52,31 @@ export function Card({ view, task, selected, stop, onSelect }: CardProps): Compo
       <span class="card-top">
         <Dot appearance={appearance} />
         <strong class="card-title">{task.title}</strong>
-        <span class="card-word">{appearance.word}</span>
+        <span class="standing">{appearance.word}</span>
       </span>
       <Remark view={view} task={task} />
-      <span class="card-foot">
+      <span class="card-foot across note">
         <span class="gate-dots">
           {dotted.map((gate, index) => {
             const standing = gateAppearance(view, task, gate);
             return <Dot key={index} appearance={standing} label={`${gate.label}: ${standing.word}`} />;
           })}
         </span>
-        <span class="card-gates">{gateSummary(gates, count("passed"))}</span>
-        {(["stale", "waived"] as const).map(
-          (standing) =>
-            count(standing) > 0 && (
-              <span key={standing} class="tag override">
-                {count(standing)} {GATE_APPEARANCES[standing].word.toLowerCase()}
+        <span class="card-gates clipped">{gateSummary(gates, count("passed"))}</span>
+        {tags.map(
+          ([applies, tone, words, icon]) =>
+            applies && (
+              <span key={words} class={`tag ${tone}`}>
+                {icon && <Icon name={icon} />}
+                {words}
               </span>
             ),
         )}
-        {task.attempts > 0 && isOpen(task) && !task.rework?.on_retry && (
-          <span class="tag failed">
-            {task.attempts}/{task.max_attempts} attempts used
-          </span>
-        )}
-        {task.rework && task.rework.used > 0 && (
-          <span class="tag override">
-            <Icon name="back" />
-            Sent back {task.rework.used}×
-          </span>
-        )}
-        <code class="card-id">
+        <code class="card-id clipped">
           {task.worker && task.worker !== "agent" && isOpen(task) ? task.worker : task.task_id}
         </code>
       </span>
-    </button>
+    </Button>
   );
 }
 
@@ -94,16 +89,10 @@ function gateSummary(gates: HumanGate[], passed: number): string | undefined {
 function Remark({ view, task }: { view: PageView; task: HumanTask }): ComponentChildren {
   const running = runningFor(view, task);
   const failed = task.gates.find(({ standing }) => standing === "failed");
-  if (running) {
-    return (
-      <span class="remark">
-        <b>Checking:</b> {running.gate} · <Since time={running.since} />
-      </span>
-    );
-  }
   const { skipped, approval, feedback, error, status } = task;
   const unmet = approval?.tallies?.find((tally) => !isMet(tally));
-  const remarks: [applies: unknown, lead: string, text: string | undefined][] = [
+  const remarks: [applies: unknown, lead: string, text: ComponentChildren][] = [
+    [running, "Checking:", running && [`${running.gate} · `, <Since key="since" time={running.since} />]],
     [skipped, skipped?.how === "override" ? `By ${nameOf(skipped.by)}:` : "", skipped?.reason],
     [status === "awaiting_approval", "", unmet ? tallyWords(unmet) : approval?.reasons[0]?.text],
     [failed && isOpen(task), "Gate failed:", failed?.label],

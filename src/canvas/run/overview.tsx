@@ -1,7 +1,7 @@
 // The run at a glance: what was proved, what the agent is told, and what happened last.
 import type { ComponentChildren } from "preact";
-import type { Caveat, PageView } from "../../server/views/page-view.ts";
-import type { Source } from "../data/source.ts";
+import type { Caveat } from "../../server/views/page-view.ts";
+import type { RunProps } from "../data/source.ts";
 import {
   type Appearance,
   failedAttempt,
@@ -10,19 +10,13 @@ import {
   nameOf,
   TASK_APPEARANCES,
 } from "../parts/appearance.ts";
-import { Snippet } from "../parts/controls.tsx";
-import { Dot, Icon } from "../parts/icon.tsx";
-import { Pairs } from "../parts/pairs.tsx";
+import { Check, Marked, Pairs, Section } from "../parts/blocks.tsx";
+import { Button, Snippet } from "../parts/controls.tsx";
 import { Findings } from "../review/findings.tsx";
 import { LatestEvents } from "./timeline.tsx";
 
-interface OverviewProps {
-  view: PageView;
-  source: Source;
-  onSelect: (taskId: string) => void;
-}
-
-export function Overview({ view, source, onSelect }: OverviewProps): ComponentChildren {
+export function Overview(props: RunProps): ComponentChildren {
+  const { view, source } = props;
   const { run_id, workdir } = view;
   const params = Object.entries({ ...view.params, ...(workdir && { workdir }) }).filter(([, value]) => value !== "");
   const failed = failedAttempt(view);
@@ -32,49 +26,44 @@ export function Overview({ view, source, onSelect }: OverviewProps): ComponentCh
         <p class="muted">These results are from the last failed attempt at “{failed.title}”.</p>
       )}
       <Findings findings={view.totals} />
-      <Proof view={view} onSelect={onSelect} />
+      <Proof {...props} />
       {/* `tgp run` gives its agent other words than these. */}
       {!view.branch && !view.activity?.driver && (
-        <section>
-          <h2 class="label">{hasEnded(view) ? "The agent was told" : "The agent is told"}</h2>
+        <Section title={hasEnded(view) ? "The agent was told" : "The agent is told"}>
           <p class="quote instruction">{view.instruction}</p>
-        </section>
+        </Section>
       )}
       {source.act && view.state === "work" && !view.activity?.driver && !view.branch && (
-        <section>
-          <h2 class="label">For an agent that you run yourself</h2>
+        <Section title="For an agent that you run yourself">
           <Snippet
             label="Copy the prompt"
             text={`Work on tgp run ${run_id}. Run \`tgp next ${run_id}\`, do only the tasks it gives you, and report each with its report_with. Go on until it tells you to stop.`}
           />
-        </section>
+        </Section>
       )}
-      <section>
-        <h2 class="label">Latest</h2>
-        <LatestEvents {...{ view, onSelect }} />
-      </section>
-      <section>
-        <h2 class="label">About this run</h2>
+      <Section title="Latest">
+        <LatestEvents {...props} />
+      </Section>
+      <Section title="About this run">
         {view.description && <p class="prose">{view.description}</p>}
         <Pairs pairs={[["record", `tgp log ${run_id}`], ...params]} />
-      </section>
+      </Section>
     </>
   );
 }
 
-function Proof({ view: { totals }, onSelect }: Omit<OverviewProps, "source">): ComponentChildren {
+function Proof({ view: { totals }, onSelect }: RunProps): ComponentChildren {
   const figures: [number, string, number?][] = [
     [totals.gates_passed, "Gates passed", totals.gates],
     [totals.approvals, "Approvals"],
     [totals.failed_attempts, "Failed attempts"],
   ];
   return (
-    <section>
-      <h2 class="label">What was proved</h2>
-      <dl class="figures">
+    <Section title="What was proved">
+      <dl class="figures box">
         {figures.map(([count, name, of]) => (
           <div key={name}>
-            <dt>{name}</dt>
+            <dt class="note">{name}</dt>
             <dd>
               {count}
               {of !== undefined && <small> / {of}</small>}
@@ -83,12 +72,11 @@ function Proof({ view: { totals }, onSelect }: Omit<OverviewProps, "source">): C
         ))}
       </dl>
       {totals.proofs.length > 0 && (
-        <ul class="proofs">
+        <ul class="checks proofs">
           {totals.proofs.map((label) => (
-            <li key={label} class="done">
-              <Icon name="check" />
+            <Check key={label} tone="done">
               {label}
-            </li>
+            </Check>
           ))}
           {totals.more_proofs > 0 && <li class="muted">and {totals.more_proofs} more</li>}
         </ul>
@@ -96,19 +84,13 @@ function Proof({ view: { totals }, onSelect }: Omit<OverviewProps, "source">): C
       {totals.caveats.map((caveat, index) => {
         const [appearance, words] = wordsFor(caveat);
         return (
-          <p class="caveat" key={index}>
-            <Dot appearance={appearance} />
-            <span>
-              <button type="button" class="inline" onClick={() => onSelect(caveat.task_id)}>
-                {caveat.title}
-              </button>{" "}
-              {words}
-            </span>
-          </p>
+          <Marked key={index} as={appearance}>
+            <Button class="inline" text={caveat.title} onClick={() => onSelect(caveat.task_id)} /> {words}
+          </Marked>
         );
       })}
       {totals.more_caveats > 0 && <p class="caveat muted">and {totals.more_caveats} more, marked on the board</p>}
-    </section>
+    </Section>
   );
 }
 

@@ -2,33 +2,34 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { PageTask, PageView } from "../../server/views/page-view.ts";
-import type { Source } from "../data/source.ts";
-import { type Flag, type Jumping, Jumps } from "../diff/flags.tsx";
-import { failedAttempt } from "../parts/appearance.ts";
-import { Switch, useKeys } from "../parts/controls.tsx";
+import { typedFor, useDraft } from "../data/draft.ts";
+import { useLoaded } from "../data/loading.ts";
+import { noteSeen } from "../data/seen.ts";
+import type { RunProps } from "../data/source.ts";
+import { Changes } from "../diff/changes.tsx";
+import { type Flag, flagsOf, type Jumping, Jumps } from "../diff/flags.tsx";
+import { counted, failedAttempt, takesNotes, waitsForPerson } from "../parts/appearance.ts";
+import { Scrolling } from "../parts/blocks.tsx";
+import { Button, Switch, useKeys } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { ReviewPanel } from "../review/review.tsx";
 import { Unsent } from "../review/typed.tsx";
 import { Overview } from "./overview.tsx";
-import { RunChanges } from "./run-changes.tsx";
 import type { Shown, Tab } from "./shown-task.ts";
-import { TaskDetail } from "./task-detail.tsx";
-import { PanelBody } from "./task-parts.tsx";
+import { TaskDetail } from "./task.tsx";
 import { WholeTimeline } from "./timeline.tsx";
 
-interface PanelProps {
-  view: PageView;
+interface PanelProps extends RunProps {
   shown: Shown;
   sheet: boolean;
   /** It has the whole width of the page. */
   wide: boolean;
   onWide: (wide: boolean) => void;
-  source: Source;
-  onSelect: (taskId: string) => void;
   onClose: () => void;
 }
 
-export function Panel({ view, shown, sheet, wide, source, onWide, onSelect, onClose }: PanelProps): ComponentChildren {
+export function Panel({ shown, sheet, wide, onWide, onClose, ...props }: PanelProps): ComponentChildren {
+  const { view } = props;
   const { task, tab, showTab } = shown;
   const close = useRef<HTMLButtonElement>(null);
   useKeys(({ key }) => {
@@ -45,25 +46,19 @@ export function Panel({ view, shown, sheet, wide, source, onWide, onSelect, onCl
 
   const Task = task?.status === "awaiting_approval" ? ReviewPanel : TaskDetail;
   const changes = <>Changes {Boolean(view.changed_files) && <span class="count">{view.changed_files}</span>}</>;
+  const tabs: [Tab, ComponentChildren][] = [
+    ["overview", "Overview"],
+    ["task", "Task"],
+    ["changes", changes],
+    ["timeline", "Timeline"],
+  ];
   return (
     <section class="panel" aria-label="Details">
-      <div class="panel-top">
-        <Switch<Tab>
-          class="tabs"
-          label="What to show"
-          value={tab}
-          options={[
-            ["overview", "Overview"],
-            ["task", "Task"],
-            ["changes", changes],
-            ["timeline", "Timeline"],
-          ]}
-          onChange={showTab}
-        />
-        <button type="button" class="quiet widen" title="Full width" aria-pressed={wide} onClick={() => onWide(!wide)}>
-          <Icon name="widen" />
+      <div class="panel-top across">
+        <Switch class="tabs" label="What to show" value={tab} options={tabs} onChange={showTab} />
+        <Button class="quiet widen" title="Full width" aria-pressed={wide} icon="widen" onClick={() => onWide(!wide)}>
           <span>Full width</span>
-        </button>
+        </Button>
         <button
           type="button"
           ref={close}
@@ -74,23 +69,20 @@ export function Panel({ view, shown, sheet, wide, source, onWide, onSelect, onCl
           <Icon name="cross" />
         </button>
       </div>
-      <div class="panel-notices">
+      <div class="panel-notices stack">
         {tab === "task" && <Stayed {...{ view, shown }} />}
         {view.activity && <Unsent view={view} />}
       </div>
       <Jumps.Provider value={useJumps(view, shown)}>
         {tab === "task" && task && (
-          <Task
-            key={Task === ReviewPanel ? `${task.task_id} ${task.turn}` : task.task_id}
-            {...{ view, task, source }}
-          />
+          <Task key={Task === ReviewPanel ? `${task.task_id} ${task.turn}` : task.task_id} {...props} task={task} />
         )}
-        {tab === "changes" && <RunChanges {...{ view, task, source, onSelect }} />}
+        {tab === "changes" && <RunChanges {...props} task={task} />}
         {(tab === "overview" || tab === "timeline") && (
-          <PanelBody key={tab}>
-            {tab === "overview" && <Overview {...{ view, source, onSelect }} />}
-            {tab === "timeline" && <WholeTimeline {...{ view, source, onSelect }} />}
-          </PanelBody>
+          <Scrolling key={tab}>
+            {tab === "overview" && <Overview {...props} />}
+            {tab === "timeline" && <WholeTimeline {...props} />}
+          </Scrolling>
         )}
       </Jumps.Provider>
     </section>
@@ -126,14 +118,46 @@ function Stayed({ view, shown: { task, stayed, showTask } }: Pick<PanelProps, "v
   const { byOther, next } = stayed;
   const event = view.events.findLast(({ type, task_id }) => task_id === task?.task_id && DECISIONS.includes(type));
   return (
-    <div class={`banner ${byOther ? "awaiting" : "done"}`} role="alert">
+    <div class={`banner across tinted ${byOther ? "awaiting" : "done"}`} role="alert">
       <p>
         <strong>{byOther ? "Decided while you had it open." : "Your decision is recorded."}</strong>{" "}
         {byOther && event && `“${task?.title}” was ${event.headline.replace("OVERRIDDEN", "overridden")}.`}
       </p>
-      <button type="button" onClick={() => showTask(next?.task_id)}>
-        {next ? `Next: ${next.title}` : "Follow the run"}
-      </button>
+      <Button text={next ? `Next: ${next.title}` : "Follow the run"} onClick={() => showTask(next?.task_id)} />
     </div>
+  );
+}
+
+/** The Changes tab: the run's whole diff, open to comments. */
+function RunChanges({ view, task, source, onSelect }: RunProps & { task?: PageTask }): ComponentChildren {
+  const { run_id: runId } = view;
+  const diff = useLoaded(view.commit, () => source.diff(view.commit));
+  const waiting = task && waitsForPerson(task) ? task : undefined;
+  const comments = useDraft(runId, (draft) => typedFor(draft, waiting?.task_id).comments.length);
+  if (view.changed_paths === null) {
+    return <p class="empty">This run works outside the repository, so it records no change.</p>;
+  }
+  const takesComments = Boolean(source.act) || (Boolean(view.activity) && takesNotes(view));
+  const mark = source.act && diff.data?.mark;
+  return (
+    <>
+      <Scrolling>
+        <Changes
+          {...{ diff, source }}
+          none="No accepted report has changed a file."
+          commenting={takesComments ? { runId, task: waiting?.task_id } : undefined}
+          flags={failedAttempt(view) ? [] : flagsOf(view.totals)}
+          onSeen={mark ? (file) => noteSeen(runId, mark, file) : undefined}
+        />
+      </Scrolling>
+      {takesComments && (
+        <p class="decision muted">
+          {comments > 0 ? <strong>{counted(comments, "comment")}.</strong> : "Click a line's number to comment."}{" "}
+          Comments go with your{" "}
+          {waiting ? "decision on " : `next ${source.act ? "decision on this run" : "request for a change"}`}
+          {waiting && <Button class="inline" text={waiting.title} onClick={() => onSelect(waiting.task_id)} />}.
+        </p>
+      )}
+    </>
   );
 }

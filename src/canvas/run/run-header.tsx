@@ -2,32 +2,30 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { PageView } from "../../server/views/page-view.ts";
 import { useAction } from "../data/loading.ts";
-import type { Source } from "../data/source.ts";
+import type { RunProps } from "../data/source.ts";
 import { counted, hasEnded, runAppearance, taskAppearance, tasksOf } from "../parts/appearance.ts";
-import { CopyButton, Dialog, onSingleClick, Refused } from "../parts/controls.tsx";
-import { Chip, Icon } from "../parts/icon.tsx";
+import { Facts, Refused } from "../parts/blocks.tsx";
+import { Button, CopyButton, Dialog, Field, onSingleClick } from "../parts/controls.tsx";
+import { Chip } from "../parts/icon.tsx";
 import { Ago, duration, spent } from "../parts/time.tsx";
 
-interface HeaderProps {
-  view: PageView;
-  source: Source;
-  linkable: boolean;
-  onDetails: () => void;
-}
-
-export function RunHeader({ view, source: { act }, linkable, onDetails }: HeaderProps): ComponentChildren {
+export function RunHeader(props: RunProps & { linkable: boolean; onDetails: () => void }): ComponentChildren {
+  const { view, linkable, onDetails } = props;
+  const { act } = props.source;
   const { completed, total, stage, stages_total } = view.progress;
   const { busy, problem, run } = useAction(view.state);
   const [aborting, setAborting] = useState(false);
   const paused = view.state === "paused";
   return (
-    <div class="head">
+    <div class="head across">
       <div class="head-name">
-        <div class="head-title">
-          <h1 title={view.title}>{view.title}</h1>
+        <div class="head-title across">
+          <h1 class="clipped" title={view.title}>
+            {view.title}
+          </h1>
           <Chip appearance={runAppearance(view, view.activity?.stopped)} />
         </div>
-        <p class="muted facts">
+        <Facts>
           <span class="wide-only">{view.template}</span>
           {view.branch && <code>{view.branch}</code>}
           {view.pull_request && (
@@ -37,40 +35,27 @@ export function RunHeader({ view, source: { act }, linkable, onDetails }: Header
               </a>
             </span>
           )}
-          <span>
-            Stage {stage} of {stages_total}
-          </span>
-          <span>
-            {completed.toLocaleString("en")} of {counted(total, "task")}
-          </span>
+          {`Stage ${stage} of ${stages_total}`}
+          {`${completed.toLocaleString("en")} of ${counted(total, "task")}`}
           <span>
             Started <Ago time={view.created_at} />
           </span>
-          {hasEnded(view) && <span>Took {duration(Date.parse(view.updated_at) - Date.parse(view.created_at))}</span>}
-          {view.totals.spend && <span>Agents used {spent(view.totals.spend)}</span>}
-        </p>
+          {hasEnded(view) && `Took ${duration(Date.parse(view.updated_at) - Date.parse(view.created_at))}`}
+          {view.totals.spend && `Agents used ${spent(view.totals.spend)}`}
+        </Facts>
       </div>
       <div class="buttons">
-        <button type="button" class="narrow-only" onClick={onDetails}>
-          Details
-        </button>
+        <Button class="narrow-only" text="Details" onClick={onDetails} />
         {linkable && <CopyButton text={location.origin + location.pathname} label="Copy link" icon="link" />}
         {act && (
-          <button
-            type="button"
+          <Button
+            icon={paused ? "play" : "pause"}
+            text={paused ? "Resume" : "Pause"}
             disabled={busy}
             onClick={onSingleClick(() => run(() => act(paused ? "resume" : "pause", {})))}
-          >
-            <Icon name={paused ? "play" : "pause"} />
-            {paused ? "Resume" : "Pause"}
-          </button>
+          />
         )}
-        {act && (
-          <button type="button" class="danger" onClick={() => setAborting(true)}>
-            <Icon name="stop" />
-            Abort
-          </button>
-        )}
+        {act && <Button class="danger" icon="stop" text="Abort" onClick={() => setAborting(true)} />}
       </div>
       <Refused problem={problem} />
       <Progress view={view} />
@@ -83,12 +68,9 @@ export function RunHeader({ view, source: { act }, linkable, onDetails }: Header
           onClose={() => setAborting(false)}
         >
           <p class="muted">The agent is told to stop, and the run cannot be resumed. Its files stay as they are.</p>
-          <label>
-            <span>
-              Reason <span class="muted">optional</span>
-            </span>
+          <Field name="Reason" optional>
             <input name="reason" autocomplete="off" />
-          </label>
+          </Field>
         </Dialog>
       )}
     </div>

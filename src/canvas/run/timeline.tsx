@@ -2,11 +2,12 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { TimelineEntry } from "../../run/views/timeline.ts";
-import type { PageView } from "../../server/views/page-view.ts";
+import type { PageTask } from "../../server/views/page-view.ts";
 import { useLoaded } from "../data/loading.ts";
-import type { Source } from "../data/source.ts";
+import type { RunProps } from "../data/source.ts";
 import { type Appearance, counted, TASK_APPEARANCES } from "../parts/appearance.ts";
-import { Refused } from "../parts/controls.tsx";
+import { Refused } from "../parts/blocks.tsx";
+import { Button } from "../parts/controls.tsx";
 import { Dot } from "../parts/icon.tsx";
 import { Moment } from "../parts/time.tsx";
 
@@ -33,38 +34,32 @@ const APPEARANCES: Partial<Record<TimelineEntry["type"], Appearance>> = {
 /** A short list leaves these out: each follows from another. */
 const ROUTINE: TimelineEntry["type"][] = ["stage_opened", "task_reported", "task_completed", "lease_renewed"];
 
-interface TimelineProps {
-  /** With this, each event names its task. */
-  onSelect?: (taskId: string) => void;
-}
-
-export function LatestEvents({ view, onSelect }: TimelineProps & { view: PageView }): ComponentChildren {
+export function LatestEvents({ view, onSelect }: RunProps): ComponentChildren {
   return <Events events={view.events.filter(({ type }) => !ROUTINE.includes(type)).slice(-5)} onSelect={onSelect} />;
 }
 
-interface WholeTimelineProps extends TimelineProps {
-  view: PageView;
-  source: Source;
-  taskId?: string;
-}
-
-export function WholeTimeline({ view: { commit }, source, taskId, onSelect }: WholeTimelineProps): ComponentChildren {
+/** With a task, only that one's events. */
+export function WholeTimeline({ view, source, task, onSelect }: RunProps & { task?: PageTask }): ComponentChildren {
+  const { commit } = view;
   const [limit, setLimit] = useState(AT_ONCE);
-  const { data, problem } = useLoaded(`${commit} ${limit}`, () => source.timeline(commit, limit, taskId));
+  const { data, problem } = useLoaded(`${commit} ${limit}`, () => source.timeline(commit, limit, task?.task_id));
   return (
     <>
       <Refused problem={problem} />
-      {data && <Events events={data.events} onSelect={onSelect} detailed />}
+      {data && <Events events={data.events} onSelect={task ? undefined : onSelect} detailed />}
       {data && data.total > limit && (
-        <button type="button" class="more" onClick={() => setLimit(limit + 2 * AT_ONCE)}>
-          Show more of {counted(data.total, "event")}
-        </button>
+        <Button
+          class="more"
+          text={`Show more of ${counted(data.total, "event")}`}
+          onClick={() => setLimit(limit + 2 * AT_ONCE)}
+        />
       )}
     </>
   );
 }
 
-function Events(props: TimelineProps & { events: TimelineEntry[]; detailed?: boolean }): ComponentChildren {
+/** With `onSelect`, each event names its task. */
+function Events(props: Partial<RunProps> & { events: TimelineEntry[]; detailed?: boolean }): ComponentChildren {
   const { events, detailed, onSelect } = props;
   return (
     <ol class="timeline">
@@ -72,11 +67,7 @@ function Events(props: TimelineProps & { events: TimelineEntry[]; detailed?: boo
         <li key={seq}>
           <Dot appearance={appearanceOf(type, headline)} />
           <div class="told">
-            {task_id && onSelect && (
-              <button type="button" class="inline" onClick={() => onSelect(task_id)}>
-                {task_id}
-              </button>
-            )}{" "}
+            {task_id && onSelect && <Button class="inline" text={task_id} onClick={() => onSelect(task_id)} />}{" "}
             {headline.replace(/ <[^<>\s]*@[^<>\s]*>/, "")}
             {detailed && details.length > 0 && <pre>{outdented(details)}</pre>}
           </div>

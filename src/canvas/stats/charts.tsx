@@ -1,11 +1,13 @@
 // Charts made of plain elements, so that they take the page's colours and need no library.
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, RenderableProps } from "preact";
 import type { Periods } from "../../app/reading/periods.ts";
-import { counted } from "../parts/appearance.ts";
+import { counted, type Tone } from "../parts/appearance.ts";
 
-/** A size, and the tone that it is drawn in. */
-export type Segment = [tone: string, size: number];
-type Legend = [tone: string, name: string][];
+/** Sizes, by the tone that each is drawn in. */
+export type Segments = Partial<Record<Tone | "working", number>>;
+/** What each tone stands for. */
+export type Legend = Partial<Record<keyof Segments, string>>;
+type Period = Periods["list"][number];
 
 const DAY = new Intl.DateTimeFormat("en", { day: "numeric", month: "short", timeZone: "UTC" });
 const MONTH = new Intl.DateTimeFormat("en", { month: "short", year: "numeric", timeZone: "UTC" });
@@ -16,19 +18,15 @@ export function percent(part: number, whole: number): string {
 
 export function Tile({
   title,
-  legend,
+  legend = {},
   children,
-}: {
-  title: string;
-  legend?: Legend;
-  children: ComponentChildren;
-}): ComponentChildren {
+}: RenderableProps<{ title: string; legend?: Legend }>): ComponentChildren {
   return (
-    <section class="tile" aria-label={title}>
+    <section class="tile box" aria-label={title}>
       <header>
         <h2>{title}</h2>
-        {legend?.map(([tone, name]) => (
-          <span key={name} class={`swatch ${tone}`}>
+        {Object.entries(legend).map(([tone, name]) => (
+          <span key={name} class={`swatch note ${tone}`}>
             {name}
           </span>
         ))}
@@ -39,63 +37,53 @@ export function Tile({
 }
 
 /** Its figures stand beside it as text, so it is hidden from a screen reader. */
-export function Bar({ segments, most }: { segments: Segment[]; most: number }): ComponentChildren {
+export function Bar({ segments, most }: { segments: Segments; most: number }): ComponentChildren {
   return (
     <span class="gauge" aria-hidden="true">
-      {segments.map(
+      {Object.entries(segments).map(
         ([tone, size]) => size > 0 && <i key={tone} class={tone} style={{ flexBasis: `${(100 * size) / most}%` }} />,
       )}
     </span>
   );
 }
 
-export function RunsChart({ periods }: { periods: Periods }): ComponentChildren {
+export function Charts({ periods }: { periods: Periods }): ComponentChildren {
   // An even number, so that the middle line is at a whole run.
   const most = 2 * Math.ceil(Math.max(...periods.list.map(({ runs }) => runs)) / 2);
-  const legend: Legend = [
-    ["done", "done"],
-    ["failed", "aborted"],
-    ["running", "open"],
-  ];
   return (
-    <Tile title={`Runs started each ${periods.unit}`} legend={legend}>
-      <Columns
-        periods={periods}
-        most={most}
-        mark={(value) => value.toLocaleString("en")}
-        segments={({ done, aborted, open }) => [
-          ["done", done],
-          ["failed", aborted],
-          ["running", open],
-        ]}
-        words={({ runs, done, aborted, open }) =>
-          `${counted(runs, "run")}: ${done} done, ${aborted} aborted, ${open} open`
-        }
-      />
-    </Tile>
+    <>
+      <Tile title={`Runs started each ${periods.unit}`} legend={{ done: "done", failed: "aborted", running: "open" }}>
+        <Columns
+          periods={periods}
+          most={most}
+          mark={(value) => value.toLocaleString("en")}
+          segments={({ done, aborted, open }) => ({ done, failed: aborted, running: open })}
+          words={(period) => `${counted(period.runs, "run")}: ${standings(period)}`}
+        />
+      </Tile>
+      <Tile title="Tasks that passed at the first try">
+        <Columns
+          periods={periods}
+          most={100}
+          mark={(value) => `${value}%`}
+          segments={({ first_try, tried }) => ({ working: tried && (100 * first_try) / tried })}
+          words={({ first_try, tried }) => `${first_try} of ${counted(tried, "task")}`}
+        />
+      </Tile>
+    </>
   );
 }
 
-export function FirstTryChart({ periods }: { periods: Periods }): ComponentChildren {
-  return (
-    <Tile title="Tasks that passed at the first try">
-      <Columns
-        periods={periods}
-        most={100}
-        mark={(value) => `${value}%`}
-        segments={({ first_try, tried }) => [["working", tried && (100 * first_try) / tried]]}
-        words={({ first_try, tried }) => `${first_try} of ${counted(tried, "task")}`}
-      />
-    </Tile>
-  );
+export function standings({ done, aborted, open }: Pick<Period, "done" | "aborted" | "open">): string {
+  return `${done} done, ${aborted} aborted, ${open} open`;
 }
 
 interface ColumnsProps {
   periods: Periods;
   most: number;
   mark: (value: number) => string;
-  segments: (period: Periods["list"][number]) => Segment[];
-  words: (period: Periods["list"][number]) => string;
+  segments: (period: Period) => Segments;
+  words: (period: Period) => string;
 }
 
 function Columns({ periods: { unit, list }, most, mark, segments, words }: ColumnsProps): ComponentChildren {
