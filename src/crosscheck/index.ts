@@ -18,7 +18,7 @@ import { COMMAND, filesWith, NOT_RUN, type Results, withOutcome } from "./result
 import type { Ran } from "./running/execute.ts";
 import { Runs } from "./running/runs.ts";
 import { Suite } from "./running/suite.ts";
-import { sameCode } from "./syntax/index.ts";
+import { sameProgram } from "./syntax/index.ts";
 
 export { Copy } from "./copy/copy.ts";
 export { idleFolders } from "./copy/idle.ts";
@@ -143,7 +143,7 @@ async function changesCode({ files, code }: Change): Promise<boolean> {
       before === undefined ||
       after === undefined ||
       from?.mode !== to?.mode ||
-      !(await sameCode(path, before, after))
+      !(await sameProgram(path, before, after))
     )
       return true;
   return false;

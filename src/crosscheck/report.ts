@@ -34,7 +34,7 @@ export interface Report {
   /** The changed files that were taken as tests, and those of them that declare tests which the command did not run. */
   testFiles: string[];
   notRun: string[];
-  /** Whether anything changed but tests, prose, comments and formatting. */
+  /** Whether anything changed but tests, prose, comments, formatting and types. */
   code: "changed" | "unchanged";
   /** Files changed while the tests ran in the worktree, so all results are from the copy. */
   isMoved?: boolean;

@@ -56,8 +56,28 @@ describe("changed statements", () => {
     });
     expect(unjudged).toEqual([
       { file: "a.json", note: "it is not code that tgp can read" },
-      { file: "a.js", note: "a name now comes from another module" },
-      { file: "a.js", note: "1 removed statement, which no test was seen to cover" },
+      { file: "a.js", note: "line 1: a new import is not used, or gives an old name another meaning" },
+      { file: "a.js", note: "old line 3: no old test was seen to notice code that is now gone" },
+    ]);
+  });
+
+  test.each([
+    ["logging", "console.log(process.env);\nreturn n + n;", "line 2: tgp makes no mutant"],
+    ["logging inside a statement", "return console.log(process.env) || n + n;", "line 2: no old test"],
+    ["a branch that no test takes", "return n > 99 ? 0 : n + n;", "line 2: no old test"],
+    ["a limit that no test reaches", "return Math.min(n * 2, 99);", "line 2: no old test"],
+  ])("that the old tests notice do not carry %s past a person", async (_, body, note) => {
+    expect(await check({ "a.js": code(body) })).toMatchObject({
+      statements: { noticed: 1, untested: 0, by_old_tests: 1 },
+      unjudged: [{ file: "a.js", note: expect.stringContaining(note) }],
+    });
+  });
+
+  test("do not hide a renamed function that an untested file still calls", async () => {
+    const named = (name: string) => `exports.${name} = (n) => n * 2;\nexports.double = (n) => exports.${name}(n);`;
+    const { check } = project({ ...BASE, "a.js": named("twice"), "cli.js": 'require("./a").twice(1);' }, "node --test");
+    expect((await check({ "a.js": named("twofold") })).unjudged).toEqual([
+      { file: "a.js", note: "it no longer has a name that is still mentioned" },
     ]);
   });
 

@@ -54,6 +54,8 @@ export interface Change {
   affected: (version: Version, known: ReadonlySet<string>, paths: string[]) => ReadonlySet<string>;
   /** Whether one of these files of the new version names this one, as an import does. */
   isImportedBy: (path: string, files: ReadonlySet<string>) => boolean;
+  /** The files of the new version that name this one. */
+  importersOf: (path: string) => string[];
   /** The part of it that needs a proof, where that is not all of it. */
   stage?: Change;
   /** The part of it that came after the bug was reproduced. */
@@ -161,6 +163,7 @@ export async function changeOf(request: Request, differences: Difference[], runs
       ).map((bytes) => bytes && decodeText(bytes)),
     isImportedBy: (path, users) =>
       mentioning(repo, tree, [importName(path)]).some((user) => user !== path && users.has(user)),
+    importersOf: (path) => mentioning(repo, tree, [importName(path.replace("__init__", "index"))]),
     affected: ({ tree: id }, known, paths) => affected(repo, id, isTests, known, paths) ?? known,
   };
 }

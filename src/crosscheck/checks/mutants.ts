@@ -1,17 +1,15 @@
 // Would the tests notice? Each changed statement is broken in one small way, in the copy.
 import { posix } from "node:path";
-import { grouped } from "../../run/maps.ts";
-import { counted } from "../../run/text.ts";
 import { elapsed } from "../../system/clock.ts";
 import type { Change, Version } from "../change/change.ts";
 import { countsGiven, hollowProofs, shallowAmong } from "../mutation/proofs.ts";
 import { Trials } from "../mutation/trials.ts";
+import { atLines, unjudgedNames, unreadable } from "../mutation/unjudged.ts";
 import { type Verdict, type Verdicts, verdictsOn } from "../mutation/verdicts.ts";
 import type { Observe } from "../observe.ts";
 import { type Finding, isConcern, ofKind, settled } from "../report.ts";
 import { filesOf, passes, type Results, type Test, withOutcome } from "../results.ts";
-import { hiddenExports, reboundImports } from "../syntax/imports.ts";
-import { type Mutant, type Plan, planMutants, planRemoved } from "../syntax/mutants.ts";
+import { type Mutant, type Plan, planDetails, planMutants, planRemoved, type Spot } from "../syntax/mutants.ts";
 import { parse, type Source } from "../syntax/parse.ts";
 import type { Check } from "./check.ts";
 
@@ -19,6 +17,8 @@ const LEAST_BUDGET_MS = 30_000;
 /** Nobody expects tests of these, so their lines are not listed one by one. */
 const BESIDE_THE_PRODUCT =
   /(^|\/)(_?(docs?|examples?|demos?|bench(es|marks?)?|scripts?|fuzz|\.github)\/|\.[^/]*$|[^/]*\.config\.\w+$|(setup|noxfile)\.py$|build\.rs$|bench\w*\.\w+$)/;
+
+const NO_MUTANT = "tgp makes no mutant of this, as for logging, a version or a declaration";
 
 export const mutants: Check = async (change, observe, earlier) => {
   // A broken test comes first, and the change will be judged again once it is mended.
@@ -29,8 +29,8 @@ export const mutants: Check = async (change, observe, earlier) => {
   const plan = planMutants(before, after);
   const unjudged = [
     ...unreadable(change, [...before, ...after]),
-    ...byFile(reboundImports(before, after), () => "a name now comes from another module"),
-    ...byFile(hiddenExports(before, after), () => "it no longer exports a name"),
+    ...unjudgedNames(change, before, after),
+    ...atLines(plan.unbreakable, NO_MUTANT),
   ];
   if (budgetMs <= 0) return [...plan.mutants.flatMap((mutant) => findingOn(mutant, "not_tried", false)), ...unjudged];
 
@@ -43,16 +43,21 @@ export const mutants: Check = async (change, observe, earlier) => {
 
   // Further runs are worth their time only for a change that might need no person.
   if (proofs.length === 0 && !earlier.some(isConcern) && having("noticed").length === plan.mutants.length) {
+    const crossed = await sourcesIn(change, change.oldTestsOnNewCode);
     if (change.tests.length > 0) {
-      const crossed = planMutants(before, await sourcesIn(change, change.oldTestsOnNewCode));
-      byOldTests = await onOldTests(change, observe, change.oldTestsOnNewCode, crossed, deadline);
+      const again = planMutants(before, crossed).mutants;
+      byOldTests = await onOldTests(change, observe, change.oldTestsOnNewCode, again, deadline);
     }
-    // A removed statement that the old tests noticed has been made up for, since they still pass.
-    const removed = planRemoved(before, after);
-    const isMadeUpFor = await onOldTests(change, observe, change.old, removed, deadline);
-    const lost = [...removed.mutants.filter((_, index) => !isMadeUpFor[index]), ...removed.unbreakable];
+    const unseen = async (version: Version, { mutants: all, unbreakable }: Plan): Promise<Spot[]> => {
+      const noticed = await onOldTests(change, observe, version, all, deadline);
+      return [...all.filter((_, index) => !noticed[index]), ...unbreakable];
+    };
+    const details = await unseen(change.oldTestsOnNewCode, planDetails(before, crossed));
+    // Removed code that the old tests noticed has been made up for, since they still pass.
+    const lost = await unseen(change.old, planRemoved(before, after));
     unjudged.push(
-      ...byFile(lost, (count) => `${counted(count, "removed statement")}, which no test was seen to cover`),
+      ...atLines(details, "no old test was seen to notice a new branch, argument or call"),
+      ...atLines(lost, "no old test was seen to notice code that is now gone", "old line"),
     );
   }
 
@@ -64,11 +69,8 @@ export const mutants: Check = async (change, observe, earlier) => {
     ...hollow,
     ...statements.sort((a, b) => a.item.localeCompare(b.item) || (a.line ?? 0) - (b.line ?? 0)),
     ...unjudged,
-    ...byFile(aside, () => "it is a script, an example or settings, which no test runs"),
-    ...byFile(
-      [...plan.unbreakable, ...having("unbroken")],
-      (count) => `${counted(count, "changed statement")} with nothing to break`,
-    ),
+    ...atLines(aside, "it is a script, an example or settings, which no test runs"),
+    ...atLines(having("unbroken"), NO_MUTANT),
   ];
 };
 
@@ -96,7 +98,7 @@ async function onOldTests(
   change: Change,
   observe: Observe,
   version: Version,
-  { mutants: all }: Plan,
+  all: Mutant[],
   deadline: number,
 ): Promise<boolean[]> {
   const trials = new Trials(observe, version, withOutcome(observe.base, "passed"), new Set(all), deadline);
@@ -153,27 +155,4 @@ function findingOn({ file, line, how }: Mutant, verdict: Verdict | undefined, is
   if (verdict === "noticed") return [about(isByOldTests ? "noticed_before" : "noticed", "")];
   if (verdict === "missed") return [about("untested", `no test fails when ${WHEN[how]}`)];
   return [verdict === "unreached" ? about("untested", "no test runs this") : about("not_tried", "")];
-}
-
-function unreadable({ files, code }: Change, sources: Source[]): Finding[] {
-  const about = (file: string, note: string): Finding => ({ kind: "unjudged", item: file, note, file });
-  return [
-    ...files.filter(({ side }) => side === "packages").map(({ path }) => about(path, "it changes the packages")),
-    ...code.flatMap(({ path, from, to }) => {
-      const own = sources.filter((source) => source.path === path);
-      if (own.length < Number(from !== null) + Number(to !== null))
-        return about(path, "it is not code that tgp can read");
-      if (own.some(({ errors }) => errors.length > 0)) return about(path, "tgp cannot parse all of it");
-      return from && to && from.mode !== to.mode ? about(path, "its mode changed") : [];
-    }),
-  ];
-}
-
-function byFile(places: { file: string }[], note: (count: number) => string): Finding[] {
-  return [...grouped(places, ({ file }) => file)].map(([file, own]) => ({
-    kind: "unjudged",
-    item: file,
-    note: note(own.length),
-    file,
-  }));
 }

@@ -163,7 +163,7 @@ export function tableOf(written: Node, source: Source): Node | undefined {
 }
 
 /** What a method is called on. */
-function receiverOf(call: Node): Node | undefined {
+export function receiverOf(call: Node): Node | undefined {
   return field(call, "object") ?? field(field(call, "function"), "object", "value", "operand");
 }
 

@@ -1,6 +1,7 @@
 // The tests that a file declares, and which of them a runner means by a name.
-import { ancestors, field, type Node, parts, walk } from "./node.ts";
+import { ancestors, field, type Node, walk } from "./node.ts";
 import { parse, type Source } from "./parse.ts";
+import { decoratedBy } from "./statements.ts";
 
 export interface DeclaredTest {
   /** Those of its groups, then its own. */
@@ -17,12 +18,8 @@ export function declaredTests(source: Source): DeclaredTest[] {
 
 /** The titles of the test that a node is in, or decorates. */
 export function titlesAt(source: Source, node: Node): string[] {
-  const decorated =
-    node.kind === "decorator"
-      ? parts(node.parent).find(({ kind, start }) => kind !== "decorator" && start > node.start)
-      : undefined;
   const chain = new Set([
-    decorated,
+    decoratedBy(node),
     node,
     ...ancestors(node),
     ...ancestors(node).map((above) => field(above, "definition")),

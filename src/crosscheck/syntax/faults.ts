@@ -13,7 +13,7 @@ export interface Replacement {
 
 export type Way = Fault | Replacement;
 
-const LOGICAL = /^(&&|\|\||and|or)$/;
+export const LOGICAL = /^(&&|\|\||and|or)$/;
 const COMPARISON = /^([=!]==?|[<>]=?|in|not in|is|is not|instanceof)$/;
 
 /** Faults in just the part that changed. Tests may well notice the rest of the statement, and never that part. */
@@ -86,7 +86,7 @@ function isCondition(node: Node, statement: Node): boolean {
 
 const holdsStatements = (node: Node): boolean => bare(node).kind === "function" || bare(node).kind === "class";
 
-function wrongValue(node: Node | undefined): Way[] {
+export function wrongValue(node: Node | undefined): Way[] {
   if (!node || holdsStatements(node)) return [];
   const value = bare(node);
   if (value.kind === "assign") return wrongValue(valueIn(value));
@@ -155,7 +155,10 @@ export function wholeFaults(statement: Node): Way[] {
     return !value || holdsStatements(value) ? [] : [...wrongValue(value), ...(isDeclared ? [] : [skip]), ...literal];
   }
   if (node.type.startsWith("yield")) return wrongValue(parts(node)[0]);
-  if (/^(with|labeled|synchronized|pass)_|declaration|definition|_item$|^enum_|^explicit_/.test(statement.type))
+  const resource =
+    node.type === "with_statement" ? ownNodes(node).find(({ type }) => type === "as_pattern") : undefined;
+  if (resource) return wrongValue(parts(resource)[0]);
+  if (/^(with|labeled|synchronized)_|declaration|definition|_item$|^enum_|^explicit_/.test(statement.type))
     return literal;
   // What is left is run for its effect, or is the value of a short function or of a block.
   if (statement.type.endsWith("_statement")) return [skip];

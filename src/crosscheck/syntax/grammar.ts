@@ -14,8 +14,14 @@ export interface Grammar {
   titleOf(node: Node): string | undefined;
   /** The tests inside a source file, and the places where another version's could go. */
   inline?(root: Node): { tests: InlineTest[]; places: Place[] };
-  /** Matches the start of a statement that does nothing which a test should notice. Logging is known already. */
+  /** Matches a statement that does nothing when the program runs, and nor does any inside it. */
   inert: RegExp;
+  /** Matches a statement that does something, but nothing that a test should have to notice. Logging is known already. */
+  quiet: RegExp;
+  /** Whether the running program reads this type. */
+  readsType?(type: Node): boolean;
+  /** Whether such an import may be there only for what its module does as it loads. */
+  isIdleImport(name: string, module: string): boolean;
   /** The text around a node that makes the fault happen while mutant `id` is switched on, if it can be written. */
   wrap(fault: Fault, id: number, tag: string): Wrap | undefined;
   /** The code that wraps call, from switches/, and how to add it to a file. */

@@ -1,3 +1,3 @@
 export { lineOfTest } from "./declared-tests.ts";
 export { crossInline, inlineTests } from "./inline-tests.ts";
-export { sameCode } from "./shape.ts";
+export { sameProgram } from "./same-program.ts";

@@ -1,43 +1,23 @@
 // One mutant for each changed statement, and the files with all of them written in behind a switch.
 import { grouped } from "../../run/maps.ts";
-import { oneLine } from "../../run/text.ts";
-import { assignmentIn, narrowFaults, type Way, wholeFaults } from "./faults.ts";
+import { newDetails } from "./details.ts";
+import { coverIn, functionIn, isQuiet } from "./effects.ts";
+import { narrowFaults, type Way, wholeFaults } from "./faults.ts";
 import type { Wrap } from "./grammar.ts";
-import {
-  ancestors,
-  bare,
-  calleeOf,
-  type Edit,
-  edited,
-  field,
-  type Node,
-  parts,
-  targetIn,
-  valueIn,
-  walk,
-} from "./node.ts";
+import { ancestors, bare, type Edit, edited, field, type Node, parts } from "./node.ts";
 import type { Source } from "./parse.ts";
-import {
-  type Changed,
-  changedStatements,
-  isStatement,
-  nameOf,
-  ownNodes,
-  type Statement,
-  statementsOf,
-} from "./statements.ts";
+import { type Changed, changedStatements, type Statement, statementsOf } from "./statements.ts";
 
 export interface Spot {
   file: string;
   line: number;
-  note: string;
 }
 
-/** `note` says what is done to the statement. */
 export interface Mutant extends Spot {
   id: number;
   how: Way["how"];
   source: Source;
+  node: Node;
   /** Behind the switch, or else in place of a node's text, and then only while it is tried. */
   edit: Wrap | { node: Node; text: string };
 }
@@ -47,39 +27,33 @@ export interface Plan {
   mutants: Mutant[];
   /** Further ways to break the changed code, which are never listed. A proof that notices only these is still one. */
   spares: Mutant[];
-  /** Changed code in which there is nothing to break. */
+  /** Changed code that does something, and has no mutant. */
   unbreakable: Spot[];
 }
 
-const NOTES: Record<Way["how"], string> = {
-  negate: "is negated",
-  true: "is always true",
-  false: "is always false",
-  wrong: "gives a wrong value",
-  skip: "is skipped",
-  return: "returns something",
-  reach: "is reached",
-  replace: "is altered",
-  restore: "is put back as it was",
-};
-const LOGGING =
-  /^(console\.(log|debug|info|warn|error|trace)|((\w+\.)*_*(\w*[lL]og(ger|ging)?|LOG(GER)?|slog)(\(.*\))?\.|(log|tracing)::)(trace|debug|info|warn|error|exception|critical|log|print|fine|severe)\w*!?|(trace|debug|info|warn|error)!|debug(log)?)$/i;
-const VERSION = /^\W*v?\d+\.\d+[\w.+-]*\W*$/;
+/** Makes a mutant of the first of the ways that can be written, and gives whether there was one. */
+type Add = (list: Mutant[], source: Source, ways: Way[]) => boolean;
+
+function numbering(count = 0): Add {
+  return (list, source, ways) =>
+    ways.some((way) => {
+      const edit = "text" in way ? way : source.grammar.wrap(way, count + 1, tagOf(source));
+      return (
+        edit &&
+        list.push({ id: ++count, how: way.how, source, file: source.path, line: way.node.line, node: way.node, edit })
+      );
+    });
+}
+
+function differences(before: Source[], after: Source[]): Record<"all" | "gone", Statement[]> & { changed: Changed[] } {
+  const [old, all] = [before.flatMap(statementsOf), after.flatMap(statementsOf)];
+  return { all, changed: changedStatements(old, all), gone: changedStatements(all, old) };
+}
 
 export function planMutants(before: Source[], after: Source[], keep = (_: Changed): boolean => true): Plan {
-  const [old, all] = [before.flatMap(statementsOf), after.flatMap(statementsOf)];
-  const changed = changedStatements(old, all).filter(keep);
+  const { all, changed, gone } = differences(before, after);
   const plan: Plan = { mutants: [], spares: [], unbreakable: [] };
-  let count = 0;
-  const add = (list: Mutant[], source: Source, ways: Way[]): boolean => {
-    for (const way of ways) {
-      const edit = "text" in way ? way : source.grammar.wrap(way, count + 1, tagOf(source));
-      const note = `\`${oneLine(way.node.text, 50)}\` ${NOTES[way.how]}`;
-      if (edit)
-        return list.push({ id: ++count, how: way.how, source, file: source.path, line: way.node.line, note, edit }) > 0;
-    }
-    return false;
-  };
+  const [add, isCovered] = [numbering(), coverIn(changed)];
   const addSpare = (source: Source, ways: Way[]): boolean =>
     add(
       plan.spares,
@@ -87,24 +61,22 @@ export function planMutants(before: Source[], after: Source[], keep = (_: Change
       ways.filter((way) => !("text" in way)),
     );
 
-  const telling = changed.filter(({ node, source }) => !isInert(node, source));
-  const holders = new Set(telling.flatMap(({ node }) => ancestors(node)));
-  for (const statement of ranked(telling)) {
+  const broken = new Set<Node>();
+  for (const statement of ranked(changed.filter(keep))) {
     const { node, source } = statement;
-    if (add(plan.mutants, source, narrowFaults(statement))) addSpare(source, wholeFaults(node));
-    else if (!add(plan.mutants, source, wholeFaults(node)) && !isCovered(statement, holders.has(node))) {
-      const body = node.kind === "catch" ? parts(node).at(-1) : undefined;
-      const place = body ? (parts(body).find(({ text }) => text === "pass") ?? body) : node;
-      const isRun = body || !["function", "class", "case", "decorator"].includes(node.kind ?? "");
-      if (isRun && !/_item$/.test(node.type) && add(plan.mutants, source, [{ how: "reach", node: place }])) continue;
-      const note = `there is nothing to break in \`${oneLine(node.text.split("\n")[0] ?? "", 50)}\``;
-      plan.unbreakable.push({ file: source.path, line: node.line, note });
+    const addFirst = (ways: Way[]): boolean => !isQuiet(statement) && add(plan.mutants, source, ways);
+    if (addFirst(narrowFaults(statement))) addSpare(source, wholeFaults(node));
+    else if (!addFirst(wholeFaults(node))) {
+      if (!isCovered(statement) && !addFirst(reachOf(node)))
+        plan.unbreakable.push({ file: source.path, line: node.line });
+      continue;
     }
+    broken.add(node);
   }
 
   // What a function gives back shows a change in it that has no mutant of its own, such as a deleted statement.
-  const touched = new Set([...changed, ...changedStatements(all, old)].map(({ scope }) => scope));
-  const [isChanged, isTelling] = [new Set(changed.map(({ node }) => node)), new Set(telling.map(({ node }) => node))];
+  const touched = new Set([...changed, ...gone].map(({ scope }) => scope));
+  const isChanged = new Set(changed.map(({ node }) => node));
   for (const { node, source, scope } of all) {
     const body = field(functionIn(node), "body");
     if (isChanged.has(node) && body?.kind === "block") {
@@ -115,78 +87,40 @@ export function planMutants(before: Source[], after: Source[], keep = (_: Change
     const isResult =
       bare(node).kind === "return" || (node.parent?.field === "body" && parts(node.parent).at(-1) === node);
     const isNear = scope !== "" && touched.has(scope) && isResult;
-    if (!isTelling.has(node) && (isNear || isChanged.has(node))) addSpare(source, wholeFaults(node));
+    if (!broken.has(node) && (isNear || isChanged.has(node))) addSpare(source, wholeFaults(node));
   }
   return plan;
 }
 
-/** Mutants in the old code, of what the change took out: whole statements, and parts of those that it kept. */
+/** Where nothing can be broken, it can still be seen whether any test runs the statement. */
+function reachOf(statement: Node): Way[] {
+  const { kind = "", type } = statement;
+  const body = kind === "catch" ? parts(statement).at(-1) : undefined;
+  const isRun = !["function", "class", "case", "decorator"].includes(kind) && !/_item$|^enum_/.test(type);
+  return isRun ? [{ how: "reach", node: parts(body).find(({ text }) => text === "pass") ?? body ?? statement }] : [];
+}
+
+/** Mutants of what is new inside the changed statements. They decide only whether a change may pass unasked. */
+export function planDetails(before: Source[], after: Source[], add = numbering()): Plan {
+  const { changed, gone } = differences(before, after);
+  const plan: Plan = { mutants: [], spares: [], unbreakable: [] };
+  const telling = changed.filter((statement) => !isQuiet(statement));
+  for (const { source, node, ways } of newDetails(telling, gone)) {
+    if (ways.length > 0) add(plan.mutants, source, ways);
+    else plan.unbreakable.push({ file: source.path, line: node.line });
+  }
+  return plan;
+}
+
+/** Mutants in the old code, of what the change took out: whole statements, and details of those that it kept. */
 export function planRemoved(before: Source[], after: Source[]): Plan {
-  return planMutants(
-    after,
-    before,
-    (statement) => !statement.twin || isInert(statement.twin.node, statement.twin.source) || isShortened(statement),
-  );
-}
-
-/** Whether its twin is the same but for a part of a condition, an argument or an entry. */
-function isShortened(statement: Changed): boolean {
-  const [first] = narrowFaults(statement);
-  const count = (node: Node | undefined): number =>
-    node ? ownNodes(node).filter(({ parent }) => parent?.kind === "arguments" || parent?.kind === "list").length : 0;
-  return (
-    first !== undefined && (/^(true|false)$/.test(first.how) || count(statement.node) > count(statement.twin?.node))
-  );
-}
-
-/** The function that a statement declares. */
-const functionIn = (statement: Node): Node | undefined =>
-  ownNodes(statement).find((node) => node.kind === "function" && nameOf(node));
-
-/** Logging, types, version strings and the like, which no test should have to notice. */
-function isInert(statement: Node, source: Source): boolean {
-  const node = bare(statement);
-  if (source.grammar.inert.test(node.text) && !functionIn(node)) return true;
-  if (ancestors(node).some((above) => above.kind === "if" && source.grammar.inert.test(above.text))) return true;
-  if (node.kind === "try" || /^(pass|\.\.\.)$/.test(node.text)) return true;
-  if (node.kind === "call") return LOGGING.test(calleeOf(node));
-  if (node.kind === "if" || node.kind === "loop") {
-    const inner = walk(node, (below) => !isStatement(below)).filter((below) => below !== node && isStatement(below));
-    return inner.some((below) => bare(below).kind === "call") && inner.every((below) => isInert(below, source));
-  }
-  const assignment = assignmentIn(statement);
-  if (!assignment) return false;
-  const [name, value] = [targetIn(assignment)?.text ?? "", valueIn(assignment)];
-  // A name that is only declared, to be given its value later.
-  if (!value) return assignment.type !== "const_spec";
-  if (/^(null|undefined|None)$/.test(value.text) && assignment.type !== "assignment_expression") {
-    const scope = ancestors(node).find(({ kind }) => kind === "function" || kind === "class") ?? source.root;
-    const isFirstMention = !walk(scope).some(({ text, start }) => start < node.start && text === name);
-    return isFirstMention && (!/[.[]/.test(name) || nameOf(scope) === "__init__");
-  }
-  return (/version/i.test(name) && VERSION.test(value.text)) || /^[\w.]*getLogger\(/i.test(value.text);
-}
-
-/** Whether a statement with nothing to break needs no mutant, since those inside it or its users stand for it. */
-function isCovered(statement: Changed, holdsChanges: boolean): boolean {
-  const { node, twin } = statement;
-  const unnamed = ({ node: declared, head }: Statement): string => {
-    const name = nameOf(functionIn(declared) ?? declared);
-    return head
-      .split(/[ ()]+/)
-      .filter((word) => word !== name && !/^(modifiers|public|protected|private)$/.test(word))
-      .join();
+  const whole = planMutants(after, before, ({ twin }) => !twin || isQuiet(twin));
+  const details = planDetails(after, before, numbering(whole.mutants.length + whole.spares.length));
+  return {
+    mutants: [...whole.mutants, ...details.mutants],
+    spares: [],
+    unbreakable: [...whole.unbreakable, ...details.unbreakable],
   };
-  const isOnlyRenamed = !twin || unnamed(statement) === unnamed(twin);
-  if (node.kind === "class") {
-    // A field's tag is read at run time, and so is a class's parent.
-    const hasTag = ownNodes(node).some(({ kind }) => kind === "string");
-    return !hasTag && (isOnlyRenamed || !/^class_/.test(node.type));
-  }
-  if (/^(enum_variant|enum_constant|const_spec)$/.test(node.type)) return !twin;
-  if (node.kind === "case" && !twin) return true;
-  if (functionIn(node)) return holdsChanges || isOnlyRenamed;
-  return holdsChanges && !twin;
 }
 
 /** Decisions and results first, and one statement of each function before a second of any. */

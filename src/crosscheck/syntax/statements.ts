@@ -1,7 +1,7 @@
 // Parts a file into statements, and finds those that a change added or altered.
 import { diffArrays } from "diff";
 import { grouped } from "../../run/maps.ts";
-import { ancestors, bare, field, type Node, parts, targetIn, walk } from "./node.ts";
+import { ancestors, bare, field, isComment, type Node, parts, targetIn, walk } from "./node.ts";
 import type { Source } from "./parse.ts";
 import { shapeOf } from "./shape.ts";
 
@@ -17,6 +17,8 @@ export interface Statement {
 export interface Changed extends Statement {
   /** The statement that it took the place of. */
   twin?: Statement;
+  /** The function or class that it lies in, or decorates, is new. */
+  isInNewScope: boolean;
 }
 
 /** A branch, a loop or a `catch` is a statement too, and so is each one inside it. */
@@ -48,8 +50,11 @@ export function ownNodes(statement: Node): Node[] {
 
 export function headOf(statement: Node, source: Source, from: Node = statement): string {
   const spell = (node: Node): string | undefined => {
-    if (node !== statement && (node.kind === "block" || node.kind === "type" || isStatement(node))) return "";
-    if (/^(else|finally)(_clause)?$|^(->|:|let|const|var|final|readonly|\?)$/.test(node.type)) return "";
+    if (node !== statement && (node.kind === "block" || isStatement(node))) return "";
+    if (node.kind === "type") return source.grammar.readsType?.(node) ? shapeOf(node, source.grammar) : "";
+    if (/^(else|finally)(_clause)?$|^(->|:|final|readonly|\?)$/.test(node.type)) return "";
+    if (node.type === "modifiers")
+      return node.children.flatMap(({ named, type }) => (named || type === "final" ? [] : type)).join(" ");
     const [inner] = /^(as|satisfies|non_null)_expression$/.test(node.type) ? parts(node) : [];
     if (inner) return shapeOf(inner, source.grammar, spell);
     // With its type left out, a parameter is the same as one that never had any.
@@ -65,17 +70,31 @@ export function headOf(statement: Node, source: Source, from: Node = statement):
 export function statementsOf(source: Source): Statement[] {
   const tests = source.grammar.inline?.(source.root).tests ?? [];
   const isTest = ({ start, end }: Node): boolean => tests.some((test) => test.start <= start && end <= test.end);
-  // An import that binds no name is there for what it does.
+  const { grammar } = source;
   const isLeftOut = (node: Node): boolean =>
-    node.kind === "type" || (node.kind === "import" && parts(node)[0]?.kind !== "string");
-  return walk(source.root, (node) => !isLeftOut(node))
-    .filter((node) => isStatement(node) && !isLeftOut(node) && !source.grammar.isProse(node) && !isTest(node))
-    .filter((node) => node.type !== "empty_statement" && (bare(node) === node || !isStatement(bare(node))))
+    node.kind === "type" ||
+    // An import that binds no name is there for what it does.
+    (node.kind === "import" && parts(node)[0]?.kind !== "string") ||
+    (node.parent?.kind === "block" && grammar.inert.test(bare(node).text)) ||
+    grammar.isProse(node);
+  // Some comments are orders to the compiler. A `try` does nothing itself, unlike its `catch`.
+  const isRun = (node: Node): boolean =>
+    isComment(node) ||
+    (isStatement(node) && !/^(try|empty)_statement$/.test(node.type) && !grammar.inert.test(node.text));
+  return (source.path.endsWith(".pyi") ? [] : walk(source.root, (node) => !isLeftOut(node)))
+    .filter((node) => isRun(node) && !isLeftOut(node) && !isTest(node))
+    .filter((node) => bare(node) === node || !isStatement(bare(node)))
     .map((node) => {
-      const names = [node, ...ancestors(node)].flatMap((above) => nameOf(above) ?? []);
+      const names = [decoratedBy(node) ?? node, ...ancestors(node)].flatMap((above) => nameOf(above) ?? []);
       return { source, node, head: headOf(node, source), scope: names.reverse().join(".") };
     });
 }
+
+/** What follows a decorator, in the languages where that does not hold it. */
+export const decoratedBy = (node: Node): Node | undefined =>
+  node.kind === "decorator"
+    ? parts(node.parent).find(({ kind, start }) => kind !== "decorator" && start > node.start)
+    : undefined;
 
 /**
  * The statements of `after` that `before` lacks. A function may move to any place in any of the files. Inside a
@@ -88,32 +107,35 @@ export function changedStatements(before: Statement[], after: Statement[]): Chan
   const byScope = new Map(vanished.map((statements) => [statements[0]?.scope, statements]));
   byScope.delete("");
 
-  const isTop = ({ node }: Statement): boolean => !ancestors(node).some(({ kind }) => kind === "function");
-  const isDeclaration = (statement: Statement): boolean =>
-    isTop(statement) && ownNodes(statement.node).some(({ kind }) => kind === "assign");
-  const declared = (statements: Statement[]): Map<string, Statement[]> =>
-    grouped(statements.filter(isDeclaration), ({ head }) => head);
-  const [wasDeclared, isDeclared] = [declared(before), declared(after)];
-  const hasMoved = ({ head }: Statement): boolean =>
-    (wasDeclared.get(head)?.length ?? 0) >= (isDeclared.get(head)?.length ?? Infinity);
+  // A constant may move too, unless it takes another's place.
+  const nameIn = ({ node }: Statement): string | undefined =>
+    ancestors(node).every(({ kind }) => kind === "block" || kind === "class")
+      ? targetIn(ownNodes(node).find(({ kind }) => kind === "assign"))?.text
+      : undefined;
+  const constantOf = ({ scope, head }: Statement): string => `${scope}\0${head}`;
+  const [was, is] = [grouped(before.filter(nameIn), constantOf), grouped(after.filter(nameIn), constantOf)];
+  const hasMoved = (statement: Changed): boolean =>
+    nameIn(statement) !== undefined &&
+    !(statement.twin && nameIn(statement.twin) === nameIn(statement)) &&
+    (was.get(constantOf(statement))?.length ?? 0) >= (is.get(constantOf(statement))?.length ?? 0);
 
   return [...current]
     .flatMap(([key, statements]) => {
       const earlier = old.get(key) ?? byScope.get(statements[0]?.scope);
-      return changedAmong(earlier ?? [], statements);
+      return changedAmong(earlier ?? [], statements).map((statement) => ({ ...statement, isInNewScope: !earlier }));
     })
-    .filter((statement) => !(isDeclaration(statement) && hasMoved(statement)));
+    .filter((statement) => !hasMoved(statement));
 }
 
 /** Past this many differences, all the statements of a function count as changed. */
 const MAX_EDITS = 2000;
 
-function changedAmong(before: Statement[], after: Statement[]): Changed[] {
+function changedAmong(before: Statement[], after: Statement[]): Omit<Changed, "isInNewScope">[] {
   const heads = (statements: Statement[]): string[] => statements.map(({ head }) => head);
   const hunks = diffArrays(heads(before), heads(after), { maxEditLength: MAX_EDITS });
   if (!hunks) return after;
   const same = new Map<Node, Node>();
-  const changed: Changed[] = [];
+  const changed: Omit<Changed, "isInNewScope">[] = [];
   let [at, from, removed]: [number, number, Statement[]] = [0, 0, []];
   for (const { added, removed: isRemoved, count } of hunks) {
     const [gone, come] = [before.slice(from, from + count), after.slice(at, at + count)];
@@ -126,10 +148,11 @@ function changedAmong(before: Statement[], after: Statement[]): Changed[] {
 
   // A statement that went into another branch has changed, though it reads the same.
   const kept = new Set(same.values());
-  const placeOf = (node: Node, isKnown: (node: Node) => boolean): [Node | undefined, boolean] => {
+  const placeOf = (node: Node, isKnown: (node: Node) => boolean): [Node | undefined, string] => {
     const chain = [node, ...ancestors(node)];
     const index = chain.findIndex((above, depth) => depth > 0 && isKnown(above));
-    return [chain[index], chain[index - 1]?.field === "alternative"];
+    const way = chain.slice(1, index).filter(({ type }) => /^(else|finally)_clause$/.test(type));
+    return [chain[index], `${chain[index - 1]?.field === "alternative"} ${way.at(-1)?.type}`];
   };
   const moved = after.filter(({ node }) => {
     const old = same.get(node);

@@ -2,9 +2,9 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { hiddenExports, reboundImports } from "../../../src/crosscheck/syntax/imports.ts";
-import { crossInline } from "../../../src/crosscheck/syntax/index.ts";
-import { mutatedFiles, planMutants, planRemoved } from "../../../src/crosscheck/syntax/mutants.ts";
+import { crossInline, sameProgram } from "../../../src/crosscheck/syntax/index.ts";
+import { mutatedFiles, planDetails, planMutants, planRemoved } from "../../../src/crosscheck/syntax/mutants.ts";
+import { doubtfulImports, hiddenExports } from "../../../src/crosscheck/syntax/names.ts";
 import { parse } from "../../../src/crosscheck/syntax/parse.ts";
 import { bentCode, loosenedChecks } from "../../../src/crosscheck/syntax/review.ts";
 
@@ -23,11 +23,15 @@ test.each(["switch.js", "switch.py", "switch.go.txt", "switch.rs.txt", "switch.j
         source ? [source] : [],
       );
       const { mutants, spares } = planMutants(old, current);
-      for (const find of [planRemoved, reboundImports, hiddenExports]) find(old, current);
+      for (const find of [planRemoved, doubtfulImports, hiddenExports]) find(old, current);
+      await sameProgram(path, before, after);
       for (const check of [loosenedChecks, bentCode]) await check([{ path, isTest, before, after }]);
       expect(await crossInline(path, after, after)).toBe(after);
       // The switch never spoils code that was sound.
-      for (const [, text] of current[0].errors.length === 0 ? mutatedFiles([...mutants, ...spares]) : [])
+      const written = [[...mutants, ...spares], planDetails(old, current).mutants].flatMap((all) => [
+        ...mutatedFiles(all),
+      ]);
+      for (const [, text] of current[0].errors.length === 0 ? written : [])
         expect((await parse(path, text))?.errors.map((error) => error.text)).toEqual([]);
     });
     await fc.assert(property, { seed: 22, numRuns: 15 });

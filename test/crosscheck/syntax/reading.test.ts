@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { crossInline, inlineTests, lineOfTest, sameCode } from "../../../src/crosscheck/syntax/index.ts";
+import { crossInline, inlineTests, lineOfTest, sameProgram } from "../../../src/crosscheck/syntax/index.ts";
 import { parse } from "../../../src/crosscheck/syntax/parse.ts";
 
-describe("sameCode", () => {
+describe("sameProgram", () => {
   test.each([
     ["a.js", "const f = x => g('a', [1,2])", '// Why.\nconst f = (x) =>\n  g("a", [\n 1,\n 2,\n]);\n'],
     ["a.ts", "const f = x => (x + 1)", "const f = (x) => x + 1; /* so */"],
@@ -12,7 +12,7 @@ describe("sameCode", () => {
     ["a.go", "package a\nfunc f() { g(1); h() }", "package a\n\n// F.\nfunc f() {\n\tg(\n1,\n)\n\th()\n}\n"],
     ["a.rs", "fn f() { g(1); }", "/// F.\nfn f() {\n    g(1,);\n}\n"],
     ["A.java", "class A { int f() { return 1; } }", "/** A. */\nclass A {\n  int f() {\n    return (1);\n  }\n}\n"],
-  ])("%s: %j is %j", async (path, a, b) => expect(await sameCode(path, a, b)).toBe(true));
+  ])("%s: %j is %j", async (path, a, b) => expect(await sameProgram(path, a, b)).toBe(true));
 
   test.each([
     ["a.js", "f('a b')", "f('a  b')"],
@@ -27,7 +27,7 @@ describe("sameCode", () => {
     ["a.rs", "fn f() -> u8 { g() }", "fn f() -> u8 { g(); }"],
     ["a.js", "f(", "f( "],
     ["a.rb", "f 1", "f  1"],
-  ])("%s: %j is not %j", async (path, a, b) => expect(await sameCode(path, a, b)).toBe(false));
+  ])("%s: %j is not %j", async (path, a, b) => expect(await sameProgram(path, a, b)).toBe(false));
 });
 
 test("a file that is too long or too deep is not read", async () => {

@@ -46,8 +46,9 @@ export const java: Grammar = {
     return isJUnit3 || /@[\w.]*Test(Factory|Template)?\b/.test(modifiers) ? name : undefined;
   },
 
-  inert:
-    /^(@(Override|Deprecated|Suppress\w+|SafeVarargs|FunctionalInterface|Nullable|NonNull|Nonnull|NotNull)\b|assert |[\w ]+ serialVersionUID\b)/,
+  inert: /^@(Override|Deprecated|Suppress\w+|SafeVarargs|FunctionalInterface|Nullable)(\([^()]*\))?$/,
+  quiet: /^(@(NonNull|Nonnull|NotNull)$|assert |[\w ]+ serialVersionUID\b)/,
+  isIdleImport: () => false,
 
   wrap({ how, node }, id, tag) {
     const on = `Tgp${tag}.on(${id})`;

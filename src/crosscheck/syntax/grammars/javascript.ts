@@ -64,8 +64,13 @@ export const javascript: Grammar = {
     };
   },
 
+  // names.ts judges what CommonJS imports and exports.
   inert:
-    /^(["']use \w+["']|(const|let|var) [^=]+= require\([^)]*\)[\w.]*;?$|module\.exports = (\{[\w\s,]*\}|[A-Za-z]\w*(?<!true|false));?$|(module\.)?exports\.(?<name>\w+) = \k<name>;?$|debugger|#!)/,
+    /^((const|let|var) [\w\s{},:$]+= require\(["'][^"']+["']\)[\w.]*|module\.exports = \{[\w\s,]*\}|(module\.)?exports\.(?<name>\w+) = \k<name>);?$/,
+  quiet: /^(["']use \w+["']|debugger\b|#!)/,
+  // It makes the parameter a field.
+  readsType: ({ type, parent }) => type === "accessibility_modifier" && parent?.type.endsWith("_parameter") === true,
+  isIdleImport: () => true,
 
   wrap({ how, node }, id) {
     const on = `__tgp(${id})`;

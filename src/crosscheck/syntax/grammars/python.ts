@@ -9,6 +9,21 @@ function isDocstring(node: Node): boolean {
   return only?.type === "string" && !other && !only.children.some(({ type }) => type === "interpolation");
 }
 
+/** Libraries such as pydantic and FastAPI act on the types of a class's fields, and of a function that they decorate. */
+function readsType(type: Node): boolean {
+  const owner = ancestors(type).find(isDefinition);
+  const decorators = parts(owner?.parent).filter(
+    ({ kind }) => kind === "decorator" && owner?.parent?.type === "decorated_definition",
+  );
+  if (owner?.kind === "class")
+    return decorators.length > 0 || /Model|Schema|Settings/.test(field(owner, "superclasses")?.text ?? "");
+  const isInHead = type.start < (field(owner, "body")?.start ?? 0);
+  return (
+    type.text.includes("(") ||
+    (isInHead && decorators.some(({ text }) => !python.quiet.test(text) && !python.inert.test(text)))
+  );
+}
+
 export const python: Grammar = {
   files: [[/\.pyi?$/i, "python"]],
   kinds: {
@@ -41,7 +56,8 @@ export const python: Grammar = {
     constant: "true false none",
   },
   optional: [";"],
-  isProse: (node) => isComment(node) || isDocstring(node),
+  isProse: (node) =>
+    (isComment(node) && !/^#(!|.*coding[:=] ?(?!utf-?8))/i.test(node.line <= 2 ? node.text : "")) || isDocstring(node),
 
   titleOf(node) {
     const name = isDefinition(node) ? field(node, "name")?.text : undefined;
@@ -71,7 +87,11 @@ export const python: Grammar = {
   },
 
   inert:
-    /^(__(all|version\w*|author\w*|licen[cs]e|copyright|email)__\s*(:.*)?\+?=|(global|nonlocal) |assert (isinstance\(|\S+ is not None)|if (\w+\.)?TYPE_CHECKING|\w+(: [\w.]*TypeAlias =| = (\w+\.)?(TypeVar|NewType|ParamSpec|Union|Optional|Callable|Literal)\b)|@(\w+\.)?(overload|override|final|staticmethod|classmethod|abstractmethod|wraps)\b)/,
+    /^((pass|\.\.\.|@(\w+\.)?(override|final))$|if (\w+\.)?TYPE_CHECKING:(?![\s\S]*\n\s*el(se|if)\b)|@(\w+\.)?overload\b|\w+(: [\w.]*TypeAlias = [^(]*| = (\w+\.)?((TypeVar|NewType|ParamSpec)\([^()]*\)|(Union|Optional|Callable|Literal)\[[^(]*))$)/,
+  quiet:
+    /^(#|__(all|version\w*|author\w*|licen[cs]e|copyright|email)__\s*(:.*)?\+?=|(global|nonlocal) |assert (isinstance\(|\S+ is not None)|@(\w+\.)?(staticmethod|classmethod|abstractmethod|property|wraps)\b)/,
+  readsType,
+  isIdleImport: (_, module) => !/^(typing(_extensions)?|collections\.abc|__future__)$/.test(module),
 
   wrap({ how, node }, id) {
     const on = `_tgp.on(${id})`;

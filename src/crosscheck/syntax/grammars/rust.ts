@@ -63,7 +63,7 @@ export const rust: Grammar = {
     function: "function_item closure_expression",
     class: "impl_item trait_item mod_item struct_item enum_item field_declaration",
     import: "use_declaration extern_crate_declaration",
-    type: "type_item associated_type function_signature_item type_parameters where_clause visibility_modifier lifetime",
+    type: "associated_type function_signature_item type_parameters where_clause visibility_modifier lifetime",
     decorator: "attribute_item inner_attribute_item",
     if: "if_expression",
     switch: "match_expression",
@@ -121,7 +121,9 @@ export const rust: Grammar = {
   },
 
   inert:
-    /^(#!?\[(allow|expect|warn|deny|forbid|doc|inline|must_use|derive|deprecated|cold|track_caller|non_exhaustive|cfg_attr\(docs)|debug_assert|unreachable!|Ok\(\(\)\)$|\(\)$)/,
+    /^(#!?\[(allow|expect|warn|deny|forbid|doc|inline|must_use|deprecated|cold|track_caller|cfg_attr\(docs)|(Ok\(\(\)\)|\(\)|(pub\S* )?mod \w+;)$)/,
+  quiet: /^(#\[(derive|non_exhaustive)|debug_assert|unreachable!)/,
+  isIdleImport: () => false,
 
   wrap({ how, node }, id) {
     const above = ancestors(node);
