@@ -17,6 +17,7 @@ import { CommandWatch, type Writers } from "./command-edits.ts";
 import { resultOf, stored } from "./gate-result.ts";
 import { earlierPass, keepPass } from "./passes.ts";
 import type { Place } from "./placeholder-values.ts";
+import { maskerOf } from "./redact.ts";
 
 export interface EvaluationRequest {
   place: Place & { worker: Worker };
@@ -78,6 +79,7 @@ async function runRound(request: EvaluationRequest, kept: Kept, writers: Writers
   const claims = claimedPaths(state, report);
   const captured = state.scope === null ? undefined : capture(place.repo, state, claims);
   if (captured) request.onCapture?.(captured);
+  maskerOf(place, captured?.listing);
   const refs =
     task.id === RECHECK ? staleGates(state, captured?.mark, matchGlobs) : gatesOf(state, task).map(({ ref }) => ref);
   const results: GateResult[] = [];

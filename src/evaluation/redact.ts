@@ -13,9 +13,14 @@ const maskers = new WeakMap<Place, (text: string) => string>();
 
 /** Masks every secret that is known here, those of the worktree's .env files among them. */
 export function masked(place: Place, text: string): string {
-  const mask = maskers.get(place) ?? masker(place.env, envFileSecrets(place.repo));
+  return maskerOf(place)(text);
+}
+
+/** A call has one, so that it reads the .env files once. */
+export function maskerOf(place: Place, listing?: Buffer): (text: string) => string {
+  const mask = maskers.get(place) ?? masker(place.env, envFileSecrets(place.repo, listing));
   maskers.set(place, mask);
-  return mask(text);
+  return mask;
 }
 
 /** Whatever a caller types passes through here on its way into a run. */

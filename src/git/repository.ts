@@ -1,9 +1,10 @@
 // Every call to git on this repository goes through here, so that all get the same environment and errors.
-import { spawnSync } from "node:child_process";
+
 import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { TgpError } from "../run/errors.ts";
 import { type Env, without } from "../system/environment.ts";
+import { builtin } from "../system/fast/lazy.ts";
 import { errorCode } from "../system/files.ts";
 import { systemProgram } from "../system/programs.ts";
 
@@ -129,8 +130,7 @@ export function discover(cwd: string, env: Env, ref?: string): { repo: Repositor
   if (!existsSync(cwd)) throw new TgpError("FILE_NOT_FOUND", `The folder ${cwd} does not exist.`, "Check the path.");
   const queries = ["--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "objects"];
   const args = ["rev-parse", "--path-format=absolute", ...queries, ...(ref ? ["--verify", "--quiet", ref] : [])];
-  const base = { ...without(env, PATHSPEC_VARIABLES), ...FIXED };
-  const { status, stdout, stderr } = spawnGit(args, cwd, base);
+  const { status, stdout, stderr } = spawnGit(args, cwd, { ...without(env, PATHSPEC_VARIABLES), ...FIXED });
   const [root, gitDir, commonDir, objectsDir, tip] = stdout.toString().split("\n");
   if (root?.startsWith("--")) throw gitTooOld("This git");
   if (status > 1 || !root || !gitDir || !commonDir || !objectsDir) {
@@ -146,8 +146,12 @@ export function discover(cwd: string, env: Env, ref?: string): { repo: Repositor
     commonDir: resolve(commonDir),
     objectsDir: resolve(objectsDir),
   };
-  const located = { ...without(base, LOCATION_VARIABLES), GIT_DIR: location.gitDir, GIT_WORK_TREE: location.root };
-  return { repo: new Repository(location, located), tip: tip || undefined };
+  return { repo: repositoryAt(location, env), tip: tip || undefined };
+}
+
+export function repositoryAt(location: Location, env: Env): Repository {
+  const inherited = without(env, [...PATHSPEC_VARIABLES, ...LOCATION_VARIABLES]);
+  return new Repository(location, { ...inherited, ...FIXED, GIT_DIR: location.gitDir, GIT_WORK_TREE: location.root });
 }
 
 /** The folder for what is local to this clone. */
@@ -173,6 +177,7 @@ function gitTooOld(which: string): TgpError {
 function spawnGit(args: readonly string[], cwd: string, env: Env, input?: string | Uint8Array): GitResult {
   const stdio = [input === undefined ? "ignore" : "pipe", "pipe", "pipe"] as const;
   const options = { cwd, env, input, stdio: [...stdio], maxBuffer: 2 ** 31, windowsHide: true };
+  const { spawnSync } = builtin("node:child_process");
   const { error, status, stdout, stderr } = spawnSync(systemProgram("git"), [...LONG_PATHS, ...args], options);
   if (errorCode(error) === "ENOENT" && existsSync(cwd)) {
     throw new TgpError("GIT_UNUSABLE", "git was not found on PATH.", `Install git ${OLDEST_GIT.join(".")} or newer.`);

@@ -17,8 +17,9 @@ export interface SnapshotRequest extends Admission {
 
 export interface Snapshot extends Strays {
   tree: string;
-  /** All that went into the tree, where that can be told without reading a file. */
-  basis?: { listing: Buffer; stamps: string };
+  /** What `git ls-files` listed. With the stamps of the files that were read, it is all that went into the tree. */
+  listing?: Buffer;
+  stamps?: string;
   /** The paths that it read for a kept index, and that later snapshots will not read again. */
   kept?: string[];
 }
@@ -47,10 +48,11 @@ function snapshotFrom(repo: Repository, request: SnapshotRequest, kept?: Kept): 
     const taken = {
       untracked: kept ? [...kept.added.map(decodePath), ...named.untracked] : named.untracked,
       leftOut: named.leftOut,
-      basis: stamps === undefined ? undefined : { listing, stamps },
+      listing,
+      stamps,
     };
     const { earlier, store, keeps } = request;
-    if (stamps !== undefined && earlier?.basis?.stamps === stamps && earlier.basis.listing.equals(listing))
+    if (stamps !== undefined && earlier?.stamps === stamps && earlier.listing?.equals(listing))
       return { ...taken, tree: earlier.tree };
     const isPlain = stamps !== undefined && !hidesEdits && edits.bulky.length === 0;
     if (!store || !keeps || !isPlain || read.length < WORTH_KEEPING) return { ...taken, tree: index.treeWith(edits) };

@@ -19,7 +19,8 @@ export interface Addition {
 
 /** Commits on top of `parent`, durably. Gives the new tip, or undefined if another writer got there first. */
 export async function append(repo: Repository, addition: Addition): Promise<string | undefined> {
-  const args = [...DURABLE, "fast-import", "--quiet", "--done"];
+  // Git unpacks so few objects at once, so there is no use in compressing their pack.
+  const args = [...DURABLE, "-c", "pack.compression=0", "fast-import", "--quiet", "--done", "--depth=0"];
   const input = `${commitCommand(addition)}get-mark :1\ndone\n`;
   for (let tries = 1; ; tries++) {
     // Only a fast-forward is accepted, and git checks that under the ref's lock.

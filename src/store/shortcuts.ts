@@ -1,9 +1,11 @@
 // Ways to save a git process. A shortcut may change how long a call takes, and nothing else.
 
-import { existsSync, rmSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Location } from "../git/repository.ts";
+import type { Location, Repository } from "../git/repository.ts";
+import { REPOSITORY_VARIABLES, repositoryAt } from "../git/repository.ts";
 import type { RunState } from "../run/state.ts";
+import type { Env } from "../system/environment.ts";
 import { readDisposable, readIfThere, writeDisposable } from "../system/files.ts";
 import { runFolder, worktreeRuns } from "./local.ts";
 
@@ -44,10 +46,33 @@ export function cachedUntilRefsMove<Answer>(repo: Location, { id, trunk }: RunSt
 function refFiles({ gitDir, commonDir }: Location, trunk: string | null): string | undefined {
   if (existsSync(join(commonDir, "reftable")) || existsSync(join(gitDir, "MERGE_HEAD"))) return undefined;
   const head = readIfThere(join(gitDir, "HEAD"));
-  const refs = [/^ref: (.+)/.exec(head ?? "")?.[1], trunk].map((ref) => ref && readIfThere(join(commonDir, ref)));
+  const files = [/^ref: (.+)/.exec(head ?? "")?.[1], trunk].map((ref) => ref && join(commonDir, ref));
+  const refs = files.map((file) => (file && existsSync(file) ? readIfThere(file) : undefined));
   if (refs.some((content) => content?.startsWith("ref:"))) return undefined;
   const others = ["packed-refs", "shallow", "info/grafts"].map((name) =>
     statSync(join(commonDir, name), { throwIfNoEntry: false }),
   );
   return JSON.stringify([head, refs, others.map((stats) => stats && [stats.ino, stats.size, stats.ctimeMs])]);
+}
+
+/**
+ * What `discover` would answer, without git, in the commonest case: the root of the user's own main worktree, and a ref
+ * that is a file. Undefined wherever git could answer otherwise, or would refuse a repository that is someone else's.
+ */
+export function discoverPlain(cwd: string, env: Env, ref: string): { repo: Repository; tip: string } | undefined {
+  if (REPOSITORY_VARIABLES.some((name) => env[name] !== undefined)) return undefined;
+  try {
+    const root = realpathSync.native(cwd);
+    const gitDir = join(root, ".git");
+    const isOwn = [root, gitDir]
+      .map((path) => lstatSync(path))
+      .every((it) => it.isDirectory() && it.uid === process.geteuid?.());
+    const config = readFileSync(join(gitDir, "config"), "utf8").replace("bare = false", "");
+    if (!isOwn || /worktree|bare|extensions/i.test(config) || existsSync(join(gitDir, "commondir"))) return undefined;
+    const tip = /^[0-9a-f]{40}(?=\n$)/.exec(readFileSync(join(gitDir, ref), "utf8"))?.[0];
+    const location = { root, gitDir, commonDir: gitDir, objectsDir: join(gitDir, "objects") };
+    return tip === undefined ? undefined : { repo: repositoryAt(location, env), tip };
+  } catch {
+    return undefined;
+  }
 }

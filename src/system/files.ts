@@ -81,7 +81,8 @@ export function tailOf(path: string, bytes: number): string {
 /** Reads a file that tgp itself wrote and can do without: a damaged one counts as missing. */
 export function readDisposable<Value>(path: string): Value | undefined {
   try {
-    return JSON.parse(readFileSync(path, "utf8")) ?? undefined;
+    // Most of these are missing most of the time, and an exception takes far longer than asking.
+    return existsSync(path) ? (JSON.parse(readFileSync(path, "utf8")) ?? undefined) : undefined;
   } catch {
     return undefined;
   }

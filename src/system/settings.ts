@@ -1,5 +1,5 @@
 // Personal settings, from $TGP_HOME/config.json. Environment variables win over it.
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Env, tgpHome } from "./environment.ts";
 import { decodeText, errorCode } from "./files.ts";
@@ -20,7 +20,7 @@ export function readSettings(env: Env): Settings {
   let written: Record<string, unknown> = {};
   let problem: string | undefined;
   try {
-    written = { ...JSON.parse(decodeText(readFileSync(file))) };
+    if (existsSync(file)) written = { ...JSON.parse(decodeText(readFileSync(file))) };
   } catch (error) {
     if (errorCode(error) === undefined) problem = `${file} is not valid JSON, so it is ignored.`;
   }

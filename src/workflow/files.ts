@@ -56,7 +56,7 @@ function assertSmall(file: string, bytes: number): void {
 
 function namesIn(folder: string, code: ErrorCode): string[] {
   try {
-    return readdirSync(folder).sort();
+    return statSync(folder, { throwIfNoEntry: false }) ? readdirSync(folder).sort() : [];
   } catch (error) {
     if (["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? "")) return [];
     throw new TgpError(code, `${folder} cannot be read (${errorCode(error)}).`, "Check its permissions.");

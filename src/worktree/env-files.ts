@@ -1,7 +1,7 @@
 // The values in the worktree's untracked .env files, which a failing test may print and an agent then quote.
 
-import { existsSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join, posix } from "node:path";
 import { decodePath, records } from "../git/objects.ts";
 import type { GitOptions, Repository } from "../git/repository.ts";
 import { remembered } from "../run/maps.ts";
@@ -23,17 +23,39 @@ export function isTemplate(path: string): boolean {
   return TEMPLATE.test(path);
 }
 
-/** Gives the function that finds these values in a text. A value that is committed anyway is no secret. */
-export function envFileSecrets(repo: Repository): (text: string) => string[] {
+/**
+ * Gives the function that finds these values in a text. A value that is committed anyway is no secret.
+ * With the `listing` of a snapshot that was just taken, a worktree that has no such file costs no git process.
+ */
+export function envFileSecrets(repo: Repository, listing?: Buffer): (text: string) => string[] {
   let values: string[] | undefined;
   const committed = new Map<string, boolean>();
   return (text) => {
     if (text.length < SHORTEST_SECRET) return [];
-    values ??= [...valuesIn(repo.root, untracked(repo)), ...valuesOfCheckouts(repo)];
+    values ??= [
+      ...(listing && !mayHaveEnvFile(repo, listing) ? [] : valuesIn(repo.root, untracked(repo))),
+      ...valuesOfCheckouts(repo),
+    ];
     return values
       .filter((value) => text.includes(value))
       .filter((value) => !remembered(committed, value, () => isCommitted(repo, value)));
   };
+}
+
+/** Looks where `untracked` does: in each folder that holds a tracked file, at any depth. */
+function mayHaveEnvFile({ root }: Repository, listing: Buffer): boolean {
+  const folders = new Set(["."]);
+  for (const [, folder = ""] of listing.toString().matchAll(/\t([^\0]*)\//g)) folders.add(folder);
+  for (const folder of folders) folders.add(posix.dirname(folder));
+  try {
+    return [...folders].some((folder) => readdirSync(`${root}/${folder}`).some(isEnvFile));
+  } catch {
+    return true;
+  }
+}
+
+function isEnvFile(path: string): boolean {
+  return ENV_FILE.test(path) && !isTemplate(path);
 }
 
 /** From a linked worktree, an agent or a test can read the files of the checkout that it was made from. */
@@ -53,7 +75,7 @@ function untracked(repo: Repository, options?: GitOptions): string[] {
 
 function valuesIn(root: string, paths: string[]): string[] {
   return paths
-    .filter((path) => ENV_FILE.test(path) && !isTemplate(path))
+    .filter(isEnvFile)
     .flatMap((path) => variablesOf(join(root, path)))
     .filter(([name, value]) => isSecretVariable(name, value) || (value.length >= SHORTEST && !SETTING.test(value)))
     .map(([, value]) => value);

@@ -8,6 +8,7 @@ import type { Inputs } from "../../run/steps/decision.ts";
 import type { Worker } from "../../run/steps/leases.ts";
 import { type CallSyntax, shellSyntax } from "../../run/views/instructions.ts";
 import { isRunId, runRef } from "../../store/refs.ts";
+import { discoverPlain } from "../../store/shortcuts.ts";
 import type { Env } from "../../system/environment.ts";
 import { assertNewEnoughFor } from "../../workflow/least-version.ts";
 
@@ -62,7 +63,8 @@ export interface Context extends Omit<Caller, "worker" | "syntax"> {
 /** `runName` is looked up by the same git call; `tip` is set if it is a run's whole id. */
 export function openContext(caller: Caller, runName?: string): { context: Context; tip: string | undefined } {
   const worker = workerOf(caller);
-  const { repo, tip } = discover(caller.cwd, caller.env, runName && isRunId(runName) ? runRef(runName) : undefined);
+  const ref = runName && isRunId(runName) ? runRef(runName) : undefined;
+  const { repo, tip } = (ref && discoverPlain(caller.cwd, caller.env, ref)) || discover(caller.cwd, caller.env, ref);
   assertNewEnoughFor(repo.root);
   repo.credentials = caller.credentials;
   return { context: { ...caller, repo, worker, syntax: (caller.syntax ?? shellSyntax)(worker), warnings: [] }, tip };

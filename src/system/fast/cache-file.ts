@@ -1,12 +1,13 @@
 // Caches. One is trusted only if this very build wrote it, and it is still as it was written.
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { BUILD } from "../build.ts";
 import { writeDisposable } from "../files.ts";
 import { builtin } from "./lazy.ts";
 
 // Up to this size, summing here takes less time than loading zlib does.
-const SMALL_BYTES = 65_536;
+const SMALL_BYTES = 131_072;
+const PRIME = 2n ** 64n - 59n;
 
 export function readCacheFile<Value>(path: string): Value | undefined {
   const body = readCacheBytes(path);
@@ -18,6 +19,7 @@ export function writeCacheFile(path: string, value: object): void {
 }
 
 export function readCacheBytes(path: string): Buffer | undefined {
+  if (!existsSync(path)) return undefined;
   try {
     const bytes = readFileSync(path);
     const end = bytes.indexOf("\n") + 1;
@@ -35,9 +37,6 @@ export function writeCacheBytes(path: string, body: Buffer): void {
 /** The file's first line. The hooks' shims compare it too, with a `read` that drops spaces at its end. */
 function checksumOf(body: Buffer): string {
   if (body.length > SMALL_BYTES) return `${BUILD} ${builtin("node:zlib").crc32(body)}\n`;
-  const words = new DataView(body.buffer, body.byteOffset, body.length);
-  const whole = body.length & ~3;
-  let sum = 0;
-  for (let at = 0; at < whole; at += 4) sum = Math.imul((sum << 5) ^ (sum >>> 27) ^ words.getInt32(at), 0x9e3779b1);
-  return `${BUILD} ${body.length}.${body.toString("hex", whole)} ${sum}\n`;
+  // The bytes as one number, modulo a prime. That runs natively, where a loop would first have to be compiled.
+  return `${BUILD} ${BigInt(`0x1${body.toString("hex")}`) % PRIME}\n`;
 }
