@@ -31,13 +31,14 @@ function fault(file, target, typeOnly) {
     return null;
   }
   const to = posix.join(posix.dirname(file), target).split("/")[0];
-  if (to === from) return from === "app" ? faultInApp(file, posix.join(posix.dirname(file), target)) : null;
+  if (to === from) return from === "app" ? faultInApp(file, posix.join(posix.dirname(file), target), typeOnly) : null;
   if (from === "canvas" && !typeOnly) return "canvas/ imports only types from other layers";
   return ORDER.indexOf(to) > ORDER.indexOf(from) || !ORDER.includes(to) ? `${from}/ may not import ${to}/` : null;
 }
 
-function faultInApp(file, target) {
+function faultInApp(file, target, typeOnly) {
   const [from, to] = [file, target].map((path) => path.split("/")[1]);
+  if (to === "table" && typeOnly) return null;
   const isAllowed = [from, "call"].includes(to) || from === "table" || (from === "people" && to === "agent");
   return isAllowed ? null : `app/${from}/ may not import app/${to}/`;
 }

@@ -1,7 +1,8 @@
+import type { CommandName } from "../app/table/commands.ts";
 import type { Handler } from "./reply.ts";
 
 /** The commands that need more than their use case and the envelope's view. Each is loaded when it is called. */
-export const HANDLERS: Record<string, () => Promise<{ handle: Handler }>> = {
+export const HANDLERS: { [Name in CommandName]?: () => Promise<{ handle: Handler<Name> }> } = {
   approve: () => import("./commands/approve.ts"),
   demo: () => import("./commands/demo.ts"),
   doctor: () => import("./commands/doctor.ts"),

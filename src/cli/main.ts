@@ -1,5 +1,7 @@
 import type { Caller } from "../app/call/context.ts";
 import { failure } from "../app/call/failures.ts";
+import type { AnyInput } from "../app/table/commands.ts";
+import { perform } from "../app/table/use-cases.ts";
 import type { Envelope } from "../run/views/envelope.ts";
 import { agentMarker, type Env, shellConversation } from "../system/environment.ts";
 import { isTerminal, write } from "../system/fast/output.ts";
@@ -7,6 +9,8 @@ import { envelopeReply, refusalReply } from "./envelope.ts";
 import { HANDLERS } from "./handlers.ts";
 import { type Call, parseCall } from "./parse.ts";
 import { type Reply, styleFor, type Terminal } from "./reply.ts";
+
+type AnyHandler = (caller: Caller, input: AnyInput, terminal: Terminal) => Promise<Reply>;
 
 // Ctrl-C ends the gates that these started. A `next` that only waits on them leaves them running.
 const RUNS_GATES = ["done", "check", "recheck", "signoff"];
@@ -24,7 +28,7 @@ export async function runCli(args: string[]): Promise<number> {
     if (!call) return 0;
     terminal.json = call.json;
     terminal.pretty = !call.json && (call.pretty || onTerminal);
-    reply = await perform(call, terminal, onTerminal);
+    reply = await replyTo(call, terminal, onTerminal);
   } catch (error) {
     reply = refusalReply(failure(error));
   }
@@ -33,7 +37,7 @@ export async function runCli(args: string[]): Promise<number> {
   return reply.exit ?? 0;
 }
 
-async function perform(call: Call, terminal: Terminal, onTerminal: boolean): Promise<Reply> {
+async function replyTo(call: Call, terminal: Terminal, onTerminal: boolean): Promise<Reply> {
   const { spec, input, cwd } = call;
   // Reading process.env is a call into the system each time, so it is copied once.
   const caller: Caller = {
@@ -55,10 +59,9 @@ async function perform(call: Call, terminal: Terminal, onTerminal: boolean): Pro
   caller.onProgress = progress && ((running) => progress.show(running));
   caller.onProgressEnd = () => progress?.clear();
   try {
-    const handler = HANDLERS[spec.name];
-    if (handler) return await (await handler()).handle(caller, input, terminal);
-    const body = await spec.run?.(caller, input);
-    return body && isEnvelope(body) ? envelopeReply(body) : { json: body };
+    const handler = (await HANDLERS[spec.name]?.())?.handle as AnyHandler | undefined;
+    if (handler) return await handler(caller, input, terminal);
+    return envelopeReply((await perform(spec.name, caller, input)) as Envelope);
   } finally {
     progress?.clear();
   }
@@ -70,8 +73,4 @@ async function noteCall(conversation: string, { spec, input, cwd }: Call, env: E
   if (!WORK_COMMANDS.includes(spec.name)) return;
   const worker = input.worker ?? env.TGP_WORKER;
   noteShellWork(env, conversation, { folder: cwd, run: input.run_id, worker, via: "shell" });
-}
-
-function isEnvelope(body: object): body is Envelope {
-  return "instruction" in body;
 }

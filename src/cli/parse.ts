@@ -1,7 +1,8 @@
 // From the command line to a command of the table and its input.
+
 import { resolve } from "node:path";
 import { Argument, Command, CommanderError, Option } from "commander";
-import type { Input } from "../app/call/input.ts";
+import type { AnyInput } from "../app/table/commands.ts";
 import { COMMANDS, type CommandSpec } from "../app/table/commands.ts";
 import { type Field, worker } from "../app/table/fields.ts";
 import { TgpError } from "../run/errors.ts";
@@ -12,7 +13,7 @@ import { readValue } from "./values.ts";
 
 export interface Call {
   spec: CommandSpec;
-  input: Input;
+  input: AnyInput;
   cwd: string;
   pretty: boolean;
   json: boolean;
@@ -83,9 +84,9 @@ export function buildProgram(specs: readonly Listed[], onCall: (call: Call) => v
       .description(spec.summary)
       .helpGroup(`${spec.heading ?? spec.group}:`);
     if (spec.alias) command.alias(spec.alias);
-    for (const field of spec.fields) addField(command, field);
+    for (const field of Object.values(spec.fields)) addField(command, field);
     // A script that works as one worker passes this to every call.
-    if (!spec.fields.includes(worker)) command.addOption(new Option(worker.cli).hideHelp());
+    if (!spec.fields.worker) command.addOption(new Option(worker.cli).hideHelp());
     withSharedOptions(command).addHelpText("after", `\nExamples:\n  ${spec.examples.join("\n  ")}`);
     command.action(() => {
       const [outer, inner] = [program.opts<Shared>(), command.opts<Shared>()];
@@ -127,14 +128,14 @@ function addField(command: Command, field: Field): void {
   }
 }
 
-function inputOf(spec: CommandSpec, command: Command, cwd: string): Input {
+function inputOf(spec: CommandSpec, command: Command, cwd: string): AnyInput {
   const positional = [...command.processedArgs];
-  const entries = spec.fields.flatMap((field) => {
+  const entries = Object.entries(spec.fields).flatMap(([name, field]) => {
     const key = field.cli.startsWith("-") ? new Option(field.cli).attributeName() : undefined;
     const typed = key === undefined ? positional.shift() : command.getOptionValue(key);
     const file = field.file === "only" ? typed : field.file && command.getOptionValue(`${key}File`);
     const value = readValue(field, typed, file, cwd);
-    return value === undefined ? [] : [[field.name, value]];
+    return value === undefined ? [] : [[name, value]];
   });
   return Object.fromEntries(entries);
 }

@@ -1,5 +1,5 @@
 // What `tgp prove` found, for a terminal, a pull request and a GitHub job.
-import type { ProveReport, ReportedTest } from "../app/reading/prove-report.ts";
+import type { ProveReport, ReportedTest } from "../app/checking/prove-report.ts";
 import { code, text } from "../github/markdown.ts";
 import { concernText, placeOf, statementsText } from "../run/findings.ts";
 import { grouped } from "../run/maps.ts";

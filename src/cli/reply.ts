@@ -1,5 +1,5 @@
 import type { Caller } from "../app/call/context.ts";
-import type { Input } from "../app/call/input.ts";
+import type { CommandName, Input } from "../app/table/commands.ts";
 import type { Env } from "../system/environment.ts";
 
 export const EXIT = { ok: 0, refused: 1, usage: 2, failed: 3, checking: 4, interrupted: 130 } as const;
@@ -24,7 +24,11 @@ export interface Reply {
   exit?: number;
 }
 
-export type Handler = (caller: Caller, input: Input, terminal: Terminal) => Promise<Reply>;
+export type Handler<Name extends CommandName> = (
+  caller: Caller,
+  input: Input<Name>,
+  terminal: Terminal,
+) => Promise<Reply>;
 
 export function styleFor(env: Env, onTerminal: boolean): Style {
   const forced = Boolean(env.FORCE_COLOR) && env.FORCE_COLOR !== "0";

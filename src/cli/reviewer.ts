@@ -1,8 +1,8 @@
 // A ruling in the terminal: it shows the review, and asks where a person is there to answer.
 import type { Caller } from "../app/call/context.ts";
-import type { Input } from "../app/call/input.ts";
 import type { Review } from "../app/people/review.ts";
 import type { Reviewer } from "../app/people/rulings.ts";
+import type { Input } from "../app/table/commands.ts";
 import { builtin } from "../system/fast/lazy.ts";
 import { write } from "../system/fast/output.ts";
 import type { Terminal } from "./reply.ts";
@@ -10,7 +10,7 @@ import { prettyReview } from "./review.ts";
 
 export function terminalReviewer(
   caller: Caller,
-  { yes, all }: Input,
+  { yes, all }: Input<"approve">,
   terminal: Terminal,
   verb: "Approve" | "Override" | "Sign off",
 ): Reviewer {

@@ -19,7 +19,7 @@ export function readValue(field: Field, typed: unknown, file: unknown, cwd: stri
     const equals = pair.indexOf("=");
     if (equals > 0) return [pair.slice(0, equals), pair.slice(equals + 1)];
     throw new TgpError(
-      field.name === "outputs" ? "BAD_OUTPUT" : "USAGE",
+      flag === "--output" ? "BAD_OUTPUT" : "USAGE",
       `${flag} takes key=value, and got "${pair}".`,
       `Write it as: ${field.cli}`,
     );

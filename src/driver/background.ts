@@ -1,7 +1,7 @@
 // Driven runs that the canvas starts.
 import type { Caller } from "../app/call/context.ts";
-import type { Input } from "../app/call/input.ts";
 import { envelope, openRun } from "../app/call/open-run.ts";
+import type { Input } from "../app/table/commands.ts";
 import { hasWork } from "../run/steps/leases.ts";
 import type { Envelope } from "../run/views/envelope.ts";
 import { NO_USAGE } from "../run/views/spend.ts";
@@ -37,7 +37,7 @@ export async function goOn(caller: Caller, run_id: string): Promise<void> {
 }
 
 /** Starts a workflow, or goes on with `run_id`, and leaves it to a `tgp run --wait` of its own. */
-export async function driveInBackground(caller: Caller, input: Input): Promise<Envelope> {
+export async function driveInBackground(caller: Caller, input: Input<"run"> & Input<"status">): Promise<Envelope> {
   const { run_id, template, params, base, worktree, agent, note } = input;
   const work =
     run_id === undefined ? { template, title: input.title ?? "", params, base, worktree } : { template: run_id, note };

@@ -1,5 +1,5 @@
 // The limits of one call of `tgp run`.
-import type { Input } from "../app/call/input.ts";
+import type { Input } from "../app/table/commands.ts";
 import { TgpError } from "../run/errors.ts";
 import { counted } from "../run/text.ts";
 import type { Env } from "../system/environment.ts";
@@ -18,7 +18,7 @@ const RETRY_S = [10, 60, 300];
 // A list is left to work overnight, and a plan's usage limit lifts within five hours.
 const LIST_PAUSES_S = [...RETRY_S, ...Array<number>(21).fill(900)];
 
-export function limitsOf(input: Input, env: Env, isList: boolean): Limits {
+export function limitsOf(input: Input<"run">, env: Env, isList: boolean): Limits {
   const { max_minutes = 60, max_silence = 20, max_cost, jobs = 1 } = input;
   const given = { "--max-minutes": max_minutes, "--max-silence": max_silence, "--max-cost": max_cost };
   const zero = Object.entries(given).find(([, value]) => value === 0)?.[0];

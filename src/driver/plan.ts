@@ -1,8 +1,8 @@
 // What one call of `tgp run` or `tgp tend` has settled before any run is made or touched.
 import pLimit, { type LimitFunction } from "p-limit";
 import { type Caller, type Context, openContext } from "../app/call/context.ts";
-import type { Input } from "../app/call/input.ts";
 import { assertNotDrivenAgent } from "../app/call/open-run.ts";
+import type { Input } from "../app/table/commands.ts";
 import { localFolder, type Repository } from "../git/repository.ts";
 import { findTrunk, type Trunk } from "../git/trunk.ts";
 import { type Login, logIn } from "../github/login.ts";
@@ -51,7 +51,7 @@ export class Plan {
     public caller: Caller,
     public context: Context,
     readonly config: ProjectConfig,
-    readonly input: Input,
+    readonly input: Input<"run">,
     readonly audience: Audience,
     /** It also repairs branches, and takes reviews. */
     readonly tends: boolean,
@@ -67,7 +67,7 @@ export class Plan {
     if (input.pr || input.token !== undefined) this.github();
   }
 
-  static async make(caller: Caller, input: Input, audience: Audience, { tends = false } = {}): Promise<Plan> {
+  static async make(caller: Caller, input: Input<"run">, audience: Audience, { tends = false } = {}): Promise<Plan> {
     const { context } = openContext(caller);
     assertNotDrivenAgent(context);
     const { config } = await readConfig(context.repo, localFolder(context.repo, "parsed"));

@@ -46,7 +46,7 @@ export async function targetOf(plan: Plan): Promise<StoredRun> {
   await assertStartable(plan, found);
   if (input.worktree || input.pr) return startOnBranch(plan, await originOf(plan, found), { title: input.title });
   assertNotDriven(context.repo, undefined, context.repo);
-  return startRun(context, input);
+  return startRun(context, { ...input, template: input.template ?? found.name });
 }
 
 export async function workflowOf({ context: { cwd, repo, env }, input }: Plan): Promise<FoundWorkflow> {

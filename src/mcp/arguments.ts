@@ -1,13 +1,15 @@
 // From a tool's arguments to a command's input.
+
 import * as z from "zod/mini";
-import type { Input } from "../app/call/input.ts";
-import { type Field, report } from "../app/table/fields.ts";
+import { report } from "../app/table/agents.ts";
+import type { AnyInput } from "../app/table/commands.ts";
+import type { Field } from "../app/table/fields.ts";
 import { TgpError } from "../run/errors.ts";
 import { listed, oneLine } from "../run/text.ts";
 import { TOOL_PATIENCE_S } from "../run/views/tool-syntax.ts";
 import { isRequired, type Tool, VERDICT } from "./tools.ts";
 
-const REPORT_FIELDS = [...report.map(({ name }) => name), ...Object.keys(VERDICT)];
+const REPORT_FIELDS = Object.keys({ ...report, ...VERDICT });
 const text = z.string().check(z.regex(/^[^\0]*$/));
 const scalar = z.pipe(z.union([text, z.number(), z.boolean()]), z.transform(String));
 const KINDS = {
@@ -18,7 +20,7 @@ const KINDS = {
   pairs: [z.record(z.string(), scalar), "an object of strings"],
 } satisfies Record<Field["kind"], [z.ZodMiniType, string]>;
 
-export function readArguments(tool: Tool, sent: Record<string, unknown>): { input: Input; cwd: string | undefined } {
+export function readArguments(tool: Tool, sent: Record<string, unknown>): { input: AnyInput; cwd: string | undefined } {
   const { name: toolName, inputSchema } = tool.definition;
   const known = Object.keys(inputSchema.properties ?? {});
   const usage = (message: string): TgpError =>
@@ -38,13 +40,13 @@ export function readArguments(tool: Tool, sent: Record<string, unknown>): { inpu
     return parsed.data;
   };
   const own = tool.fields.filter(({ name }) => !REPORT_FIELDS.includes(name));
-  const input: Input = Object.fromEntries(own.map(({ name, kind }) => [name, checked(name, kind)]));
+  const input: AnyInput = Object.fromEntries(own.map(({ name, kind }) => [name, checked(name, kind)]));
   // As a report file, so that a malformed report is treated alike on every route.
   if (tool.takesReport) {
     input.report = JSON.stringify(Object.fromEntries([...given].filter(([name]) => REPORT_FIELDS.includes(name))));
   }
-  if (input.wait !== undefined) input.wait = Math.min(input.wait, TOOL_PATIENCE_S);
-  if (input.template !== undefined) assertIsName(input.template);
+  if (typeof input.wait === "number") input.wait = Math.min(input.wait, TOOL_PATIENCE_S);
+  if (typeof input.template === "string") assertIsName(input.template);
   return { input, cwd: checked("cwd", "text")?.toString() };
 }
 

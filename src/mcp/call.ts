@@ -1,7 +1,9 @@
 // One tool call, from its arguments to its reply.
+
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Caller } from "../app/call/context.ts";
 import { failure } from "../app/call/failures.ts";
+import { perform } from "../app/table/use-cases.ts";
 import { TgpError } from "../run/errors.ts";
 import { oneLine } from "../run/text.ts";
 import { inToolWords, TOOL_PATIENCE_S, toolSyntax } from "../run/views/tool-syntax.ts";
@@ -24,14 +26,14 @@ export async function callTool(
 
 async function answer(base: Caller, folders: Folders, name: string, sent: Record<string, unknown>): Promise<object> {
   const tool = TOOLS.find(({ definition }) => definition.name === name);
-  if (!tool?.spec.run) {
+  if (!tool) {
     const hint = "Use one of the listed tools. What only a person may do has none: ask the user.";
     throw new TgpError("USAGE", `There is no tool ${oneLine(name, 100)}.`, hint);
   }
   const { input, cwd: given } = readArguments(tool, sent);
   const cwd = await folders.choose(base.env, tool.spec, input.run_id, given);
   const caller = { ...base, cwd, worker: input.worker, syntax: toolSyntax, patience: TOOL_PATIENCE_S };
-  const body = await tool.spec.run(caller, input);
+  const body = await perform(tool.spec.name, caller, input);
   if (tool.spec.tool === "writes" && "run_id" in body && "state" in body && body.state !== "rejected") {
     folders.remember(String(body.run_id), cwd);
   }

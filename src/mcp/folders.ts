@@ -18,7 +18,7 @@ export class Folders {
 
   async choose(env: Env, spec: CommandSpec, run: string | undefined, given: string | undefined): Promise<string> {
     if (given !== undefined) return resolve(this.home, given);
-    const concernsRun = spec.fields.some(({ name }) => name === "run_id");
+    const concernsRun = "run_id" in spec.fields;
     const known = concernsRun && [...this.worked].findLast(([id]) => id.startsWith(run ?? ""))?.[1];
     if (known && existsSync(known)) return known;
     if (spec.tool === "writes") await this.assertUnambiguous(env, concernsRun, run);

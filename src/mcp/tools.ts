@@ -6,7 +6,7 @@ import { TOOL_PATIENCE_S } from "../run/views/tool-syntax.ts";
 
 export interface Tool {
   spec: CommandSpec;
-  fields: Field[];
+  fields: (Field & { name: string })[];
   takesReport: boolean;
   definition: Definition;
 }
@@ -47,8 +47,10 @@ const HELP: Partial<Record<string, string>> = {
 export const TOOLS: readonly Tool[] = COMMANDS.filter((spec) => spec.tool && !spec.humanOnly).map(toolOf);
 
 function toolOf(spec: CommandSpec): Tool {
-  const fields = spec.fields.filter((field) => !field.cliOnly);
-  const takesReport = spec.fields.some(({ name }) => name === "report");
+  const fields = Object.entries(spec.fields)
+    .filter(([, { cliOnly, kind }]) => !cliOnly && kind !== "flag")
+    .map(([name, field]) => ({ ...field, name }));
+  const takesReport = "report" in spec.fields;
   const properties: Properties = {
     ...Object.fromEntries(fields.map((field) => [field.name, schemaOf(field)])),
     ...(takesReport && VERDICT),
@@ -66,8 +68,8 @@ function toolOf(spec: CommandSpec): Tool {
   return { spec, fields, takesReport, definition };
 }
 
-function schemaOf(field: Field): Properties[string] {
-  const description = field === currentRun ? field.help : (HELP[field.name] ?? field.help);
+function schemaOf(field: Tool["fields"][number]): Properties[string] {
+  const description = field.cli === currentRun.cli ? field.help : (HELP[field.name] ?? field.help);
   return { ...SCHEMAS[field.kind], ...(description && { description }) };
 }
 

@@ -1,7 +1,7 @@
 // Random commands and edits, through the use cases, on real repositories.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { COMMANDS } from "../../src/app/table/commands.ts";
+import { perform } from "../../src/app/table/use-cases.ts";
 import { discover } from "../../src/git/repository.ts";
 import { readCache } from "../../src/store/cache.ts";
 import { readHistory, replayHistory } from "../../src/store/history.ts";
@@ -10,8 +10,7 @@ import { flow, SAID } from "../support/flows.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 function driver(repo) {
-  const call = (name, input = {}) =>
-    COMMANDS.find((spec) => spec.name === name).run({ cwd: repo.dir, env: repo.env, worker: input.worker }, input);
+  const call = (name, input = {}) => perform(name, { cwd: repo.dir, env: repo.env, worker: input.worker }, input);
   return { call, git: discover(repo.dir, repo.env).repo };
 }
 

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { COMMANDS } from "../../src/app/table/commands.ts";
+import { USE_CASES } from "../../src/app/table/use-cases.ts";
 import { HANDLERS } from "../../src/cli/handlers.ts";
 import { buildProgram, parseCall } from "../../src/cli/parse.ts";
 import { LIMITS } from "../../src/run/limits.ts";
@@ -52,7 +53,7 @@ test("docs/cli.md is current", async () => {
 
 test("every example parses as its own command, and every command does something", () => {
   for (const spec of COMMANDS) {
-    expect(spec.run ?? HANDLERS[spec.name], spec.name).toBeDefined();
+    expect(USE_CASES[spec.name] ?? HANDLERS[spec.name], spec.name).toBeDefined();
     for (const example of spec.examples) {
       const words = example.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ""));
       expect(parseCall(words.slice(1)).spec).toBe(spec);

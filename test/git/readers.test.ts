@@ -1,6 +1,6 @@
 // Our readers of git's output and of stored events, on arbitrary input.
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { diffTrees } from "../../src/git/diff.ts";
 import { decodePath, emptyTree, entriesAt, readObjects, writeBlob } from "../../src/git/objects.ts";
 import { discover, REPOSITORY_VARIABLES } from "../../src/git/repository.ts";
@@ -8,6 +8,7 @@ import { orError } from "../../src/run/errors.ts";
 import { replay } from "../../src/run/steps/replay.ts";
 import { parseEvent } from "../../src/store/history.ts";
 import { eventPath } from "../../src/store/refs.ts";
+import { discoverPlain } from "../../src/store/shortcuts.ts";
 import { matchGlobs } from "../../src/system/globs.ts";
 import { flow, SAID } from "../support/flows.ts";
 import { started } from "../support/history.ts";
@@ -77,4 +78,29 @@ test("a stored run with any one value replaced gives a typed error or a state, n
     expect(["RUN_CORRUPT", "FORMAT_TOO_NEW", "done"]).toContain(outcome.code ?? outcome.status);
   };
   fc.assert(fc.property(fc.constantFrom(...places(events).slice(1)), value, survives), seeded(3000));
+});
+
+test("the shortcut to a plain repository answers as git does, or not at all", () => {
+  const folder = sandbox().repo();
+  const ref = "refs/tgp/runs/a";
+  folder.git("update-ref", ref, "HEAD");
+  const plain = (env = {}, cwd = folder.dir) => discoverPlain(cwd, { ...folder.env, ...env }, ref);
+  if (process.platform !== "win32") expect(plain()).toEqual(discover(folder.dir, folder.env, ref));
+
+  expect(plain({ GIT_DIR: "elsewhere" })).toBeUndefined();
+  expect(plain({}, folder.path(".git"))).toBeUndefined();
+  for (const [key, value] of [
+    ["core.worktree", folder.path("..")],
+    ["core.bare", "true"],
+  ]) {
+    const config = folder.read(".git/config");
+    folder.git("config", key, value);
+    expect(plain(), key).toBeUndefined();
+    folder.write({ ".git/config": config });
+  }
+  const owner = process.geteuid && vi.spyOn(process, "geteuid").mockReturnValue(process.geteuid() + 1);
+  expect(plain()).toBeUndefined();
+  owner?.mockRestore();
+  folder.git("pack-refs", "--all");
+  expect(plain()).toBeUndefined();
 });

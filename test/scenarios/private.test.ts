@@ -81,3 +81,15 @@ test("no gate reads an artifact outside the project, by its path or through a li
   expect(reply.json.warnings).toEqual(["Outside the workdir, so this run does not cover: ../outside.json."]);
   expect(repo.done(run, "work", "--artifact", "link.json").stdout).not.toContain("CANARY");
 });
+
+test.each(["api/.env", "api/v1/prod.env", "döcs/.ENV"])(
+  "the values of %s are masked when it is the only such file",
+  (path) => {
+    const repo = sandbox()
+      .repo({ ".gitignore": "*.env\n.ENV\n", "api/v1/index.js": "", "döcs/a.md": "" })
+      .write({ [path]: "DB_PASSWORD=swordfish\n" });
+    const run = repo.start(flow({ one: [SAID] }));
+    repo.tgp("done", run, "one", "--result", "It was swordfish");
+    expect(repo.events(run).find(({ report }) => report).report.result).toBe("It was ***");
+  },
+);

@@ -4,8 +4,8 @@ import { expect } from "vitest";
 import { stringify } from "yaml";
 import { done } from "../../src/app/agent/done.ts";
 import { start } from "../../src/app/agent/start.ts";
+import { verifyChange } from "../../src/app/checking/verify.ts";
 import { approve } from "../../src/app/people/rulings.ts";
-import { verifyChange } from "../../src/app/reading/verify.ts";
 import type { Folder, Sandbox } from "./sandbox.ts";
 
 export const FILES = ["a.txt", "b.txt", "dir/c d.txt"];

@@ -17,20 +17,20 @@ import { isInside } from "../../system/paths.ts";
 import { capture } from "../../worktree/capture.ts";
 import { applyCommand, inputsFor } from "../call/apply.ts";
 import type { Caller, Context } from "../call/context.ts";
-import { type Input, required } from "../call/input.ts";
 import { type Answer, withAgentRun } from "../call/open-run.ts";
+import type { Input } from "../table/commands.ts";
 import { claim } from "./next.ts";
 import { readReport } from "./read-report.ts";
 import { jobForSameCall } from "./same-call.ts";
 import { automaticRecheck, submit } from "./submit.ts";
 import { waitFor } from "./waiting.ts";
 
-export function done(caller: Caller, input: Input): Promise<Envelope> {
+export function done(caller: Caller, input: Input<"done">): Promise<Envelope> {
   return withAgentRun(caller, input.run_id, (context, run) => report(context, run, input, false));
 }
 
 /** Runs the gates as `done` would, records nothing and spends no attempt. */
-export function check(caller: Caller, input: Input): Promise<Envelope> {
+export function check(caller: Caller, input: Input<"done">): Promise<Envelope> {
   return withAgentRun(caller, input.run_id, (context, run) => report(context, run, input, true));
 }
 
@@ -43,8 +43,8 @@ export async function recheckAtOnce(context: Context, run: StoredRun): Promise<A
   return submission ? submit(context, claimed, submission, {}) : { state: claimed.state };
 }
 
-export async function report(context: Context, opened: StoredRun, input: Input, dry: boolean): Promise<Answer> {
-  const id = required(input, "task_id");
+export async function report(context: Context, opened: StoredRun, input: Input<"done">, dry: boolean): Promise<Answer> {
+  const id = input.task_id;
   const repeated = await jobForSameCall(context, opened.state, id, dry, (task) =>
     reportFor(context, opened.state, task, input, dry),
   );
@@ -71,7 +71,7 @@ export async function report(context: Context, opened: StoredRun, input: Input, 
   }
 }
 
-function reportFor(context: Context, state: RunState, task: TaskState, input: Input, dry: boolean): Report {
+function reportFor(context: Context, state: RunState, task: TaskState, input: Input<"done">, dry: boolean): Report {
   const definition = { ...definitionOf(state, task), gates: gatesOf(state, task).map(({ gate }) => gate) };
   const workdir = workdirOf(context, state);
   const changed = (): Set<string> => changedInStage(context, state, task);

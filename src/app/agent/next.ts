@@ -8,15 +8,15 @@ import { elapsed, sleep } from "../../system/clock.ts";
 import { untrackedDigests } from "../../worktree/capture.ts";
 import { applyCommand } from "../call/apply.ts";
 import type { Caller, Context } from "../call/context.ts";
-import type { Input } from "../call/input.ts";
 import { type Answer, withAgentRun, withRun } from "../call/open-run.ts";
+import type { Input } from "../table/commands.ts";
 import { afterAutomatic } from "./automatic.ts";
 import { checkingOf, waitFor } from "./waiting.ts";
 
 const POLL_MS = 250;
 
 /** The caller's tasks, claiming open ones. With `wait`, it returns when there is work or the run ends. */
-export function next(caller: Caller, input: Input): Promise<Envelope> {
+export function next(caller: Caller, input: Input<"next">): Promise<Envelope> {
   return withAgentRun(caller, input.run_id, async (context, opened) => {
     const { repo } = context;
     const deadline = elapsed() + (input.wait ?? 0) * 1000;
@@ -38,7 +38,7 @@ export function next(caller: Caller, input: Input): Promise<Envelope> {
 }
 
 /** Every open task and the history so far. It claims nothing. */
-export function status(caller: Caller, input: Input): Promise<Envelope> {
+export function status(caller: Caller, input: Input<"status">): Promise<Envelope> {
   return withRun(
     caller,
     input.run_id,

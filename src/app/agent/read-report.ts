@@ -7,11 +7,11 @@ import { assertWithin } from "../../run/limits.ts";
 import { listed } from "../../run/text.ts";
 import { reportNeeds } from "../../run/views/instructions.ts";
 import type { Task } from "../../run/workflow.ts";
-import type { Input } from "../call/input.ts";
+import type { Input } from "../table/commands.ts";
 import { pathReader, type Whereabouts } from "./claimed-paths.ts";
 import { malformed, parseReportFile } from "./report-file.ts";
 
-export function readReport(input: Input, task: Task, place: Whereabouts, { dry }: { dry: boolean }): Report {
+export function readReport(input: Input<"done">, task: Task, place: Whereabouts, { dry }: { dry: boolean }): Report {
   const file = input.report === undefined ? {} : parseReportFile(input.report);
   const claims = [file.changed_files, input.changed_files, file.artifacts, input.artifacts];
   assertWithin("changedPaths", claims.flat().length, "Paths in the report", "Split the change.");
@@ -25,9 +25,9 @@ export function readReport(input: Input, task: Task, place: Whereabouts, { dry }
     outputs: { ...file.outputs, ...input.outputs },
     artifacts: paths(file.artifacts, input.artifacts),
     changed_files: paths(file.changed_files, input.changed_files),
-    approved: input.approved ?? file.approved,
-    blocking: input.blocking ?? file.blocking,
-    findings: input.findings ?? file.findings,
+    approved: file.approved,
+    blocking: file.blocking,
+    findings: file.findings,
   };
   assertSizes(report);
   if (!dry) assertComplete(report, task, place);

@@ -14,14 +14,14 @@ import { branchOfRun, checkedOutBranch } from "../../worktree/run-branch.ts";
 import { snapshotStore } from "../../worktree/snapshot-store.ts";
 import { applyCommand } from "../call/apply.ts";
 import type { Caller, Context } from "../call/context.ts";
-import type { Input } from "../call/input.ts";
 import { type Answer, withAgentRun } from "../call/open-run.ts";
 import { personCalling } from "../call/person.ts";
+import type { Input } from "../table/commands.ts";
 import { automaticRecheck, submit } from "./submit.ts";
 import { waitFor } from "./waiting.ts";
 
 /** Opens the recheck of a finished run whose files have changed, and evaluates it where it can. */
-export function recheck(caller: Caller, input: Input): Promise<Envelope> {
+export function recheck(caller: Caller, input: Input<"recheck">): Promise<Envelope> {
   return withAgentRun(caller, input.run_id, async (context, run) => {
     if (input.cancel) return cancel(context, run);
     const { repo, worker } = context;

@@ -26,13 +26,13 @@ import { freezeConfig, readConfig } from "../../workflow/project.ts";
 import { makeCurrent } from "../../worktree/current-run.ts";
 import { applyCommand, inputsFor } from "../call/apply.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
-import { type Input, required } from "../call/input.ts";
 import { assertNotDrivenAgent, envelope } from "../call/open-run.ts";
+import type { Input } from "../table/commands.ts";
 import { afterAutomatic } from "./automatic.ts";
 import { adviceOnEarlierEdits, isFalseStart } from "./earlier-edits.ts";
 import { startingPoint } from "./starting-point.ts";
 
-export async function start(caller: Caller, input: Input): Promise<Envelope> {
+export async function start(caller: Caller, input: Input<"start">): Promise<Envelope> {
   const { context } = openContext(caller);
   const last = await lastRunHere(context);
   const falseStart = input.base !== undefined && last && isFalseStart(last.state) ? last : undefined;
@@ -87,16 +87,12 @@ interface StartOptions {
   driven?: Pick<RunState, "branch" | "publish" | "issue">;
 }
 
-export async function startRun(context: Context, input: Input, options: StartOptions = {}): Promise<Update> {
+export async function startRun(context: Context, input: Input<"start">, options: StartOptions = {}): Promise<Update> {
   const { actor, claim = true, current = true, driven } = options;
   assertNotDrivenAgent(context);
   const { repo, env, cwd } = context;
   const cache = localFolder(repo, "parsed");
-  const {
-    file,
-    source,
-    workflow: written,
-  } = await findWorkflow(required(input, "template"), { cwd, repo, env, cache });
+  const { file, source, workflow: written } = await findWorkflow(input.template, { cwd, repo, env, cache });
   assertShareable(context, file, source);
   const project = options.config ?? (await readConfig(repo, cache)).config;
   const workflow = withGateSets(written, project);

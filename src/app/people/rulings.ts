@@ -17,10 +17,10 @@ import { sha256 } from "../../system/hashes.ts";
 import { recheckAtOnce } from "../agent/done.ts";
 import { applyCommand, inputsFor } from "../call/apply.ts";
 import type { Caller, Context } from "../call/context.ts";
-import type { Input } from "../call/input.ts";
 import { withRun } from "../call/open-run.ts";
 import { personCalling } from "../call/person.ts";
 import { requiredText, storableText } from "../call/typed-text.ts";
+import type { Input } from "../table/commands.ts";
 import {
   approvalReview,
   editedAfterReport,
@@ -32,6 +32,9 @@ import {
 } from "./review.ts";
 import { type Signer, signerFor } from "./signing.ts";
 
+/** What a person was shown, as its review names it. A ruling is refused if that has moved. */
+type Asked = { asked?: string };
+
 /** A front end that has shown the change by itself has no `ask`, and passes the review's `asked` in the input. */
 export interface Reviewer {
   /** Shows a person what they are about to accept, and gives their answer. */
@@ -40,13 +43,13 @@ export interface Reviewer {
   moved: (review: Review) => void;
 }
 
-export function approve(caller: Caller, input: Input, reviewer?: Reviewer): Promise<Envelope> {
+export function approve(caller: Caller, input: Input<"approve"> & Asked, reviewer?: Reviewer): Promise<Envelope> {
   return withRun(caller, input.run_id, async (context, run) => ({
     state: (await rule(context, run, "approve", input, reviewer)).state,
   }));
 }
 
-export function reject(caller: Caller, input: Input, reviewer?: Reviewer): Promise<Envelope> {
+export function reject(caller: Caller, input: Input<"reject"> & Asked, reviewer?: Reviewer): Promise<Envelope> {
   return withRun(caller, input.run_id, async (context, run) => ({
     state: (await rule(context, run, "reject", input, reviewer)).state,
   }));
@@ -56,7 +59,7 @@ function rule(
   context: Context,
   run: StoredRun,
   intended: "approve" | "reject",
-  input: Input,
+  input: Input<"approve"> & Asked,
   reviewer?: Reviewer,
 ): Promise<Update> {
   const actor = personCalling(context, intended);
@@ -119,8 +122,8 @@ export function applyRuling(
 }
 
 /** Skips a task whatever its workflow says, excuses some of its gates, and takes the files as they were shown. It is never shown as a pass. */
-export function override(caller: Caller, input: Input, reviewer?: Reviewer): Promise<Envelope> {
-  const { task_id: id = "", gates } = input;
+export function override(caller: Caller, input: Input<"skip"> & Asked, reviewer?: Reviewer): Promise<Envelope> {
+  const { task_id: id, gates } = input;
   return withRun(caller, input.run_id, async (context, run) => {
     const actor = personCalling(context, "override a task");
     const reason = requiredText(context, "reason", input.reason);

@@ -22,10 +22,10 @@ import { startRun } from "../agent/start.ts";
 import { applyCommand } from "../call/apply.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
 import { refusalOf } from "../call/failures.ts";
-import type { Input } from "../call/input.ts";
 import { type Answer, envelope } from "../call/open-run.ts";
 import { personCalling } from "../call/person.ts";
 import { progressOf } from "../call/progress.ts";
+import type { Input } from "../table/commands.ts";
 import { approvalReview, editsAfterReport } from "./review.ts";
 import { applyRuling, type Reviewer } from "./rulings.ts";
 import { sendAfterBranch } from "./send-run.ts";
@@ -42,7 +42,7 @@ interface Person {
 }
 
 /** Starts, reports and approves the signoff workflow over the branch's whole change. */
-export async function signoff(caller: Caller, input: Input, reviewer?: Reviewer): Promise<Envelope> {
+export async function signoff(caller: Caller, input: Input<"signoff">, reviewer?: Reviewer): Promise<Envelope> {
   // The person whom a notice would call is here already.
   const { context } = openContext({ ...caller, env: { ...caller.env, TGP_NOTIFY: "0" } });
   const { repo } = context;
@@ -106,7 +106,7 @@ async function reportHere(
   const progress = progressOf(context);
   context.inJob = { signal, onCommand: (id, gate, log) => progress.follow(id, gate, logFile(repo, run.state.id, log)) };
   try {
-    return await report(context, run, { task_id: task.id, result: note }, false);
+    return await report(context, run, { run_id: run.state.id, task_id: task.id, result: note }, false);
   } finally {
     progress.stop();
   }

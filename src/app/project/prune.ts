@@ -12,9 +12,9 @@ import { assertWritable, runFolder } from "../../store/local.ts";
 import { isRunId, RUNS } from "../../store/refs.ts";
 import { readIfThere } from "../../system/files.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
-import type { Input } from "../call/input.ts";
 import { personCalling } from "../call/person.ts";
 import { pastTime } from "../call/times.ts";
+import type { Input } from "../table/commands.ts";
 import { type Archived, archiveEverywhere, archiveHere } from "./archive.ts";
 import { chosenRemote } from "./sync.ts";
 import { clearAbandoned } from "./worktrees.ts";
@@ -34,7 +34,7 @@ const BULK = /^(objects|logs|passes|evaluations|transcripts|conversations|index-
 // Anything younger may belong to a command that is at work now, such as a `start` that has no ref yet.
 const LEFT_MS = 60 * 60 * 1000;
 
-export async function prune(caller: Caller, input: Input): Promise<Pruned> {
+export async function prune(caller: Caller, input: Input<"prune">): Promise<Pruned> {
   const { context } = openContext(caller);
   assertWritable(context.repo);
   const archived = await archive(context, input);
@@ -48,7 +48,7 @@ export async function prune(caller: Caller, input: Input): Promise<Pruned> {
   };
 }
 
-async function archive(context: Context, { older_than, on_remote }: Input): Promise<Archived | undefined> {
+async function archive(context: Context, { older_than, on_remote }: Input<"prune">): Promise<Archived | undefined> {
   if (older_than === undefined) {
     if (on_remote === undefined) return undefined;
     throw new TgpError("USAGE", "--remote needs --older-than.", "For example: tgp prune --older-than 90d --remote");

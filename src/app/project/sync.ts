@@ -9,7 +9,7 @@ import { syncRuns } from "../../store/sync.ts";
 import type { SyncOutcome } from "../../store/sync-plan.ts";
 import { readConfig } from "../../workflow/project.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
-import type { Input } from "../call/input.ts";
+import type { Input } from "../table/commands.ts";
 
 export interface SyncReport {
   /** False if some run could not be brought level. A conflict is settled, so it does not count. */
@@ -22,7 +22,7 @@ export interface SyncReport {
 }
 
 /** Exchanges every run with a remote. */
-export async function sync(caller: Caller, input: Input): Promise<SyncReport> {
+export async function sync(caller: Caller, input: Input<"sync">): Promise<SyncReport> {
   const { context } = openContext(caller);
   const { repo, interactive, signal } = context;
   const remote = chosenRemote(context, input.remote, "tgp sync");

@@ -12,7 +12,7 @@ import { assertNewEnoughFor } from "../../workflow/least-version.ts";
 import { checkWorkflow } from "../../workflow/parse.ts";
 import { readConfig } from "../../workflow/project.ts";
 import type { Caller } from "../call/context.ts";
-import type { Input } from "../call/input.ts";
+import type { Input } from "../table/commands.ts";
 
 export interface TemplateList {
   templates: {
@@ -49,7 +49,7 @@ export async function listTemplates({ cwd, env }: Caller): Promise<TemplateList>
   };
 }
 
-export async function validate({ cwd, env }: Caller, { file = "" }: Input): Promise<Validation> {
+export async function validate({ cwd, env }: Caller, { file }: Input<"validate">): Promise<Validation> {
   const repo = repositoryIfAny({ cwd, env });
   const path = resolve(cwd, file);
   const stats = statSync(path, { throwIfNoEntry: false });

@@ -8,8 +8,8 @@ import { type RunSummary, summarize } from "../../run/views/summary.ts";
 import { type TimelineEntry, timelineEntry } from "../../run/views/timeline.ts";
 import { readHistory } from "../../store/history.ts";
 import type { Caller } from "../call/context.ts";
-import type { Input } from "../call/input.ts";
 import { openRun, viewerOf } from "../call/open-run.ts";
+import type { Input } from "../table/commands.ts";
 
 export interface LogEntry extends TimelineEntry {
   /** For an evaluation: each gate's result, as in an envelope. */
@@ -22,7 +22,7 @@ export interface RunLog extends RunSummary {
 }
 
 /** The timeline with its evidence. An agent may read it, so it holds nothing of a locked stage. */
-export async function log(caller: Caller, input: Input): Promise<RunLog> {
+export async function log(caller: Caller, input: Input<"log">): Promise<RunLog> {
   const { context, run } = await openRun(caller, input.run_id);
   const viewer = viewerOf(context, run.state);
   let state: RunState | undefined;

@@ -4,8 +4,8 @@ import type { Override } from "../../run/views/tally.ts";
 import { archivedTips } from "../../store/archive.ts";
 import { type Catalog, type CatalogEntry, hasEnded, readCatalog, readWholeCatalog } from "../../store/catalog.ts";
 import { type Caller, openContext } from "../call/context.ts";
-import type { Input } from "../call/input.ts";
 import { pastTime } from "../call/times.ts";
+import type { Input } from "../table/commands.ts";
 
 export interface ListedRun extends RunSummary {
   archived?: true;
@@ -24,7 +24,7 @@ export interface RunList {
 
 const NEWEST = 50;
 
-export async function listRuns(caller: Caller, input: Input): Promise<RunList> {
+export async function listRuns(caller: Caller, input: Input<"runs">): Promise<RunList> {
   const { repo } = openContext(caller).context;
   const wanted = filterFor(input);
   const catalog = await (input.all ? readWholeCatalog(repo) : readCatalog(repo));
@@ -45,7 +45,7 @@ export function leftOutWarnings(unreadable: Catalog["unreadable"]): string[] | u
   return unreadable.map(({ run_id, error }) => `${run_id} is left out (${error.code}). ${error.message} ${error.hint}`);
 }
 
-function filterFor({ state, template, since }: Input): (run: CatalogEntry) => boolean {
+function filterFor({ state, template, since }: Input<"runs">): (run: CatalogEntry) => boolean {
   const from = since === undefined ? Number.NEGATIVE_INFINITY : pastTime(since, "--since");
   const isInState = (run: CatalogEntry): boolean =>
     state === undefined || (state === "open" ? !hasEnded(run) : run.summary.state === state);
@@ -54,7 +54,11 @@ function filterFor({ state, template, since }: Input): (run: CatalogEntry) => bo
 }
 
 /** With both `by` and `overridden`, the override must be that person's. */
-async function byActs(repo: Repository, runs: ListedRun[], { by = "", overridden }: Input): Promise<ListedRun[]> {
+async function byActs(
+  repo: Repository,
+  runs: ListedRun[],
+  { by = "", overridden }: Input<"runs">,
+): Promise<ListedRun[]> {
   const { runs: tallied, shared } = await (await import("../../store/tally-index.ts")).readTallies(repo);
   const tallies = new Map(tallied.map((run) => [run.id, run]));
   const plain = (name: string): string => name.trim().normalize().toLowerCase();

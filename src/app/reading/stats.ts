@@ -12,8 +12,8 @@ import type { GateCount } from "../../run/views/tally-steps.ts";
 import { readTallies, type SharedCount, type TalliedRun } from "../../store/tally-index.ts";
 import { readConfig } from "../../workflow/project.ts";
 import { type Caller, openContext } from "../call/context.ts";
-import type { Input } from "../call/input.ts";
 import { pastTime } from "../call/times.ts";
+import type { Input } from "../table/commands.ts";
 import { findMerges } from "./merges.ts";
 import { type Outcomes, outcomesOf, type Periods, periodsOf } from "./periods.ts";
 import { leftOutWarnings } from "./runs.ts";
@@ -69,7 +69,7 @@ export interface Stats extends Outcomes {
 const LATEST = 20;
 
 /** `most` is the length of each list of the latest. */
-export async function stats(caller: Caller, input: Input, most = LATEST): Promise<Stats> {
+export async function stats(caller: Caller, input: Input<"stats">, most = LATEST): Promise<Stats> {
   const since = input.since === undefined ? undefined : pastTime(input.since, "--since");
   const from = since ?? Number.NEGATIVE_INFINITY;
   const { repo } = openContext(caller).context;

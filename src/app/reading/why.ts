@@ -10,7 +10,7 @@ import { type Override, tally } from "../../run/views/tally.ts";
 import { Contents } from "../../verify/cover/contents.ts";
 import { isShallow, readRange } from "../../verify/range.ts";
 import { type Caller, openContext } from "../call/context.ts";
-import { type Input, required } from "../call/input.ts";
+import type { Input } from "../table/commands.ts";
 import { type Found, type How, runsBehind } from "./why-runs.ts";
 import { type Commit, commitFor, type Target } from "./why-target.ts";
 
@@ -39,9 +39,9 @@ export interface Why extends Pick<Target, "path" | "line"> {
   warnings?: string[];
 }
 
-export async function why(caller: Caller, input: Input): Promise<Why> {
+export async function why(caller: Caller, input: Input<"why">): Promise<Why> {
   const { repo, cwd } = openContext(caller).context;
-  const { commit: found, path, line, pathThen } = commitFor(repo, cwd, required(input, "target"));
+  const { commit: found, path, line, pathThen } = commitFor(repo, cwd, input.target);
   if (!found) return { path, line, commit: null, runs: [], unexplained: path ? [path] : [] };
   const { parent, ...commit } = found;
   const contents = new Contents(repo);

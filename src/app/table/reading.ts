@@ -1,70 +1,82 @@
-import type { Row } from "./commands.ts";
-import { currentRun, flag, text, worker } from "./fields.ts";
+import { currentRun, flag, number, type Row, text, worker } from "./fields.ts";
 
-const since = text("since", "--since <age>", "only runs started since this age (30d) or date");
-const workflow = text("template", "--workflow <name>", "only runs of this workflow");
-const STATES = ["open", "work", "awaiting_approval", "paused", "blocked", "done", "aborted"];
-const FILTERS = [
-  text("state", "--state <state>", "only runs in this state", STATES),
-  workflow,
-  since,
-  text("by", "--by <name>", "only runs in which this person or agent acted; part of a name or address will do"),
-  flag("overridden", "--overridden", "only runs with an override; with --by, that person's"),
-];
+const cliOnly = true;
+const since = text("--since <age>", "only runs started since this age (30d) or date", { cliOnly });
+const template = text("--workflow <name>", "only runs of this workflow", { cliOnly });
+const STATES = ["open", "work", "awaiting_approval", "paused", "blocked", "done", "aborted"] as const;
 
-export const READING: Row[] = [
-  {
-    name: "status",
+export const READING = {
+  status: {
     summary: "Show a run's open tasks and its history so far",
-    fields: [currentRun, worker],
+    fields: { run_id: currentRun, worker },
     examples: ["tgp status"],
     tool: "reads",
-    run: async (caller, input) => (await import("../agent/next.ts")).status(caller, input),
   },
-  {
-    name: "runs",
+  runs: {
     summary: "List the newest 50 runs",
-    fields: [
-      flag("all", "--all", "list every run, the archived ones too"),
-      ...FILTERS.map((filter) => ({ ...filter, cliOnly: true as const })),
-    ],
+    fields: {
+      all: flag("--all", "list every run, the archived ones too"),
+      state: text("--state <state>", "only runs in this state", { choices: STATES, cliOnly }),
+      template,
+      since,
+      by: text("--by <name>", "only runs in which this person or agent acted; part of a name or address will do", {
+        cliOnly,
+      }),
+      overridden: flag("--overridden", "only runs with an override; with --by, that person's"),
+    },
     examples: ["tgp runs --state awaiting_approval", "tgp runs --all --overridden"],
     tool: "reads",
-    run: async (caller, input) => (await import("../reading/runs.ts")).listRuns(caller, input),
   },
-  {
-    name: "log",
+  log: {
     summary: "Show a run's timeline, with the evidence of each gate",
-    fields: [currentRun],
+    fields: { run_id: currentRun },
     examples: ["tgp log bugfix-k3x"],
-    run: async (caller, input) => (await import("../reading/log.ts")).log(caller, input),
   },
-  {
-    name: "stats",
+  stats: {
     summary: "Show which gates fail, what is redone, where the time goes, and who let what through",
-    fields: [since, workflow],
+    fields: { since, template },
     examples: ["tgp stats --since 30d"],
   },
-  {
-    name: "why",
+  why: {
     summary: "Find the run behind a line, a file or a commit",
-    fields: [text("target", "<target>", "a path, path:line, or a commit")],
+    fields: { target: text("<target>", "a path, path:line, or a commit") },
     examples: ["tgp why src/total.js:42", "tgp why HEAD~3"],
   },
-  {
-    name: "open",
+  open: {
     summary: "Open the canvas in a browser, starting its server if need be",
-    fields: [currentRun],
+    fields: { run_id: currentRun },
     examples: ["tgp open"],
   },
-  {
-    name: "export",
+  export: {
     summary: "Write a run as one HTML file that opens offline",
-    fields: [
-      currentRun,
-      text("out", "-o, --out <file>", "the file to write, or - for stdout"),
-      flag("force", "--force", "replace a file that is there"),
-    ],
+    fields: {
+      run_id: currentRun,
+      out: text("-o, --out <file>", "the file to write, or - for stdout"),
+      force: flag("--force", "replace a file that is there"),
+    },
     examples: ["tgp export bugfix-k3x -o run.html"],
   },
-];
+} satisfies Record<string, Row>;
+
+export const SERVERS = {
+  serve: {
+    summary: "Serve the canvas and the HTTP API",
+    fields: {
+      port: number("--port <number>", "by default TGP_PORT, your settings, or 8787"),
+      host: text("--host <address>", "by default 127.0.0.1"),
+      detach: flag("--detach", "go on in the background"),
+      stop: flag("--stop", "stop this repository's server"),
+    },
+    examples: ["tgp serve --detach"],
+  },
+  mcp: {
+    summary: "Offer the agent commands as MCP tools, over stdio",
+    fields: {},
+    examples: ["tgp mcp"],
+  },
+  "notify-test": {
+    summary: "Send a sample desktop notification",
+    fields: {},
+    examples: ["tgp notify-test"],
+  },
+} satisfies Record<string, Row>;

@@ -14,7 +14,7 @@ import {
 import { Stage } from "../demo/stage.ts";
 import { EXIT, type Handler } from "../reply.ts";
 
-export const handle: Handler = async ({ env }, { keep }, terminal) => {
+export const handle: Handler<"demo"> = async ({ env }, { keep }, terminal) => {
   const stage = new Stage(env, terminal);
   try {
     const run = fixTheBug(stage);

@@ -2,7 +2,7 @@ import { counted, indented } from "../../run/text.ts";
 import { doctor } from "../../setup/doctor/doctor.ts";
 import { EXIT, type Handler } from "../reply.ts";
 
-export const handle: Handler = async (caller) => {
+export const handle: Handler<"doctor"> = async (caller) => {
   const diagnosis = await doctor(caller);
   const { ok, checks } = diagnosis;
   return {

@@ -8,7 +8,7 @@ import { write } from "../../system/fast/output.ts";
 import { errorCode, writeWhole } from "../../system/files.ts";
 import type { Handler } from "../reply.ts";
 
-export const handle: Handler = async (caller, { run_id, out, force }) => {
+export const handle: Handler<"export"> = async (caller, { run_id, out, force }) => {
   // A file in the worktree would become part of an open run's change, so no place is assumed.
   if (!out) throw new TgpError("USAGE", "Say which file to write.", "For example: tgp export -o ../run.html");
   const { context, run } = await openRun(caller, run_id);

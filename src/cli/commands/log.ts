@@ -4,7 +4,7 @@ import type { TimelineEntry } from "../../run/views/timeline.ts";
 import { paintState } from "../pretty.ts";
 import type { Handler, Style } from "../reply.ts";
 
-export const handle: Handler = async (caller, input) => {
+export const handle: Handler<"log"> = async (caller, input) => {
   const timeline = await log(caller, input);
   const { title, run_id, state, events } = timeline;
   return {

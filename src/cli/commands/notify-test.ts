@@ -6,7 +6,7 @@ import { warningLines } from "../pretty.ts";
 import { EXIT, type Handler } from "../reply.ts";
 
 /** It sends whatever the settings say, and reports them, so that one call shows why a run was silent. */
-export const handle: Handler = async ({ env }) => {
+export const handle: Handler<"notify-test"> = async ({ env }) => {
   const sample = { kind: "test", title: "tgp", body: "This is how tgp tells you that a run needs you", url: "" };
   const delivery = await deliver(sample, env);
   const events = wantedKinds(env);

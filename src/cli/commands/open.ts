@@ -7,7 +7,7 @@ import { readSettings } from "../../system/settings.ts";
 import { currentRun } from "../../worktree/current-run.ts";
 import type { Handler } from "../reply.ts";
 
-export const handle: Handler = async (caller, { run_id }) => {
+export const handle: Handler<"open"> = async (caller, { run_id }) => {
   const { context } = openContext(caller);
   const { repo, env } = context;
   // With no current run, the list is the place to begin.

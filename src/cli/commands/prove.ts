@@ -1,10 +1,10 @@
-import { prove } from "../../app/reading/prove.ts";
+import { prove } from "../../app/checking/prove.ts";
 import { write } from "../../system/fast/output.ts";
 import { githubProof, markdownProof, prettyProof } from "../prove-views.ts";
 import type { Handler } from "../reply.ts";
 import { interruptible, replyInFormat } from "../verify/formats.ts";
 
-export const handle: Handler = (caller, input, terminal) =>
+export const handle: Handler<"prove"> = (caller, input, terminal) =>
   replyInFormat(
     caller,
     input,

@@ -3,7 +3,7 @@ import { counted, oneLine } from "../../run/text.ts";
 import { warningLines } from "../pretty.ts";
 import type { Handler } from "../reply.ts";
 
-export const handle: Handler = async (caller, input) => {
+export const handle: Handler<"prune"> = async (caller, input) => {
   const pruned = await prune(caller, input);
   return {
     json: pruned,

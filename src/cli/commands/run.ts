@@ -16,7 +16,7 @@ import type { Handler, Terminal } from "../reply.ts";
 import { terminalReviewer } from "../reviewer.ts";
 import { readText } from "../values.ts";
 
-export const handle: Handler = (given, input, terminal) => {
+export const handle: Handler<"run"> = (given, input, terminal) => {
   const { each, jobs, note } = input;
   if (jobs !== undefined && each === undefined) {
     throw new TgpError("USAGE", "--jobs needs --each.", "For example: tgp run bugfix --each bugs.txt --jobs 4");

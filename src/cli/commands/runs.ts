@@ -1,12 +1,12 @@
 import type { Caller } from "../../app/call/context.ts";
-import type { Input } from "../../app/call/input.ts";
 import { type ListedRun, listRuns, type RunList } from "../../app/reading/runs.ts";
+import type { Input } from "../../app/table/commands.ts";
 import { counted, oneLine } from "../../run/text.ts";
 import { paintState, warningLines } from "../pretty.ts";
 import type { Handler, Style } from "../reply.ts";
 import { overrideLine } from "../rulings.ts";
 
-export const handle: Handler = async (caller, input) => {
+export const handle: Handler<"runs"> = async (caller, input) => {
   const list = await listWithWaiting(caller, input);
   const { runs, total, archived = 0, warnings } = list;
   return {
@@ -25,7 +25,7 @@ export const handle: Handler = async (caller, input) => {
 };
 
 /** Whoever asks what waits, or has no run of their own, is a reviewer, whose runs are on the remote. */
-async function listWithWaiting(caller: Caller, input: Input): Promise<RunList> {
+async function listWithWaiting(caller: Caller, input: Input<"runs">): Promise<RunList> {
   const here = await listRuns(caller, input);
   if (input.state !== "awaiting_approval" && (here.total > 0 || isFiltered(input))) return here;
   const troubles = await (await import("../../app/reading/waiting-runs.ts")).takeWaitingRuns(caller);
@@ -33,7 +33,7 @@ async function listWithWaiting(caller: Caller, input: Input): Promise<RunList> {
   return troubles.length > 0 ? { ...list, warnings: [...troubles, ...(list.warnings ?? [])] } : list;
 }
 
-function isFiltered({ state, template, since, by, overridden }: Input): boolean {
+function isFiltered({ state, template, since, by, overridden }: Input<"runs">): boolean {
   return [state, template, since, by, overridden].some(Boolean);
 }
 

@@ -1,6 +1,6 @@
 import { baseUrl, type ServerRecord } from "../../app/call/canvas-url.ts";
 import { type Context, openContext } from "../../app/call/context.ts";
-import type { Input } from "../../app/call/input.ts";
+import type { Input } from "../../app/table/commands.ts";
 import { TgpError } from "../../run/errors.ts";
 import { isLoopback } from "../../server/http/guard.ts";
 import { detach, findServer, stopServer } from "../../server/process/control.ts";
@@ -8,7 +8,7 @@ import { readSettings } from "../../system/settings.ts";
 import { warningLines } from "../pretty.ts";
 import type { Handler, Reply } from "../reply.ts";
 
-export const handle: Handler = async (caller, input) => {
+export const handle: Handler<"serve"> = async (caller, input) => {
   assertOptions(input);
   const { context } = openContext(caller);
   const running = await findServer(context.repo);
@@ -37,7 +37,7 @@ export const handle: Handler = async (caller, input) => {
   };
 };
 
-function assertOptions({ port, host, detach, stop }: Input): void {
+function assertOptions({ port, host, detach, stop }: Input<"serve">): void {
   if (stop && (detach || port !== undefined || host !== undefined)) {
     throw new TgpError("USAGE", "--stop takes no other option.", "It finds this repository's server: tgp serve --stop");
   }

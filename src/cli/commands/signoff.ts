@@ -3,5 +3,5 @@ import { envelopeReply } from "../envelope.ts";
 import type { Handler } from "../reply.ts";
 import { terminalReviewer } from "../reviewer.ts";
 
-export const handle: Handler = async (caller, input, terminal) =>
+export const handle: Handler<"signoff"> = async (caller, input, terminal) =>
   envelopeReply(await signoff(caller, input, terminalReviewer(caller, input, terminal, "Sign off")));

@@ -5,7 +5,7 @@ import { envelopeReply } from "../envelope.ts";
 import type { Handler } from "../reply.ts";
 import { terminalReviewer } from "../reviewer.ts";
 
-export const handle: Handler = async (caller, input, terminal) =>
+export const handle: Handler<"skip"> = async (caller, input, terminal) =>
   input.override
     ? rulingReply(caller, await override(caller, input, terminalReviewer(caller, input, terminal, "Override")))
     : envelopeReply(await skip(caller, input));

@@ -17,7 +17,7 @@ const CAUSES: Record<Block["cause"], string> = {
   gave_up: "the agent gave up",
 };
 
-export const handle: Handler = async (caller, input) => {
+export const handle: Handler<"stats"> = async (caller, input) => {
   const figures = await stats(caller, input);
   return {
     json: figures,

@@ -7,7 +7,7 @@ import { EXIT, type Handler, type Style } from "../reply.ts";
 const MOVES = ["pushed", "fetched", "fast_forwarded", "archived"] as const;
 const MOST_TROUBLES = 10;
 
-export const handle: Handler = async (caller, input) => {
+export const handle: Handler<"sync"> = async (caller, input) => {
   const report = await sync(caller, input);
   const { runs, remote, up_to_date } = report;
   return {

@@ -3,7 +3,7 @@ import { counted, oneLine } from "../../run/text.ts";
 import { warningLines } from "../pretty.ts";
 import type { Handler } from "../reply.ts";
 
-export const handle: Handler = async (caller) => {
+export const handle: Handler<"workflows"> = async (caller) => {
   const list = await listTemplates(caller);
   return {
     json: list,

@@ -2,7 +2,7 @@ import { validate } from "../../app/project/templates.ts";
 import { counted, printable } from "../../run/text.ts";
 import { EXIT, type Handler } from "../reply.ts";
 
-export const handle: Handler = async (caller, input) => {
+export const handle: Handler<"validate"> = async (caller, input) => {
   const validation = await validate(caller, input);
   const { template, errors } = validation;
   return {

@@ -17,7 +17,7 @@ const HOW: Record<How, string> = {
 
 const MOST_REPORTS = 4;
 
-export const handle: Handler = async (caller, input) => {
+export const handle: Handler<"why"> = async (caller, input) => {
   const answer = await why(caller, input);
   return {
     json: answer,

@@ -1,11 +1,11 @@
 // `tgp approve` with no run: goes through all that waits for a person, one after another.
 import { status } from "../../app/agent/next.ts";
 import { type Caller, openContext } from "../../app/call/context.ts";
-import type { Input } from "../../app/call/input.ts";
 import { personCalling } from "../../app/call/person.ts";
 import { retry } from "../../app/people/controls.ts";
 import { approve } from "../../app/people/rulings.ts";
 import { takeWaitingRuns } from "../../app/reading/waiting-runs.ts";
+import type { Input } from "../../app/table/commands.ts";
 import { TgpError } from "../../run/errors.ts";
 import { counted, indented, listed, oneLine } from "../../run/text.ts";
 import { readCatalog } from "../../store/catalog.ts";
@@ -16,7 +16,7 @@ import { EXIT, type Reply, type Style, type Terminal } from "../reply.ts";
 import { askLine, terminalReviewer } from "../reviewer.ts";
 import { afterRuling, type Ruled } from "./ruled.ts";
 
-export async function approveAll(caller: Caller, input: Input, terminal: Terminal): Promise<Reply> {
+export async function approveAll(caller: Caller, input: Input<"approve">, terminal: Terminal): Promise<Reply> {
   const { context } = openContext(caller);
   personCalling(context, "approve");
   if (input.note !== undefined) throw new TgpError("USAGE", "--note is for one run.", "Name it: tgp approve <run>");

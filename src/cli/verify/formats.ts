@@ -1,7 +1,7 @@
 // The four formats in which `verify` and `prove` report.
 import type { Caller } from "../../app/call/context.ts";
 import { failure } from "../../app/call/failures.ts";
-import type { Input } from "../../app/call/input.ts";
+import type { Input } from "../../app/table/commands.ts";
 import type { Env } from "../../system/environment.ts";
 import { refusalReply } from "../envelope.ts";
 import { EXIT, type Reply, type Style, type Terminal } from "../reply.ts";
@@ -16,7 +16,7 @@ interface Views<Report> {
 
 export async function replyInFormat<Report extends { ok: boolean }>(
   { env }: Caller,
-  input: Input,
+  input: Input<"verify">,
   terminal: Terminal,
   make: () => Promise<Report>,
   views: Views<Report>,

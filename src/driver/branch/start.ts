@@ -110,7 +110,7 @@ async function start(
     const cwd = join(root, relative(realPath(context.repo.root), realPath(caller.cwd)));
     mkdirSync(cwd, { recursive: true });
     const there = openContext({ ...home.caller, cwd }).context;
-    const work = { ...input, title: issue.title, template: existsSync(file) ? file : input.template };
+    const work = { ...input, title: issue.title, template: existsSync(file) ? file : origin.found.name };
     const reported = number || body ? { number, body: storable(context, body) } : undefined;
     const driven = { branch, publish: input.pr || undefined, issue: reported };
     const { state } = await startRun(there, work, { id, driven });

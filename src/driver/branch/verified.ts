@@ -1,5 +1,5 @@
 // "Verified" is said only of a commit that holds the whole change, and on which `verify` passes.
-import { defaultBase } from "../../app/reading/verify.ts";
+import { defaultBase } from "../../app/checking/verify.ts";
 import { runChange } from "../../run/change.ts";
 import { awaitOrError, TgpError } from "../../run/errors.ts";
 import { markAt, type RunState } from "../../run/state.ts";

@@ -3,11 +3,11 @@ import * as z from "zod/mini";
 import { status } from "../../app/agent/next.ts";
 import type { Caller, Context } from "../../app/call/context.ts";
 import { refusalOf } from "../../app/call/failures.ts";
-import type { Input } from "../../app/call/input.ts";
 import { personCalling } from "../../app/call/person.ts";
 import { abort, pause, resume, retry } from "../../app/people/controls.ts";
 import { approvalReview, editDiffs, editsAfterReport, overrideReview, type Review } from "../../app/people/review.ts";
 import { approve, override, type Reviewer, reject } from "../../app/people/rulings.ts";
+import type { Input } from "../../app/table/commands.ts";
 import { driveInBackground, goOn } from "../../driver/background.ts";
 import { TgpError } from "../../run/errors.ts";
 import { LIMITS } from "../../run/limits.ts";
@@ -26,7 +26,8 @@ import type { Window } from "../views/page-view.ts";
 import { activityOf, snapshotOf } from "../views/snapshot.ts";
 import type { LastShown } from "./last-shown.ts";
 
-type Control = (caller: Caller, input: Input, reviewer: Reviewer) => Promise<Envelope>;
+type Given = Input<"skip"> & Input<"approve"> & { asked?: string };
+type Control = (caller: Caller, input: Given, reviewer: Reviewer) => Promise<Envelope>;
 
 interface Services {
   worktrees: Worktrees;
@@ -116,14 +117,14 @@ export function addRunRoutes(app: Hono<OnNode>, { worktrees, histories, live, la
     return act(c, control, { ...given, task_id: c.req.param("task"), note: note ?? reason, reason: reason ?? note });
   }
 
-  async function act(c: Exchange, control: Control, input: Input): Promise<Response> {
+  async function act(c: Exchange, control: Control, input: Partial<Given>): Promise<Response> {
     const { state } = await histories.read(c.req.param("id") ?? "");
     const { task_id = "", worker } = input;
     const asked = input.asked ?? (control === override ? undefined : lastShown.turnOf(state.id, task_id));
     let review: Review | undefined;
     const reply = await control(
       { ...worktrees.callerFor(state), worker },
-      { ...input, asked, run_id: state.id },
+      { ...input, task_id, asked, run_id: state.id },
       {
         moved(now) {
           review = now;

@@ -1,11 +1,11 @@
 import type { Caller } from "../../app/call/context.ts";
-import type { Input } from "../../app/call/input.ts";
+import type { Input } from "../../app/table/commands.ts";
 import { discover } from "../../git/repository.ts";
 import { carryOut, type SetupResult, toCommit } from "../outcome.ts";
 import { handOverToLfs } from "./lfs.ts";
 import { planHooks, planHooksRemoval } from "./plan.ts";
 
-export async function manageHooks(caller: Caller, { action }: Input): Promise<SetupResult> {
+export async function manageHooks(caller: Caller, { action }: Input<"hooks">): Promise<SetupResult> {
   const { repo } = discover(caller.cwd, caller.env);
   const outcome =
     action === "uninstall"

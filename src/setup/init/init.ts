@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type Caller, openContext } from "../../app/call/context.ts";
-import type { Input } from "../../app/call/input.ts";
+import type { Input } from "../../app/table/commands.ts";
 import { assertGitIsRecent, discover, type Repository } from "../../git/repository.ts";
 import { mayBeSparse } from "../../git/sparse.ts";
 import { TgpError } from "../../run/errors.ts";
@@ -23,7 +23,7 @@ export interface InitResult extends SetupResult {
   commands?: Record<string, string | null>;
 }
 
-export async function init(caller: Caller, input: Input): Promise<InitResult> {
+export async function init(caller: Caller, input: Input<"init">): Promise<InitResult> {
   // Even a tgp that is too old for the project can take itself out.
   if (input.undo) return undo(discover(caller.cwd, caller.env).repo, input);
   const { context } = openContext(caller);
@@ -46,7 +46,7 @@ export async function init(caller: Caller, input: Input): Promise<InitResult> {
 }
 
 /** With agents named, it takes out only those. */
-async function undo(repo: Repository, { agents, ci, dry_run }: Input): Promise<SetupResult> {
+async function undo(repo: Repository, { agents, ci, dry_run }: Input<"init">): Promise<SetupResult> {
   if (ci) {
     throw new TgpError(
       "USAGE",

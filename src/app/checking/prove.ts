@@ -19,14 +19,14 @@ import { CONFIG_PATH, type ProjectConfig } from "../../workflow/config-defaults.
 import { readConfig } from "../../workflow/project.ts";
 import { outsideExcludes } from "../../worktree/set-aside.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
-import type { Input } from "../call/input.ts";
 import { progressOf } from "../call/progress.ts";
+import type { Input } from "../table/commands.ts";
 import { type CiRequest, ciRequest } from "./ci.ts";
 import { type ProveReport, reportOf } from "./prove-report.ts";
 import { chooseCommand, testCommands } from "./test-command.ts";
 import { defaultBase, fetcherFor } from "./verify.ts";
 
-export async function prove(caller: Caller, input: Input): Promise<ProveReport> {
+export async function prove(caller: Caller, input: Input<"prove">): Promise<ProveReport> {
   if (input.timeout !== undefined && input.timeout <= 0)
     throw new TgpError(
       "USAGE",
@@ -102,7 +102,7 @@ export async function prove(caller: Caller, input: Input): Promise<ProveReport> 
 /** The old code is where the change left the base. On a forge's test merge, that is the base's tip. */
 async function endsOf(
   context: Context,
-  input: Input,
+  input: Input<"prove">,
   ci: CiRequest | undefined,
   config: ProjectConfig,
 ): Promise<{ head: string | null; base: string | null }> {

@@ -11,7 +11,7 @@ import {
   statementsIn,
 } from "../../crosscheck/index.ts";
 import type { Concern } from "../../run/events.ts";
-import type { Input } from "../call/input.ts";
+import type { Input } from "../table/commands.ts";
 
 export interface ProveReport extends ReturnType<typeof statementsIn> {
   ok: boolean;
@@ -62,7 +62,7 @@ const MOST = { failures: 100, tests: 1000 };
 export function reportOf(
   report: Report,
   mask: (text: string) => string,
-  { require_proof: needsProof, fail_on = "concern" }: Input,
+  { require_proof: needsProof, fail_on = "concern" }: Input<"prove">,
 ): Omit<ProveReport, "command" | "command_from" | "passed_over" | "base" | "warnings"> {
   const names = (kind: string): string[] => namesOf(report, kind).map(mask);
   const nameIn = ({ item, tests: [test] = [] }: Finding): string => mask(test ? nameOf(test) : item);

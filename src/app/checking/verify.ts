@@ -16,11 +16,11 @@ import { verify } from "../../verify/verify.ts";
 import { parseConfig } from "../../workflow/config.ts";
 import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
-import type { Input } from "../call/input.ts";
 import { progressOf } from "../call/progress.ts";
+import type { Input } from "../table/commands.ts";
 import { type CiRequest, ciRequest } from "./ci.ts";
 
-export async function verifyChange(caller: Caller, input: Input): Promise<VerifyReport> {
+export async function verifyChange(caller: Caller, input: Input<"verify">): Promise<VerifyReport> {
   const token = input.token?.trim() || undefined;
   const { context } = openContext(token ? { ...caller, env: withoutToken(caller.env, token) } : caller);
   const { repo, env } = context;
@@ -75,7 +75,7 @@ export async function verifyChange(caller: Caller, input: Input): Promise<Verify
 /** A CI checkout never has the runs, so there fetching needs no flag. */
 export async function fetcherFor(
   context: Context,
-  flag: Input["fetch"],
+  flag: Input<"verify">["fetch"],
   ci: CiRequest | undefined,
   token: string | undefined,
 ): Promise<Fetcher | undefined> {
