@@ -4,10 +4,12 @@ import { remembered } from "../run/maps.ts";
 import type { Change, Version } from "./change/change.ts";
 import type { Kept } from "./kept.ts";
 import {
+  besides,
   failsAlike,
   filesOf,
   messageOf,
   noResults,
+  PASSED,
   passes,
   type Results,
   replaced,
@@ -53,11 +55,11 @@ export class Controls {
     return within(this.seen, files);
   }
 
-  /** `results`, in which each failure that the copy may have caused is unknown. */
-  async checked(version: Version, results: Results): Promise<Results> {
+  /** `results`, in which each failure that the copy may have caused is unknown. With `failAlone`, no failure needs another test. */
+  async checked(version: Version, results: Results, failAlone: boolean): Promise<Results> {
     if (this.now.runner === null) return this.checkedCommand(results);
     const doubted = this.doubtedIn(version, results);
-    if (doubted.size === 0) return results;
+    if (doubted.size === 0 || (failAlone && (await this.passAlone(version, results)))) return results;
     const own = [...doubted].filter((file) => this.now.files.has(file));
     // The file of a test that is gone has no control of its own, so any other stands witness for the copy.
     const files = new Set(own.length > 0 ? own : [...filesOf(withOutcome(this.now, "passed"))].slice(0, 1));
@@ -104,6 +106,29 @@ export class Controls {
       if (isBetter) throw new PreparationChanged();
     }
     runs.suite.preparation = current;
+  }
+
+  /** The short control, where the only doubts are new tests that ran and failed on the old code: just those pass on the new. */
+  private async passAlone(version: Version, results: Results): Promise<boolean> {
+    const { runs, kept, change, now } = this;
+    const failed = withOutcome(results, "failed").filter(
+      (test) => /assertion|error/.test(test.seen.how) && passes(now, test),
+    );
+    const files = filesOf(failed);
+    const mended = new Map([...results.tests, ...failed.map((test) => [test.key, { ...test, seen: PASSED }] as const)]);
+    if (
+      version.tree !== change.newTestsOnOldCode.tree ||
+      this.doubtedIn(version, { ...results, tests: mended }).size > 0
+    )
+      return false;
+    if ([...files].every((file) => this.seen.files.has(file))) return false;
+    const place = `short control ${JSON.stringify(runs.suite.preparation)}`;
+    const passIn = (control: Results): boolean => failed.every((test) => passes(control, test));
+    if (passIn(kept.believed(change.new.tree, place, files, now).results)) return true;
+    const control = await runs.without(besides(results, failed), change.new, files);
+    const tests = new Map(failed.map((test) => [test.key, { ...test, seen: seenIn(control, test) }]));
+    kept.keep(change.new.tree, place, { ...control, tests });
+    return passIn(control);
   }
 
   /** The changed test files will need a control too, and one start is quicker than two. */

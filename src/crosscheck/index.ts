@@ -1,7 +1,7 @@
 // Crosses the old and new tests with the old and new code. docs/tests.md gives the rules.
 import { observeBothSides } from "./both-sides.ts";
 import { cannotRun, whyNoTestRan } from "./cannot-run.ts";
-import { type Change, changeOf } from "./change/change.ts";
+import { type Change, changeOf, parseAhead } from "./change/change.ts";
 import type { Check } from "./checks/check.ts";
 import { bounded } from "./checks/findings.ts";
 import { noProof } from "./checks/old-code.ts";
@@ -106,7 +106,7 @@ async function withRuns<Result>(
 }
 
 async function judge(request: Request, runs: Runs, kept: Kept, checks: readonly Check[]): Promise<Report> {
-  const worktree = await runs.inWorktree();
+  const [worktree] = await Promise.all([runs.inWorktree(), parseAhead(request)]);
   const { ran, results } = worktree;
   if (ran.ending === "stopped" && checks === CHECKS)
     return { ...NOTHING, runner: results.runner, code: "changed", findings: timedOut(ran, results) };

@@ -1,5 +1,5 @@
 // Results that earlier calls saw, kept by tree for all worktrees. They may change how long a call takes, and nothing else.
-// So a kept result is believed only where the same test has just passed in the worktree, and a kept failure is never
+// So a kept result is believed only where the same test has just done the same in the worktree, and a kept failure is never
 // more than the first of the two sightings that a failure needs.
 import { dirname } from "node:path";
 import { localFolder } from "../git/repository.ts";
@@ -16,10 +16,19 @@ interface Stored {
   /** These are all the files that the command runs, and it passed apart from its tests. */
   isWhole: boolean;
   runner: string | null;
-  /** `others` is set where a test did anything but pass. */
-  files: Record<string, { passed: string[]; failed: string[]; others?: true }>;
+  /** `others` is set where the file as a whole failed, or a test has an outcome that is not listed. */
+  files: Record<string, { passed: string[]; skipped: string[]; failed: string[]; others?: true }>;
 }
 
+export interface Believed {
+  results: Results;
+  /** The files that have to run: undefined for all. */
+  left: Selection;
+  /** The tests of those files that failed last time. Their other tests are in `results`. */
+  failed: Test[];
+}
+
+const OUTCOMES = ["passed", "skipped", "failed"] as const;
 const MOST_KEPT = 60;
 /** Variables that differ from call to call, and that tell a test nothing of the machine. */
 const VOLATILE =
@@ -30,35 +39,29 @@ const digest = ({ key }: Test): string => sha256(key).slice(0, 12);
 export class Kept {
   constructor(private readonly request: Project & { afresh?: boolean }) {}
 
-  /**
-   * What is kept of these files and agrees with `now`, and the files that are left to run: undefined for all.
-   * `place` tells apart the ways in which a tree can be run.
-   */
-  believed(tree: string, place: string, files: Selection, now: Results): { results: Results; left: Selection } {
+  /** What is kept of these files and agrees with `now`. `place` tells apart the ways in which a tree can be run. */
+  believed(tree: string, place: string, files: Selection, now: Results): Believed {
     const stored = this.read(tree, place);
     if (!stored || (!files && !(stored.isWhole && now.command.outcome === "passed")))
-      return { results: noResults(), left: files };
+      return { results: noResults(), left: files, failed: [] };
     const results: Results = files ? noResults() : { ...noResults(ABSENT), command: PASSED };
     results.runner = stored.runner;
-    const wanted = new Set(files ?? Object.keys(stored.files));
-    const passing = [...now.tests.values()].filter(({ file, seen }) => wanted.has(file) && seen.outcome === "passed");
-    const byFile = grouped(passing, ({ file }) => file);
-    for (const file of wanted) {
-      const kept = Object.hasOwn(stored.files, file) ? stored.files[file] : undefined;
-      const passed = new Set(kept?.passed);
-      const same = (byFile.get(file) ?? []).filter((test) => passed.has(digest(test)));
-      if (!kept || kept.others || same.length === 0 || same.length !== passed.size) continue;
+    const [left, failed] = [new Set(files ?? Object.keys(stored.files)), [] as Test[]];
+    for (const [file, tests] of grouped(now.tests.values(), ({ file }) => file)) {
+      const kept = left.has(file) && Object.hasOwn(stored.files, file) ? stored.files[file] : undefined;
+      if (!kept || kept.others) continue;
+      const before = new Map(OUTCOMES.flatMap((outcome) => kept[outcome].map((id) => [id, outcome])));
+      const same = tests.filter(
+        (test) => test.seen.outcome !== "failed" && before.get(digest(test)) === test.seen.outcome,
+      );
+      const failing = tests.filter((test) => before.get(digest(test)) === "failed");
+      if (same.length + failing.length !== before.size) continue;
       for (const test of same) results.tests.set(test.key, test);
       results.files.set(file, ABSENT);
-      wanted.delete(file);
+      failed.push(...failing);
+      if (failing.length === 0) left.delete(file);
     }
-    return { results, left: wanted };
-  }
-
-  /** Gives the function that says whether an earlier call saw a test fail on this tree. */
-  failures(tree: string, place: string): (test: Test) => boolean {
-    const failed = new Set(Object.values(this.read(tree, place)?.files ?? {}).flatMap((file) => file.failed));
-    return (test) => failed.has(digest(test));
+    return { results, left, failed };
   }
 
   keep(tree: string, place: string, results: Results): void {
@@ -74,9 +77,9 @@ export class Kept {
     for (const [file, seen] of results.files) {
       const tests = byFile.get(file) ?? [];
       const having = (outcome: string): string[] => tests.filter((test) => test.seen.outcome === outcome).map(digest);
-      const passed = having("passed");
-      const others = seen.outcome !== "absent" || passed.length < tests.length || undefined;
-      if (others || passed.length > 0) stored.files[file] = { passed, failed: having("failed"), others };
+      const [passed = [], skipped = [], failed = []] = OUTCOMES.map(having);
+      const others = seen.outcome !== "absent" || [...passed, ...skipped, ...failed].length < tests.length || undefined;
+      if (others || tests.length > 0) stored.files[file] = { passed, skipped, failed, others };
     }
     const file = this.fileFor(tree, place);
     writeDisposable(file, JSON.stringify(stored));

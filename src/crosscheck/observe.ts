@@ -10,6 +10,7 @@ import type { Kept } from "./kept.ts";
 import { isSource } from "./languages/registry.ts";
 import { runSwitched, type Switched, type Tried } from "./mutation/switched.ts";
 import {
+  besides,
   failsAlike,
   filesOf,
   NOT_RUN,
@@ -151,35 +152,50 @@ export class Observer implements Observe {
   private async see(version: Version, files: Selection): Promise<Results> {
     const { kept, runs, now } = this;
     const place = runs.place();
-    const { results: believed, left } = kept.believed(version.tree, place, files, now);
+    const { results: believed, left, failed } = kept.believed(version.tree, place, files, now);
     if (left?.size === 0) return believed;
-    const failedBefore = kept.failures(version.tree, place);
-    const first = await runs.reach(version, left);
-    const sure = this.isChecked ? await this.confirmed(version, first, failedBefore) : first;
+    const resumed = failed.length > 0 ? await this.failingAgain(version, believed, left, failed) : undefined;
+    const first = resumed ?? (await runs.reach(version, left));
+    const { results: sure, failAlone } = await this.confirmed(version, first, resumed ? failed : []);
     kept.keep(version.tree, place, sure);
-    const controlled = this.isChecked ? await this.controls.checked(version, sure) : sure;
+    const controlled = this.isChecked ? await this.controls.checked(version, sure, failAlone) : sure;
     return left && believed.files.size + Number(!files) > 0 ? replaced(believed, controlled) : controlled;
   }
 
-  /** A test that passes the second time is flaky. What does not load, or hangs, would do the same again. */
-  private async confirmed(version: Version, first: Results, failedBefore: (test: Test) => boolean): Promise<Results> {
+  /** Runs these files without the tests that are believed. It gives nothing unless those that failed last time fail again. */
+  private async failingAgain(version: Version, believed: Results, files: Selection, failed: Test[]) {
+    const known = besides(believed, failed);
+    const found = await this.runs.without(known, version, files);
+    if (failed.some((test) => seenIn(found, test).outcome !== "failed")) return undefined;
+    const leftOut = known.filter((test) => seenIn(found, test).outcome !== "failed");
+    return { ...found, tests: new Map([...found.tests, ...leftOut.map((test) => [test.key, test] as const)]) };
+  }
+
+  /**
+   * A test that passes the second time is flaky. What does not load, or hangs, would do the same again.
+   * `failAlone` says that each other failure was seen without the tests beside it, as those of `seenTwice` were.
+   */
+  private async confirmed(version: Version, first: Results, seenTwice: Test[]) {
+    const sure = new Set(seenTwice.map(({ key }) => key));
     const once = withOutcome(first, "failed").filter(
-      (test) => (test.seen.how === "assertion" || test.seen.how === "error") && !failedBefore(test),
+      ({ key, seen }) => (seen.how === "assertion" || seen.how === "error") && !sure.has(key),
     );
-    if (once.length === 0) return first;
-    const again = { ...version, what: `${version.what}, again` };
-    const files = filesOf(once);
-    // What the first run left behind may make a test pass, so only a failure is taken from a copy that was not cleared.
-    const quick = await this.runs.onLastBuild(again, files);
-    const isSteady = quick && once.every((test) => failsAlike(test.seen, seenIn(quick, test)));
-    const second = isSteady ? quick : await this.runs.reach(again, files, "again");
+    if (once.length === 0 || !this.isChecked) return { results: first, failAlone: true };
+    const [again, files] = [{ ...version, what: `${version.what}, again` }, filesOf(once)];
+    const isCleared = !this.runs.suite.hasBuilt({ ...again, files });
+    const known = besides(first, once);
+    const alone = await this.runs.without(known, { ...again, reusesBuild: true }, files);
+    if (once.every((test) => failsAlike(test.seen, seenIn(alone, test)))) return { results: first, failAlone: true };
+
+    // It may fail only after another test, or pass only by what the first run left behind. Then it takes two more failures.
+    const isProper = isCleared && known.length === 0;
+    const seconds = isProper ? [alone] : await this.repeat(again, once, 2);
+    const passesIn = (results: Results, test: Test): boolean =>
+      passes(results, test) || (test.hook === true && seenIn(results, test).outcome === "absent");
     const tests = new Map(first.tests);
-    for (const test of once) {
-      const { outcome } = seenIn(second, test);
-      if (outcome === "passed" || (outcome === "absent" && test.hook))
-        tests.set(test.key, { ...test, seen: { outcome: "flaky", message: test.seen.message } });
-    }
-    return { ...first, tests };
+    for (const test of once.filter((test) => seconds.some((second) => passesIn(second, test))))
+      tests.set(test.key, { ...test, seen: { outcome: "flaky", message: test.seen.message } });
+    return { results: { ...first, tests }, failAlone: false };
   }
 
   private sources(): string[] {

@@ -169,6 +169,13 @@ export function functionOf(test: Test): string {
   return test.group ?? nameOf(test);
 }
 
+/** The passing tests that share a file with one of these, and are not another case of the same function. */
+export function besides(results: Results, tests: Test[]): Result[] {
+  const idOf = (test: Test): string => `${test.file}\0${functionOf(test)}`;
+  const functions = new Set(tests.map(idOf));
+  return withOutcome(results, "passed", filesOf(tests)).filter((test) => !functions.has(idOf(test)));
+}
+
 /** The test's own name, without its group, module or case. */
 export function leafOf(test: Test): string {
   return (test.group ?? test.titles.at(-1) ?? "").replace(/^.*( > |::)/, "");

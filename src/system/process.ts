@@ -67,8 +67,9 @@ export async function runProcess({ file, args, verbatim }: Program, options: Pro
 
     const ending = await firstEnding(child, options);
     if (ending.how === "exited") await atMost(DRAIN_MS, drained);
-    await endGroup(child.pid, ending.how === "exited" || ending.how === "killed");
-    if (mark) await watchdog?.trigger();
+    // The watchdog does not wait for dead processes, which a container's first process may be slow to clear away.
+    if (mark && watchdog) await watchdog.trigger();
+    else await endGroup(child.pid, ending.how === "exited" || ending.how === "killed");
     // A process that left the group may hold the pipe for ever.
     await atMost(DRAIN_MS, drained);
     return ending;

@@ -1,5 +1,6 @@
 // A change, parted into code and tests, with the four versions of the project that cross them.
 import { posix } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import type { Difference } from "../../git/diff.ts";
 import { blobOf, objectSizes, readObjects, writeBlob } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
@@ -10,7 +11,7 @@ import { decodeText } from "../../system/files.ts";
 import { isSource } from "../languages/registry.ts";
 import type { Request } from "../request.ts";
 import type { Results } from "../results.ts";
-import { crossInline } from "../syntax/index.ts";
+import { crossInline, parse } from "../syntax/index.ts";
 import { affected } from "./affected.ts";
 import { importName, mentioning } from "./mentions.ts";
 import { crossFor, withPackagesOf } from "./mixed-files.ts";
@@ -63,20 +64,13 @@ export interface Change {
 }
 
 const MOST_TEXT_BYTES = 2 * 1024 * 1024;
+const MOST_PARSED_AHEAD = 16;
 const INLINE = /#\[(cfg\(|\w*(::)?test)|```|>>> |import\.meta\.vitest/;
 
 /** A file from which one of `runs` reported tests is a test file, whatever its name. */
 export async function changeOf(request: Request, differences: Difference[], runs: Results[]): Promise<Change> {
   const { repo, tree, settings } = request;
-  const texts = textsOf(
-    repo,
-    differences.flatMap(({ from, to }) => [from, to]),
-  );
-  const read = differences.map((difference, index) => ({
-    ...difference,
-    before: texts[2 * index],
-    after: texts[2 * index + 1],
-  }));
+  const read = withTexts(repo, differences);
   const { reported, inline } = reportedIn(runs, read);
   const byPath = testPaths(request, reported);
   const sides = sidesOf(request, read, byPath, reported);
@@ -181,12 +175,29 @@ function reportedIn(runs: Results[], files: Texts[]): { reported: Set<string>; i
   return { reported, inline };
 }
 
-function textsOf(repo: Repository, entries: Entry[]): (string | undefined)[] {
-  const sizes = objectSizes(repo, entries.flatMap(blobOf));
+/** Parses the changed files while tgp has nothing to do but wait for the tests. `parse` keeps the trees. */
+export async function parseAhead({ repo, changes }: Request): Promise<void> {
+  // The tests start first.
+  await setImmediate();
+  const sources = changes.filter(({ path }) => isSource(path)).slice(0, MOST_PARSED_AHEAD);
+  for (const { path, before, after } of withTexts(repo, sources))
+    for (const text of [before, after]) if (text !== undefined) await parse(path, text).then(() => setImmediate());
+}
+
+function withTexts(repo: Repository, differences: Difference[]): Texts[] {
+  const sizes = objectSizes(
+    repo,
+    differences.flatMap(({ from, to }) => [from, to].flatMap(blobOf)),
+  );
   const blobs = [...sizes].filter(([, size]) => size <= MOST_TEXT_BYTES).map(([blob]) => blob);
   const contents = new Map(readObjects(repo, blobs).map((bytes, index) => [blobs[index], bytes]));
-  return entries.map((entry) => {
+  const textOf = (entry: Entry): string | undefined => {
     const bytes = entry && contents.get(entry.blob);
     return bytes && !bytes.includes(0) ? bytes.toString() : undefined;
-  });
+  };
+  return differences.map((difference) => ({
+    ...difference,
+    before: textOf(difference.from),
+    after: textOf(difference.to),
+  }));
 }

@@ -118,6 +118,16 @@ function describe(error) {
   return text.replace(/\n\s+at .*/g, (frame) => (isForeign(frame) ? "" : frame));
 }
 
+/** For a runner that chooses tests by a pattern of their whole name: one that matches all but those that have been seen. */
+function unseenPattern() {
+  const names = plan.seen.map(([, titles]) => titles.map(escaped).join("[ >]+"));
+  return names.length > 0 ? `^(?!\\s*(${names.join("|")})$)` : undefined;
+}
+
+function escaped(text) {
+  return text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+}
+
 /** Puts options before a `--`, if there is one. */
 function addArguments(...more) {
   const end = process.argv.indexOf("--");
@@ -187,7 +197,7 @@ function runSaved(program, args, shown, env = {}, { isMerged = false } = {}) {
 
 module.exports = {
   ...{ plan, main, record, begin, leave, share, atExit, watchStep, describe, addArguments, onEmit, runSaved },
-  ...{ beginInScript, onRequire, savedOutput, runPlain },
+  ...{ beginInScript, onRequire, savedOutput, runPlain, unseenPattern, escaped },
   isPartOfStart: start !== undefined,
   isTaken: () => isRunner,
   leavesOut: (file) => others.has(file),

@@ -34,7 +34,7 @@ export interface Plan {
   /** The test files that have to run, by the key of a start. `anyStart` holds for a start that is not listed. */
   wanted: Record<string, string[]>;
   anyStart?: string[];
-  /** Tests that have a result already. */
+  /** Tests that have a result already, and so need not run. */
   seen: [file: string, titles: string[]][];
   /** The keys of Node programs that only check, such as a linter. They exit at once. */
   skippedSteps: string[];

@@ -1,6 +1,6 @@
 // The runs of one cross-check. None is made twice, even when the checks start again with another preparation of the copy.
 import type { Version } from "../change/change.ts";
-import type { Results, Selection } from "../results.ts";
+import type { Results, Selection, Test } from "../results.ts";
 import type { Once } from "./once.ts";
 import { reach } from "./reach.ts";
 import type { CopyRun, Suite } from "./suite.ts";
@@ -37,12 +37,11 @@ export class Runs {
     return reach({ suite: this.suite, version, files, isTests: this.isTests, run, rounds: 0 });
   }
 
-  /** The runner alone, where the last run has built this version. */
-  async onLastBuild(version: Version, files: Selection): Promise<Results | undefined> {
-    const order = { ...version, files, reusesBuild: true };
-    const key = JSON.stringify([this.place(), "built", version.tree, files && [...files].sort()]);
-    if (!this.made.has(key) && !this.suite.hasBuilt(order)) return undefined;
-    return (await this.keyed(key, () => this.suite.inCopy(order))).results;
+  /** As `reach`, but the tests of `known` are left out where the runner can do so. What it then says of those means nothing. */
+  without(known: Test[], version: Version & Pick<CopyRun, "reusesBuild">, files: Selection): Promise<Results> {
+    const run = (order: CopyRun): Promise<Once> =>
+      this.remembered({ ...order, seen: [...known, ...(order.seen ?? [])] }, `in part: ${version.what}`);
+    return reach({ suite: this.suite, version, files, isTests: this.isTests, run });
   }
 
   inWorktree(turn = 0): Promise<Once> {

@@ -23,6 +23,8 @@ if (
   const chosen = wanted && isListed ? narrowed(own, wanted, folder) : own;
   // In the copy a test may be run again to see whether it is flaky, so Go must not answer from its cache.
   const added = ["-json", ...(tgp.plan.goesOn ? ["-count=1"] : []), ...(tgp.plan.bails ? ["-failfast"] : [])];
+  // go vet is a linter, and has had its turn in the whole run.
+  if (wanted) added.push("-vet=off");
   const [before, after] = own[0] === "-C" ? [chosen.slice(0, 2), chosen.slice(2)] : [[], chosen];
   tgp.runSaved("go", [...given.slice(0, at), ...before, ...added, ...after, ...given.slice(end)], asText());
 }

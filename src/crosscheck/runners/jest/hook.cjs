@@ -9,7 +9,7 @@ if (CLI.test(tgp.main) && !process.argv.some((word) => ASKS_ONLY.test(word))) {
   const { wanted } = tgp.begin("jest");
   tgp.leave();
   const byPath = process.argv.includes("--runTestsByPath");
-  const pattern = (file) => `${file.replaceAll("\\", "/").replace(/[$()*+.?[\]^{|}]/g, "\\$&")}$`;
+  const pattern = (file) => `${tgp.escaped(file.replaceAll("\\", "/"))}$`;
   if (wanted && !byPath) process.argv.splice(2, 0, ...wanted.map(pattern));
   const load = Module._load;
   Module._load = function (request, ...rest) {
@@ -23,6 +23,7 @@ function withReporter(config) {
     const { globalConfig, ...rest } = await config.readConfigs(...given);
     const reporters = [...(globalConfig.reporters ?? [["default", {}]]), [path.join(__dirname, "reporter.cjs"), {}]];
     const changed = { reporters, bail: tgp.plan.bails ? 1 : 0, watch: false, watchAll: false };
+    changed.testNamePattern = globalConfig.testNamePattern ?? tgp.unseenPattern();
     // A part of the tests cannot reach the coverage that all of them must.
     const part = tgp.plan.others.length > 0 ? { collectCoverage: false } : {};
     return { ...rest, globalConfig: Object.freeze({ ...globalConfig, ...changed, ...part }) };

@@ -8,7 +8,11 @@ module.exports = class {
 
   onInit(vitest) {
     this.vitest = vitest;
-    for (const { config } of [vitest, ...(vitest.projects ?? [])]) config.bail = tgp.plan.bails ? 1 : 0;
+    const unseen = tgp.unseenPattern();
+    for (const { config } of [vitest, ...(vitest.projects ?? [])]) {
+      config.bail = tgp.plan.bails ? 1 : 0;
+      if (unseen) config.testNamePattern ??= new RegExp(unseen);
+    }
     const { runFiles } = vitest;
     if (tgp.plan.rounds.length === 0 || !runFiles) return;
     vitest.runFiles = async (...args) => {
