@@ -11,11 +11,11 @@ import { packagePath } from "../system/build.ts";
 import { availableAgents } from "./agents/registry.ts";
 import { findHome } from "./branch/home.ts";
 import { assertNotDriven, driverOf } from "./locks.ts";
-import { NOBODY, Plan } from "./plan.ts";
+import { Plan } from "./plan.ts";
 import { targetOf } from "./targets.ts";
 
 export async function agentsOffered(caller: Caller): Promise<{ agents: string[]; default?: string }> {
-  const { config, context } = await Plan.make(caller, {}, NOBODY);
+  const { config, context } = await Plan.make(caller);
   const agents = new Set([
     ...(config.agent ? [config.agent] : []),
     ...availableAgents(config, context.env, context.repo.root),
@@ -41,7 +41,7 @@ export async function driveInBackground(caller: Caller, input: Input<"run"> & In
   const { run_id, template, params, base, worktree, agent, note } = input;
   const work =
     run_id === undefined ? { template, title: input.title ?? "", params, base, worktree } : { template: run_id, note };
-  const plan = await Plan.make(caller, { ...work, agent }, NOBODY);
+  const plan = await Plan.make(caller, { ...work, agent });
   const { context } = plan;
   const run = await targetOf(plan);
   // A driver that waits for a person takes the note up by itself.

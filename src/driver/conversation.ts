@@ -1,13 +1,14 @@
 // One agent's conversation about one task. It outlives the driver, in the clone.
-import { mkdirSync } from "node:fs";
+import { appendFileSync, mkdirSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import type { Assignment } from "../app/agent/assignment.ts";
-import type { Context } from "../app/call/context.ts";
 import { REPOSITORY_VARIABLES } from "../git/repository.ts";
 import { TgpError } from "../run/errors.ts";
 import type { Spend } from "../run/events.ts";
+import { LIMITS } from "../run/limits.ts";
 import { findTask, type RunState } from "../run/state.ts";
-import { oneLine } from "../run/text.ts";
+import { oneLine, printable } from "../run/text.ts";
 import { addUsage, NO_USAGE, type Usage } from "../run/views/spend.ts";
 import { standing } from "../run/views/summary.ts";
 import { runFolder } from "../store/local.ts";
@@ -17,12 +18,10 @@ import { readDisposable, writeDisposable } from "../system/files.ts";
 import { isInside } from "../system/paths.ts";
 import type { Agent, Connection, Turn, TurnEnd } from "./agents/agent.ts";
 import { loggedOut } from "./agents/registry.ts";
-import { withUsageLimit } from "./agents/usage-limit.ts";
-import { costUnknown, keptFailing, type Limits } from "./limits.ts";
+import { costUnknown, keptFailing, withUsageLimit } from "./limits.ts";
 import { MOVED, type Monitor, type OrMoved } from "./monitor.ts";
 import { permissionsFor } from "./permissions/permissions.ts";
 import { GO_ON, type Prompt } from "./prompts.ts";
-import { Transcript } from "./transcript.ts";
 
 interface Kept {
   session?: string;
@@ -32,12 +31,6 @@ interface Kept {
   unrecorded: Usage;
   /** A reply that has not been judged, and the turn of the task that it is for. */
   reply?: { turn: string; text: string };
-}
-
-export interface Setting {
-  context: Context;
-  monitor: Monitor;
-  limits: Limits;
 }
 
 /** Those of an agent that started tgp, which would pass for the new agent's own. */
@@ -53,14 +46,13 @@ export class Conversation {
 
   /** `name` is the task's id, unless the task needs two conversations. */
   constructor(
-    private readonly setting: Setting,
-    runId: string,
+    private readonly monitor: Monitor,
     name: string,
     private readonly agent: Agent,
   ) {
-    const { repo } = setting.context;
-    this.file = runFolder(repo, runId, "conversations", `${encodeURIComponent(`${name} ${agent.label}`)}.json`);
-    this.transcript = new Transcript(runFolder(repo, runId, "transcripts", `${encodeURIComponent(name)}.log`));
+    const { repo } = monitor.context;
+    this.file = runFolder(repo, monitor.id, "conversations", `${encodeURIComponent(`${name} ${agent.label}`)}.json`);
+    this.transcript = new Transcript(runFolder(repo, monitor.id, "transcripts", `${encodeURIComponent(name)}.log`));
     this.kept = readDisposable<Kept>(this.file) ?? { unrecorded: NO_USAGE };
     this.connection = agent.protocol.connect(agent);
   }
@@ -71,16 +63,15 @@ export class Conversation {
 
   /** Undefined for an agent that nothing restricts. */
   limitsInWords(assignment: Assignment): string | undefined {
-    const { protocol, skip_permissions } = this.agent;
-    return skip_permissions
-      ? undefined
-      : protocol.describe?.(permissionsFor(this.setting.context, assignment, this.agent.allow));
+    const { protocol, skip_permissions, allow } = this.agent;
+    return skip_permissions ? undefined : protocol.describe?.(permissionsFor(this.monitor.context, assignment, allow));
   }
 
   /** Gives the agent's reply, trying again after its faults. */
   async ask(assignment: Assignment, prompt: Prompt): Promise<OrMoved<string>> {
     if (this.kept.reply?.turn === assignment.turn) return this.kept.reply.text;
-    const { monitor, limits } = this.setting;
+    const { monitor } = this;
+    const { limits } = monitor.plan;
     const hasMoved = (state: RunState): boolean =>
       standing(state) !== "work" || findTask(state, assignment.task.task_id)?.turn !== assignment.turn;
     const phase = { task: assignment.task.task_id, agent: this.agent.label };
@@ -136,7 +127,8 @@ export class Conversation {
   }
 
   private async take(assignment: Assignment, prompt: string, signal: AbortSignal): Promise<TurnEnd> {
-    const { monitor, limits } = this.setting;
+    const { monitor } = this;
+    const { limits } = monitor.plan;
     const budgetUsd = limits.cost?.lend();
     const began = elapsed();
     this.transcript.write(
@@ -161,7 +153,8 @@ export class Conversation {
   }
 
   private turnFor(assignment: Assignment): Omit<Turn, "prompt" | "signal" | "budgetUsd"> {
-    const { context, monitor } = this.setting;
+    const { monitor } = this;
+    const { context } = monitor;
     const { run_id, task, workdir } = assignment;
     // At the root an agent finds the project's settings and instructions.
     const cwd = isInside(context.repo.root, workdir) ? context.repo.root : workdir;
@@ -171,12 +164,12 @@ export class Conversation {
       cwd,
       env: { ...without(context.env, OUTER_VARIABLES), ...own },
       session: this.kept.session,
-      permissions: permissionsFor(this.setting.context, assignment, this.agent.allow),
+      permissions: permissionsFor(this.monitor.context, assignment, this.agent.allow),
       onSession: (session) => session !== this.kept.session && this.keep({ session }),
       onActivity: (text) => {
         // Past the transcript's limit an agent's flood is only a sign of life, which costs no masking.
         const masked = text && !this.transcript.isFull ? monitor.mask(text) : undefined;
-        monitor.heard(masked);
+        monitor.agentSaid(masked);
         if (masked) this.transcript.write(masked);
       },
     };
@@ -196,5 +189,33 @@ export class Conversation {
   private keep(change: Partial<Kept>): void {
     this.kept = { ...this.kept, ...change };
     writeDisposable(this.file, JSON.stringify(this.kept));
+  }
+}
+
+const NOTICE = "[tgp: the transcript is over its limit; the rest is left out]\n";
+
+/** What an agent was told and what it said, up to the limit of a command's log. */
+class Transcript {
+  private room: number;
+
+  constructor(readonly file: string) {
+    this.room = LIMITS.logBytes - NOTICE.length - (statSync(file, { throwIfNoEntry: false })?.size ?? 0);
+  }
+
+  get isFull(): boolean {
+    return this.room <= 0;
+  }
+
+  /** `text` is masked already. */
+  write(text: string): void {
+    if (this.isFull) return;
+    const bytes = Buffer.from(`${printable(text)}\n`).subarray(0, this.room);
+    this.room -= bytes.length;
+    try {
+      mkdirSync(dirname(this.file), { recursive: true });
+      appendFileSync(this.file, this.isFull ? Buffer.concat([bytes, Buffer.from(NOTICE)]) : bytes, { mode: 0o600 });
+    } catch {
+      // The work goes on without its transcript.
+    }
   }
 }

@@ -1,22 +1,32 @@
-// Watches over one driven run: tells what is going on, keeps the lease, and ends work that must not go on.
+// A run while this process drives it: holds its lock and its lease, tells what is going on, and ends work that must not go on.
 import { heartbeat } from "../app/agent/fail-skip-heartbeat.ts";
-import type { Context } from "../app/call/context.ts";
+import type { Caller, Context, InJob } from "../app/call/context.ts";
 import { masked } from "../evaluation/redact.ts";
+import { runsCommand } from "../gates/registry.ts";
 import type { TgpError } from "../run/errors.ts";
 import type { RunState } from "../run/state.ts";
 import { leaseMs } from "../run/steps/leases.ts";
 import { oneLine } from "../run/text.ts";
+import type { Envelope } from "../run/views/envelope.ts";
 import { addUsage, type Usage } from "../run/views/spend.ts";
-import { type Activity, writeActivity } from "../store/activity.ts";
+import { type Activity, readActivity, writeActivity } from "../store/activity.ts";
+import type { StoredRun } from "../store/cache.ts";
 import { loadRun } from "../store/runs.ts";
 import { elapsed } from "../system/clock.ts";
-import { interrupted, type Limits, limitReached } from "./limits.ts";
+import type { Unlock } from "../system/pid-lock.ts";
+import { findHome, type Home, openHome } from "./branch/home.ts";
+import { interrupted, limitReached } from "./limits.ts";
+import { assertNotDriven, lockRun, tryTurn, waitForTurn } from "./locks.ts";
+import { usageOf } from "./outcome.ts";
+import type { Plan } from "./plan.ts";
 
 /** Whoever shows the work. Its text is masked, and on one line. */
 export interface Watcher {
-  onActivity: (runId: string, activity: Activity) => void;
+  onActivity?: (runId: string, activity: Activity) => void;
   /** Something that stays worth reading. */
-  onNote: (runId: string, tone: "good" | "bad" | "plain", text: string) => void;
+  onNote?: (runId: string, tone: "good" | "bad" | "plain", text: string) => void;
+  /** Asks a person to decide on what waits, until `signal` says that it was decided elsewhere. */
+  ask?: (caller: Caller, envelope: Envelope) => Promise<void>;
 }
 
 /** Someone else changed the run, so the work in hand is out of date and the run must be asked again. */
@@ -31,28 +41,52 @@ type Phase = Pick<Activity, "phase"> & Partial<Pick<Activity, "task" | "agent" |
 const COUNTED: Activity["phase"][] = ["agent", "gates"];
 
 export class Monitor {
-  readonly mask: (text: string) => string;
+  readonly id: string;
+  /** In the run's worktree, once it has one. */
+  context: Context;
+  /** The agent that drove the run before this call. */
+  readonly lastAgent: string | undefined;
+  private home: Home | undefined;
   private workedMs = 0;
-  private heardAt = 0;
+  private lastOutputAt = 0;
   private activity: Activity;
   private readonly tickMs: number;
   private readonly writer: NodeJS.Timeout;
-  private readonly id: string;
+  private readonly unlock: Unlock;
 
+  /** Refuses where another process drives the run, or another run in its worktree. */
   constructor(
-    /** Where the run is worked. */
-    public context: Context,
-    state: RunState,
-    private readonly limits: Limits,
-    private readonly watcher: Watcher,
-    first: Pick<Activity, "agent" | "own_agent" | "usage">,
+    readonly plan: Plan,
+    run: StoredRun,
   ) {
+    const { state } = run;
+    const { repo } = plan.context;
+    const worktree = findHome(plan, state);
     this.id = state.id;
-    this.mask = (text) => masked(this.context, text);
+    this.context = { ...plan.context, repo: worktree ?? repo, warnings: [] };
+    this.lastAgent = readActivity(repo, this.id)?.own_agent;
+    assertNotDriven(repo, this.id, state.status === "open" ? worktree : undefined);
+    this.unlock = lockRun(repo, this.id);
+    const first = { agent: "", own_agent: plan.input.agent ?? this.lastAgent, usage: usageOf(plan, run) };
     this.activity = { pid: process.pid, phase: "waiting", since: Date.now(), at: 0, lines: [], ...first };
     this.tickMs = Math.min(TICK_MS, Math.max(100, leaseMs(state) / 4));
     this.writer = setInterval(() => this.write(), TICK_MS / 2);
     this.write();
+  }
+
+  async state(): Promise<RunState> {
+    return (await loadRun(this.plan.context.repo, this.id)).state;
+  }
+
+  /** The run's worktree, which is made if need be. */
+  async enter(): Promise<Home> {
+    this.home ??= await openHome(this.plan, await this.state(), this.context.warnings);
+    this.context = this.home.context;
+    return this.home;
+  }
+
+  mask(text: string): string {
+    return masked(this.context, text);
   }
 
   get usage(): Usage {
@@ -76,11 +110,11 @@ export class Monitor {
     };
     const tick = async (): Promise<void> => {
       checkLimits();
-      const { state } = await loadRun(this.context.repo, this.id);
+      const state = await this.state();
       if (hasMoved(state)) stop.abort(MOVED);
       else await this.keepLease(state);
     };
-    this.heardAt = began;
+    this.lastOutputAt = began;
     this.update({ task: undefined, retry: undefined, ...phase, since: Date.now(), gate: undefined, lines: [] });
     checkLimits();
     stop.signal.throwIfAborted();
@@ -98,17 +132,58 @@ export class Monitor {
     }
   }
 
+  /** Does work that may run the project's commands, while no other driver of this clone runs them. */
+  async inTurn<Value>(
+    state: RunState | undefined,
+    task: string | undefined,
+    work: () => Promise<Value>,
+  ): Promise<OrMoved<Value>> {
+    const { config, context } = this.plan;
+    const hasCommands = state?.workflow.stages.some(({ tasks }) => tasks.some(({ gates }) => gates.some(runsCommand)));
+    if (!hasCommands || config.parallel_tests) return work();
+    let unlock = tryTurn(context.repo);
+    try {
+      const wait = async (signal: AbortSignal): Promise<void> => {
+        unlock = await waitForTurn(context.repo, signal);
+      };
+      if (!unlock && (await this.during({ phase: "queued", task }, isAborted, wait)) === MOVED) return MOVED;
+      return await work();
+    } finally {
+      unlock?.();
+    }
+  }
+
+  /** Makes a call that may run the gates of `state`, or without one runs none. They end with the driver, or when the run is aborted. */
+  async withGates(
+    state: RunState | undefined,
+    task: string | undefined,
+    call: (caller: Caller) => Promise<Envelope>,
+  ): Promise<OrMoved<Envelope>> {
+    const { caller, context } = await this.enter();
+    const onCommand = (task: string, gate: string): void => {
+      if (task !== this.activity.task || gate !== this.activity.gate) this.update({ task, gate });
+    };
+    return this.inTurn(state, task, () =>
+      this.during({ phase: "gates", task }, isAborted, async (signal) => {
+        const inJob: InJob = { signal, fillsChanged: true, onCommand };
+        // The call may wait for a background job, and a job is ended only by the reason "interrupt".
+        const interrupt = new AbortController();
+        signal.addEventListener("abort", () => interrupt.abort("interrupt"));
+        const onProgress: Caller["onProgress"] = (running) => onCommand(running.task, running.gate);
+        const answer = await call({ ...caller, inJob, signal: interrupt.signal, onProgress });
+        context.warnings.push(...(answer.warnings ?? []));
+        return answer;
+      }),
+    );
+  }
+
   /** `text` is masked already. */
-  heard(text = ""): void {
-    this.heardAt = elapsed();
+  agentSaid(text = ""): void {
+    this.lastOutputAt = elapsed();
     const lines = text.split("\n").filter((line) => line.trim() !== "");
     if (lines.length === 0) return;
     const shown = lines.slice(-KEPT_LINES).map((line) => oneLine(line.slice(0, 1000), 200));
     this.update({ lines: [...this.activity.lines, ...shown].slice(-KEPT_LINES) });
-  }
-
-  gateRuns(task: string, gate: string): void {
-    if (task !== this.activity.task || gate !== this.activity.gate) this.update({ task, gate });
   }
 
   spent(used: Partial<Usage>): void {
@@ -116,7 +191,7 @@ export class Monitor {
   }
 
   note(tone: "good" | "bad" | "plain", text: string): void {
-    this.watcher.onNote(this.id, tone, oneLine(this.mask(text), 400));
+    this.plan.watcher.onNote?.(this.id, tone, oneLine(this.mask(text), 400));
   }
 
   close(stopped?: Activity["stopped"]): void {
@@ -124,16 +199,17 @@ export class Monitor {
     clearInterval(this.writer);
     this.update({ phase: "stopped", since: Date.now(), gate: undefined, stopped });
     this.write();
+    this.unlock();
   }
 
   private reasonToStop(began: number): TgpError | undefined {
-    const { minutes, silenceMinutes } = this.limits;
+    const { minutes, silenceMinutes } = this.plan.limits;
     const { phase, agent } = this.activity;
     if (this.context.signal?.aborted) return interrupted();
     if (COUNTED.includes(phase) && this.workedMs + elapsed() - began > minutes * 60_000) {
       return limitReached(`The limit of ${minutes} minutes is reached`, "--max-minutes");
     }
-    if (phase !== "agent" || elapsed() - this.heardAt <= silenceMinutes * 60_000) return undefined;
+    if (phase !== "agent" || elapsed() - this.lastOutputAt <= silenceMinutes * 60_000) return undefined;
     return limitReached(`Agent ${agent} was silent for ${silenceMinutes} minutes`, "--max-silence");
   }
 
@@ -149,10 +225,14 @@ export class Monitor {
 
   private update(change: Partial<Activity>): void {
     this.activity = { ...this.activity, ...change };
-    this.watcher.onActivity(this.id, this.activity);
+    this.plan.watcher.onActivity?.(this.id, this.activity);
   }
 
   private write(): void {
     writeActivity(this.context.repo, this.id, { ...this.activity, at: Date.now() });
   }
+}
+
+function isAborted({ status }: RunState): boolean {
+  return status === "aborted";
 }

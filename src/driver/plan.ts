@@ -2,6 +2,7 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { type Caller, type Context, openContext } from "../app/call/context.ts";
 import { assertNotDrivenAgent } from "../app/call/open-run.ts";
+import { findMerges } from "../app/reading/merges.ts";
 import type { Input } from "../app/table/commands.ts";
 import { localFolder, type Repository } from "../git/repository.ts";
 import { findTrunk, type Trunk } from "../git/trunk.ts";
@@ -9,10 +10,10 @@ import { type Login, logIn } from "../github/login.ts";
 import { orError, TgpError } from "../run/errors.ts";
 import { remembered } from "../run/maps.ts";
 import type { RunState } from "../run/state.ts";
-import type { Envelope } from "../run/views/envelope.ts";
 import type { Workflow } from "../run/workflow.ts";
 import { defaultRemote } from "../store/remote-runs.ts";
 import type { SyncOptions } from "../store/sync.ts";
+import { readTallies } from "../store/tally-index.ts";
 import { errorCode } from "../system/files.ts";
 import type { ProjectConfig } from "../workflow/config-defaults.ts";
 import { readConfig } from "../workflow/project.ts";
@@ -21,22 +22,15 @@ import { agentNamed, assertReady, defaultAgent } from "./agents/registry.ts";
 import { costUnknown, type Limits, limitsOf } from "./limits.ts";
 import type { Watcher } from "./monitor.ts";
 
-export interface Audience extends Watcher {
-  /** Asks a person to decide on what waits, until `signal` says that it was decided elsewhere. */
-  ask?: (caller: Caller, envelope: Envelope) => Promise<void>;
-}
-
-export const NOBODY: Audience = { onActivity: () => {}, onNote: () => {} };
-
 /** `base` is the remote that has the trunk, and `head` the one that takes the branches. */
 export type Github = Pick<Login, "api" | "owner"> & { base: string; head: string; trunk: string };
 
 export class Plan {
   readonly limits: Limits;
-  /** Runs work as one of the `--jobs`. */
-  readonly asJob: LimitFunction;
-  /** Commits have as many places again, so that the next agent does not wait for a hook. */
-  readonly asDelivery: LimitFunction;
+  /** Lets as many agents work at once as `--jobs` says. */
+  readonly inAgentSlot: LimitFunction;
+  /** Commits are counted apart, so that the next agent does not wait for a hook. */
+  readonly inCommitSlot: LimitFunction;
   /** It goes over many runs. */
   readonly isBatch: boolean;
   /** Where each branch was last found to be checked out. */
@@ -44,6 +38,7 @@ export class Plan {
   private known?: { trunk: Trunk | undefined; remote: string | undefined };
   private readonly readiness = new Map<string, Promise<void>>();
   private login?: Github;
+  private landed?: Promise<Set<string>>;
   private firstStart?: Promise<boolean>;
 
   /** The config is read once, so an agent that edits it gains nothing. */
@@ -52,7 +47,7 @@ export class Plan {
     public context: Context,
     readonly config: ProjectConfig,
     readonly input: Input<"run">,
-    readonly audience: Audience,
+    readonly watcher: Watcher,
     /** It also repairs branches, and takes reviews. */
     readonly tends: boolean,
   ) {
@@ -62,16 +57,21 @@ export class Plan {
     }
     this.isBatch = tends || input.each !== undefined;
     this.limits = limitsOf(input, caller.env, this.isBatch);
-    this.asJob = pLimit(jobs);
-    this.asDelivery = pLimit(jobs);
+    this.inAgentSlot = pLimit(jobs);
+    this.inCommitSlot = pLimit(jobs);
     if (input.pr || input.token !== undefined) this.github();
   }
 
-  static async make(caller: Caller, input: Input<"run">, audience: Audience, { tends = false } = {}): Promise<Plan> {
+  static async make(
+    caller: Caller,
+    input: Input<"run"> = {},
+    watcher: Watcher = {},
+    { tends = false } = {},
+  ): Promise<Plan> {
     const { context } = openContext(caller);
     assertNotDrivenAgent(context);
     const { config } = await readConfig(context.repo, localFolder(context.repo, "parsed"));
-    return new Plan({ ...caller, patience: Number.POSITIVE_INFINITY }, context, config, input, audience, tends);
+    return new Plan({ ...caller, patience: Number.POSITIVE_INFINITY }, context, config, input, watcher, tends);
   }
 
   get trunk(): Trunk | undefined {
@@ -121,21 +121,32 @@ export class Plan {
     return first;
   }
 
-  /** The agent of the tasks that choose none. `last` is the one that last drove the run. */
-  ownAgent(last?: string): Agent {
+  /** `choice` is a task's own. Without one it is the run's agent, and `last` is the one that last drove the run. */
+  agentFor(choice: string | undefined, last?: string): Agent {
     const { env, repo } = this.context;
-    return agentNamed(this.input.agent ?? last ?? defaultAgent(this.config, env, repo.root), this.config);
+    return agentNamed(choice || (this.input.agent ?? last ?? defaultAgent(this.config, env, repo.root)), this.config);
   }
 
   /** Refuses unless every agent that the workflow needs can work. */
   async assertAgentsReady({ stages }: Workflow, last?: string): Promise<void> {
     const { env, repo, signal = new AbortController().signal } = this.context;
     const choices = new Set(stages.flatMap(({ tasks }) => tasks.map(({ agent }) => agent)));
-    const agents = [...choices].map((choice) => (choice ? agentNamed(choice, this.config) : this.ownAgent(last)));
+    const agents = [...choices].map((choice) => this.agentFor(choice, last));
     for (const agent of agents) {
       if (this.limits.cost && !agent.protocol.knowsCost) throw costUnknown(agent.label);
       await remembered(this.readiness, agent.label, () => assertReady(agent, { cwd: repo.root, env, signal }));
     }
+  }
+
+  /** Whether a finished run's change is on the trunk, by a merge, a squash or a rebase. One call searches once. */
+  async hasLanded({ id, status }: RunState): Promise<boolean> {
+    const search = async (repo: Repository, trunk: string): Promise<Set<string>> => {
+      const finished = (await readTallies(repo)).runs.filter(({ change }) => change !== undefined);
+      return new Set(finished.filter(await findMerges(repo, trunk, finished)).map((run) => run.id));
+    };
+    if (status !== "done" || !this.trunk) return false;
+    this.landed ??= search(this.context.repo, this.trunk.ref);
+    return (await this.landed).has(id);
   }
 
   private places(): NonNullable<Plan["known"]> {

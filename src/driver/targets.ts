@@ -17,9 +17,8 @@ import { withGateSets } from "../workflow/gate-sets.ts";
 import { resolveParams } from "../workflow/params.ts";
 import { freezeConfig } from "../workflow/project.ts";
 import { findHome, tipToCheckOut } from "./branch/home.ts";
-import { ownBranch } from "./branch/names.ts";
 import { originOf, startOnBranch } from "./branch/start.ts";
-import { hasLanded } from "./list/landed.ts";
+import { ownBranch } from "./branch/tips.ts";
 import { assertNotDriven } from "./locks.ts";
 import type { Plan } from "./plan.ts";
 
@@ -79,7 +78,7 @@ async function resumed(plan: Plan, run: StoredRun): Promise<StoredRun> {
 
   const feedback = storableText(context, input.note);
   if (!feedback) throw new TgpError("USAGE", "The note is empty.", "Say what the agent is to do.");
-  if (branch && (await hasLanded(plan, state))) {
+  if (branch && (await plan.hasLanded(state))) {
     const hint = `For new work: tgp run ${state.workflow.id} --worktree --title "<title>"`;
     throw new TgpError("RUN_DONE", `The change of run ${state.id} is merged.`, hint);
   }

@@ -35,6 +35,7 @@ export type ErrorCode =
   | "REPOSITORY_READ_ONLY"
   | "WRONG_WORKTREE"
   | "WORKTREE_NOT_READY"
+  | "NOT_VERIFIED"
   | "HUMAN_ONLY"
   | "UNAUTHORIZED"
   | "FORBIDDEN"

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { withUsageLimit } from "../../src/driver/agents/usage-limit.ts";
-import { branchNames } from "../../src/driver/branch/names.ts";
+import { branchNames } from "../../src/driver/branch/start.ts";
+import { withUsageLimit } from "../../src/driver/limits.ts";
 import { readIssues } from "../../src/driver/list/issues.ts";
 import { fenced, markdownParser, visibleMarkdown } from "../../src/driver/list/visible.ts";
 

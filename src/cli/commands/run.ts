@@ -4,7 +4,8 @@ import { approve } from "../../app/people/rulings.ts";
 import { drive } from "../../driver/driver.ts";
 import { driveEach } from "../../driver/list/each.ts";
 import type { IssueSource } from "../../driver/list/issues.ts";
-import { type Audience, Plan } from "../../driver/plan.ts";
+import type { Watcher } from "../../driver/monitor.ts";
+import { Plan } from "../../driver/plan.ts";
 import { targetOf } from "../../driver/targets.ts";
 import { TgpError } from "../../run/errors.ts";
 import { assertWithin } from "../../run/limits.ts";
@@ -31,7 +32,7 @@ export const handle: Handler<"run"> = (given, input, terminal) => {
     }
     const ask = caller.interactive ? askOnTerminal(terminal) : undefined;
     const plan = await Plan.make(caller, input, { onActivity: view.onActivity, onNote: view.onNote, ask });
-    const driven = await drive(plan, () => targetOf(plan));
+    const driven = await drive(plan, async () => ({ run: await targetOf(plan) }));
     return { json: driven, pretty: (style) => prettyDriven(driven, style), exit: exitFor([driven]) };
   });
 };
@@ -48,7 +49,7 @@ function readSource(path: string, cwd: string): IssueSource {
     .map((name) => ({ name, text: readText(name, cwd, "reportBytes") }));
 }
 
-function askOnTerminal(terminal: Terminal): Audience["ask"] {
+function askOnTerminal(terminal: Terminal): Watcher["ask"] {
   return async (caller, { run_id, tasks }) => {
     const input = { run_id, task_id: tasks.find(({ status }) => status === "awaiting_approval")?.task_id };
     const { error } = await approve(caller, input, terminalReviewer(caller, input, terminal, "Approve"));

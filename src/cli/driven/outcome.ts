@@ -1,6 +1,5 @@
 // How driven runs ended, as a person reads it.
-import type { Driven } from "../../driver/driven.ts";
-import type { Batch, Row } from "../../driver/list/batch.ts";
+import type { Batch, Driven, Row } from "../../driver/outcome.ts";
 import { counted, listed, oneLine } from "../../run/text.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../run/views/spend.ts";
 import { columns, dollars, duration } from "../columns.ts";
@@ -79,22 +78,11 @@ function nextSteps(runs: Row[], hasCollision: boolean, style: Style): string[] {
 }
 
 function rowOf(driven: Driven): string[] {
-  const {
-    branch,
-    state,
-    error,
-    verified,
-    overridden,
-    already_failing,
-    left,
-    proved = [],
-    concerns = [],
-    usage,
-  } = driven;
+  const { branch, state, error, verified, overridden, left, proved = [], concerns = [], usage } = driven;
   const proof = [
     verified && "verified",
     proved.length > 0 && counted(proved.length, "test"),
-    already_failing && `${already_failing} failing before`,
+    driven.already_failing && `${driven.already_failing} failing before`,
     overridden && "OVERRIDDEN",
   ];
   return [

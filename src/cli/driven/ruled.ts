@@ -1,6 +1,6 @@
 // The reply to a ruling. Where that finishes a driven run, it is the run's last step.
 import type { Caller } from "../../app/call/context.ts";
-import type { Driven } from "../../driver/driven.ts";
+import type { Driven } from "../../driver/outcome.ts";
 import type { Envelope } from "../../run/views/envelope.ts";
 import { envelopeReply } from "../envelope.ts";
 import type { Reply } from "../reply.ts";
@@ -9,7 +9,7 @@ export type Ruled = Envelope & Pick<Driven, "verified">;
 
 export async function afterRuling(caller: Caller, ruled: Envelope): Promise<Ruled> {
   if (!ruled.branch || ruled.state !== "done") return ruled;
-  return (await import("../../driver/branch/approved.ts")).afterLastRuling(caller, ruled);
+  return (await import("../../driver/branch/deliver.ts")).afterLastRuling(caller, ruled);
 }
 
 export async function rulingReply(caller: Caller, envelope: Envelope): Promise<Reply> {

@@ -1,4 +1,5 @@
 // The four formats in which `verify` and `prove` report.
+import { setMaxListeners } from "node:events";
 import type { Caller } from "../../app/call/context.ts";
 import { failure } from "../../app/call/failures.ts";
 import type { Input } from "../../app/table/commands.ts";
@@ -41,9 +42,10 @@ export async function replyInFormat<Report extends { ok: boolean }>(
   return printed(format === "github" ? views.github(report, text, env) : logged(text), exit);
 }
 
-/** For a call that starts commands, which must end with it. */
+/** For a call that starts commands, which must end with it. A second Ctrl-C ends tgp at once, and its watchdogs end the rest. */
 export function interruptible(caller: Caller): Caller {
   const interrupt = new AbortController();
+  setMaxListeners(0, interrupt.signal);
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interrupt.abort("interrupt"));
   return { ...caller, signal: interrupt.signal };
 }

@@ -8,7 +8,7 @@ import { tempFolder } from "../../system/environment.ts";
 import { randomId } from "../../system/fast/ids.ts";
 import type { Ending } from "../../system/process.ts";
 import { type ProcessTree, startProcessTree } from "../../system/process-tree.ts";
-import type { AgentPlace } from "./agent.ts";
+import type { Agent, AgentPlace, Protocol, Turn, TurnEnd } from "./agent.ts";
 
 export interface Shot extends AgentPlace {
   prompt?: string;
@@ -106,3 +106,17 @@ export function parsedLine<Value>(schema: z.ZodMiniType<Value>, line: string): V
 
 /** A count that an agent may leave out. */
 export const count = z.catch(z.optional(z.int().check(z.minimum(0))), undefined);
+
+/** Any program: the prompt on stdin, the reply on stdout. It remembers nothing. */
+export const command: Protocol = { knowsCost: false, connect: (agent) => ({ take: (turn) => take(agent, turn) }) };
+
+async function take({ program, args = [], model }: Agent, turn: Turn): Promise<TurnEnd> {
+  const env = { ...turn.env, TGP_MODEL: model, TGP_READ_ONLY: turn.permissions.readOnly ? "1" : undefined };
+  let reply = "";
+  const cause = await runOnce([...program, ...args], { ...turn, env }, (line) => {
+    // What is over the limit is refused as a report, so the rest need not be kept.
+    if (reply.length <= LIMITS.reportBytes) reply += `${line}\n`;
+    turn.onActivity(line);
+  });
+  return cause ? { how: "faulted", cause } : { how: "replied", reply };
+}

@@ -11,7 +11,7 @@ import { acp } from "./acp.ts";
 import type { Agent, AgentPlace } from "./agent.ts";
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
-import { command } from "./command.ts";
+import { command } from "./one-shot.ts";
 
 type Choices = Pick<ProjectConfig, "agent" | "agents">;
 

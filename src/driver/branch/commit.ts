@@ -23,11 +23,8 @@ function editedPaths({ marks }: RunState): PathState[] {
 
 export function holdsChange(repo: Repository, state: RunState, commit: string): boolean {
   const edits = editedPaths(state);
-  const found = entriesAt(
-    repo,
-    commit,
-    edits.map(({ path }) => path),
-  );
+  const paths = edits.map(({ path }) => path);
+  const found = entriesAt(repo, commit, paths);
   return edits.every(({ path, to }) => sameEntry(found.get(path) ?? null, to));
 }
 
@@ -59,17 +56,8 @@ export async function commitChange(context: Context, state: RunState, branch: st
   repo.text(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input: input.join("") });
   const isMerge = isMerging(repo);
   if (!isMerge && repo.maybe(["diff-index", "--cached", "--quiet", "HEAD", "--"]) !== undefined) return;
-  const merged =
-    isMerge &&
-    repo.maybe([
-      "name-rev",
-      "--name-only",
-      "--always",
-      "--refs=refs/heads/*",
-      "--refs=refs/remotes/*",
-      "--exclude=*/HEAD",
-      "MERGE_HEAD",
-    ]);
+  const naming = ["--name-only", "--always", "--refs=refs/heads/*", "--refs=refs/remotes/*", "--exclude=*/HEAD"];
+  const merged = isMerge && repo.maybe(["name-rev", ...naming, "MERGE_HEAD"]);
   const subject = merged ? `Merge branch '${merged.replace(/^remotes\//, "")}' into ${branch}` : state.title;
   const args = ["commit", "--quiet", "--cleanup=whitespace", "-m", subject, "-m", `Tgp-Run: ${state.id}`];
   const failure = await failureOf(context, { file: systemProgram("git"), args });

@@ -1,33 +1,28 @@
 // What becomes of a run's own branch when the run waits for a person or has finished: a commit, a pull request, repairs.
-
+import { recheck } from "../../app/agent/recheck.ts";
+import type { Caller } from "../../app/call/context.ts";
+import { defaultBase } from "../../app/checking/verify.ts";
 import { madeAndIgnored } from "../../app/project/worktree-files.ts";
 import { isOwnWorktree, removeIfClean } from "../../app/project/worktrees.ts";
 import type { Repository } from "../../git/repository.ts";
 import { runChange } from "../../run/change.ts";
-import { TgpError } from "../../run/errors.ts";
-import type { RunState } from "../../run/state.ts";
+import { awaitOrError, TgpError } from "../../run/errors.ts";
+import { markAt, type RunState } from "../../run/state.ts";
 import { listed } from "../../run/text.ts";
 import type { Envelope } from "../../run/views/envelope.ts";
 import { worktreeId } from "../../store/local.ts";
 import { loadRun, type StoredRun } from "../../store/runs.ts";
 import { isInside, realPath } from "../../system/paths.ts";
-import { MOVED, type OrMoved } from "../monitor.ts";
-import type { Plan } from "../plan.ts";
+import type { VerifyReport } from "../../verify/report/report.ts";
+import { verify } from "../../verify/verify.ts";
+import { driverOf } from "../locks.ts";
+import { MOVED, type Monitor, type OrMoved } from "../monitor.ts";
+import { Plan } from "../plan.ts";
 import { publish, pullOf, takeReviews } from "../pulls/publish.ts";
 import { type BranchNow, beginRepair, inWords, repairFor } from "../pulls/repair.ts";
-import { commitChange, needsCommit, wasCommitted } from "./commit.ts";
-import { findHome, type Home, workIsGone } from "./home.ts";
-import { takePushed, tipOf } from "./remote.ts";
-import { whyUnverified } from "./verified.ts";
-
-/** What only a driver can do. */
-export interface DriverSteps {
-  /** Gives the run's worktree, and makes it if need be. */
-  enter: () => Promise<Home>;
-  recheck: () => Promise<OrMoved<Envelope>>;
-  inTurn: <Value>(work: () => Promise<Value>) => Promise<OrMoved<Value>>;
-  note: (text: string) => void;
-}
+import { commitChange, holdsChange, needsCommit, wasCommitted } from "./commit.ts";
+import { findHome, workIsGone } from "./home.ts";
+import { takePushed, tipOf } from "./tips.ts";
 
 export class Delivery {
   isVerified = false;
@@ -43,8 +38,8 @@ export class Delivery {
     state: RunState,
     private readonly branch: string,
     private readonly warnings: string[],
-    /** Without them, only what is already committed is verified and published. */
-    private readonly steps?: DriverSteps,
+    /** Without one, only what is already committed is verified and published. */
+    private readonly monitor?: Monitor,
   ) {
     this.id = state.id;
     const login = plan.githubFor(state);
@@ -64,14 +59,14 @@ export class Delivery {
 
   /** Gives MOVED where that has made more work for the run. */
   async deliver(): Promise<OrMoved<undefined>> {
-    const { plan, branch, steps } = this;
+    const { plan, branch, monitor } = this;
     this.isVerified = false;
     const run = await this.run();
     const { state } = run;
     const worktree = findHome(plan, state);
-    if (steps && worktree && state.worktree === worktreeId(worktree) && needsCommit(worktree, state)) {
-      const { context } = await steps.enter();
-      if ((await steps.inTurn(() => commitChange(context, state, branch))) === MOVED) return MOVED;
+    if (monitor && worktree && state.worktree === worktreeId(worktree) && needsCommit(worktree, state)) {
+      const { context } = await monitor.enter();
+      if ((await monitor.inTurn(state, undefined, () => commitChange(context, state, branch))) === MOVED) return MOVED;
     }
     const tip = tipOf(plan, branch);
     if (!tip || !wasCommitted(plan.context.repo, state, tip)) throw workIsGone(state, branch);
@@ -83,7 +78,7 @@ export class Delivery {
   }
 
   private async settle(run: StoredRun, tip: string): Promise<OrMoved<undefined>> {
-    const { plan, branch, steps } = this;
+    const { plan, branch, monitor } = this;
     const { state } = run;
     const fault = state.status === "done" ? await whyUnverified(plan, state, branch, tip) : undefined;
     if (fault) {
@@ -93,13 +88,13 @@ export class Delivery {
     }
     const pull = this.publishes ? await pullOf(plan, state, branch) : undefined;
     const now: BranchNow = { name: branch, tip, pushed: this.pushed, pull };
-    if (steps && plan.tends && !this.tried.has("repair")) {
+    if (monitor && plan.tends && !this.tried.has("repair")) {
       if (await takeReviews(plan, run, now)) return MOVED;
       const repair = await repairFor(plan, state, now);
       if (repair) {
         this.tried.add("repair");
-        steps.note(`handed back for ${inWords(repair.causes)}`);
-        await beginRepair(plan, await steps.enter(), run, repair);
+        monitor.note("plain", `handed back for ${inWords(repair.causes)}`);
+        await beginRepair(plan, await monitor.enter(), run, repair);
         return MOVED;
       }
     }
@@ -109,8 +104,8 @@ export class Delivery {
   }
 
   private async recheck(): Promise<OrMoved<undefined>> {
-    const before = (await this.run()).tip;
-    const answer = await this.steps?.recheck();
+    const { state, tip: before } = await this.run();
+    const answer = await this.monitor?.withGates(state, undefined, (caller) => recheck(caller, { run_id: this.id }));
     if ((await this.run()).tip !== before) return MOVED;
     if (answer !== MOVED && answer?.error) throw TgpError.from(answer.error);
     return undefined;
@@ -132,4 +127,51 @@ export function tidy({ context, caller }: Plan, worktree: Repository, warnings: 
   const kept = removeIfClean(context, worktree);
   if (kept) warnings.push(`The worktree ${worktree.root} is kept, since ${kept}.`);
   else if (ignored.length > 0) warnings.push(`Ignored by git, and so removed with the worktree: ${listed(ignored)}.`);
+}
+
+/**
+ * "Verified" is said only of a commit that holds the whole change, and on which `verify` passes. Why a finished run's
+ * branch may not be called verified. Undefined where it may.
+ */
+async function whyUnverified(plan: Plan, state: RunState, branch: string, tip: string): Promise<TgpError | undefined> {
+  const { repo, env } = plan.context;
+  const change = runChange(state.marks);
+  const fault = (why: string, hint: string) => new TgpError("NOT_VERIFIED", `Branch ${branch} ${why}`, hint);
+  const isHeld = holdsChange(repo, state, tip);
+  const passes = ({ ok, paths }: VerifyReport): boolean => {
+    const covered = new Set(paths.map(({ path }) => path));
+    return ok && (isHeld || change.every(({ path }) => covered.has(path)));
+  };
+  const from = (base: string | null) => verify(repo, { base, head: tip, branch, env, runs: [state.id] });
+  const first = await from(markAt(state.marks, 0).head);
+  if (passes(first)) return undefined;
+  // It may have been rebased since, or have merged the trunk.
+  const second = await awaitOrError(defaultBase(repo, undefined, undefined).then(from));
+  if (!(second instanceof TgpError) && passes(second)) return undefined;
+  const [problem] = second instanceof TgpError || second.ok ? first.problems : second.problems;
+  return problem
+    ? fault(`does not verify: ${problem.message}`, problem.hint)
+    : fault("lacks part of its run's change.", "");
+}
+
+/**
+ * The end of a driven run that a person's ruling has finished. No agent is started for it. Verifies its branch, makes
+ * its pull request ready, and removes its worktree.
+ */
+export async function afterLastRuling(caller: Caller, ruled: Envelope): Promise<Envelope & { verified?: true }> {
+  const { run_id, branch = "" } = ruled;
+  const warnings = [...(ruled.warnings ?? [])];
+  const deliver = async (): Promise<boolean> => {
+    const plan = await Plan.make(caller);
+    const { state } = await loadRun(plan.context.repo, run_id);
+    if (driverOf(plan.context.repo, run_id) || !(state.pull_request || tipOf(plan, branch))) return false;
+    const delivery = new Delivery(plan, state, branch, warnings);
+    await delivery.catchUp();
+    await delivery.deliver();
+    return delivery.isVerified;
+  };
+  const outcome = await awaitOrError(deliver());
+  if (outcome instanceof TgpError)
+    warnings.push(`The ruling is recorded. ${outcome.message} To go on: tgp run ${run_id}`);
+  return { ...ruled, verified: outcome === true || undefined, warnings: warnings.length > 0 ? warnings : undefined };
 }

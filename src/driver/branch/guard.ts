@@ -10,7 +10,7 @@ import { runFolder } from "../../store/local.ts";
 import { readIfThere, writeDisposable } from "../../system/files.ts";
 import { checkedOutBranch } from "../../worktree/run-branch.ts";
 import { unresolvedFiles } from "./commit.ts";
-import { localTip } from "./names.ts";
+import { localTip } from "./tips.ts";
 
 /** Call it before an agent's turn, and what it gives after. That says what the agent must look at before it reports. */
 export function watchTurn(there: Context, checkout: Repository, id: string, branch: string): () => string | undefined {

@@ -21,9 +21,8 @@ import { checkedOutBranch } from "../../worktree/run-branch.ts";
 import type { Plan } from "../plan.ts";
 import { wasCommitted } from "./commit.ts";
 import { putBack } from "./guard.ts";
-import { localTip, ownBranch } from "./names.ts";
 import { prepare } from "./prepare.ts";
-import { fetchedTip } from "./remote.ts";
+import { fetchedTip, localTip, ownBranch } from "./tips.ts";
 
 /** A worktree, as the caller of commands there. */
 export interface Home {

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { startRun } from "../../app/agent/start.ts";
-import { openContext } from "../../app/call/context.ts";
+import { type Context, openContext } from "../../app/call/context.ts";
 import { refusalOf } from "../../app/call/failures.ts";
 import { abandon, addWorktree, clearUnstarted, lockBranchName } from "../../app/project/worktrees.ts";
 import { storable } from "../../evaluation/redact.ts";
@@ -16,6 +16,7 @@ import { readWholeCatalog } from "../../store/catalog.ts";
 import { worktreeId } from "../../store/local.ts";
 import { loadRun, type StoredRun } from "../../store/runs.ts";
 import { syncRuns } from "../../store/sync.ts";
+import { sha256 } from "../../system/hashes.ts";
 import { realPath } from "../../system/paths.ts";
 import type { Unlock } from "../../system/pid-lock.ts";
 import type { FoundWorkflow } from "../../workflow/find.ts";
@@ -24,9 +25,8 @@ import { interrupted } from "../limits.ts";
 import type { Issue } from "../list/issues.ts";
 import type { Plan } from "../plan.ts";
 import { homeAt } from "./home.ts";
-import { branchNames } from "./names.ts";
 import { assertTestsRun, prepare } from "./prepare.ts";
-import { fetchedTip } from "./remote.ts";
+import { fetchedTip } from "./tips.ts";
 
 /** What the new branches of one call share. */
 export interface Origin {
@@ -97,7 +97,16 @@ async function start(
   const { context, caller, config, input } = plan;
   const { file } = origin.found;
   const { number, body = "", id, isFirst } = issue;
-  const { branch, unlock } = freeName(plan, origin, title, number);
+  const local = context.repo.text([
+    "for-each-ref",
+    "--format=%(refname:lstrip=2)",
+    "refs/heads/tgp*",
+    "refs/heads/tgp/",
+  ]);
+  const { branch, unlock } = lockFirst(
+    context,
+    branchNames(title, number, new Set([...origin.taken, ...local.split("\n")])),
+  );
   let root: string | undefined;
   try {
     const worktree = addWorktree(context, branch, origin.from);
@@ -126,17 +135,38 @@ async function start(
   }
 }
 
-function freeName(
-  { context: { repo } }: Plan,
-  { taken }: Origin,
-  title: string,
-  issue: number | undefined,
-): { branch: string; unlock: Unlock } {
-  const local = repo.text(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/tgp*", "refs/heads/tgp/"]);
-  const names = branchNames(title, issue, new Set([...taken, ...local.split("\n")]));
+/** The first of these names that no other process is about to take. */
+function lockFirst({ repo }: Context, names: Generator<string>): { branch: string; unlock: Unlock } {
   for (;;) {
     const branch = String(names.next().value);
     const unlock = lockBranchName(repo, branch);
     if (unlock) return { branch, unlock };
   }
+}
+
+const MOST_LETTERS = 40;
+
+/**
+ * The names that a title's branch could have, the best first. `taken` holds those of
+ * other branches.
+ */
+export function* branchNames(title: string, issue: number | undefined, taken: ReadonlySet<string>): Generator<string> {
+  // A branch named tgp leaves no room below it.
+  const stem = `${taken.has("tgp") ? "tgp-" : "tgp/"}${[issue, slugOf(title)].filter(Boolean).join("-")}`;
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? stem : `${stem}-${number}`;
+    // Runs can be stored as branches under tgp/runs/.
+    if (!taken.has(name) && name !== "tgp/runs") yield name;
+  }
+}
+
+/** Letters and digits of any script stay. A title that has none is told from others by its hash. */
+function slugOf(title: string): string {
+  const plain = title.normalize("NFKD").replace(/(?<=[a-z])\p{M}+/giu, "");
+  const words = plain
+    .normalize("NFC")
+    .toLowerCase()
+    .match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu);
+  if (!words) return `change-${sha256(title).slice(0, 6)}`;
+  return [...words.join("-")].slice(0, MOST_LETTERS).join("").replace(/-$/, "");
 }

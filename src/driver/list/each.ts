@@ -6,18 +6,16 @@ import type { RunState } from "../../run/state.ts";
 import { listed, oneLine } from "../../run/text.ts";
 import { type CatalogEntry, readCatalogOf, readWholeCatalog } from "../../store/catalog.ts";
 import { fetchRuns } from "../../store/remote-runs.ts";
-import { loadRun, type StoredRun } from "../../store/runs.ts";
+import { loadRun } from "../../store/runs.ts";
 import { sha256 } from "../../system/hashes.ts";
 import { tryLock, type Unlock } from "../../system/pid-lock.ts";
-import { localTip, ownBranch } from "../branch/names.ts";
 import { type Origin, originOf, startOnBranch } from "../branch/start.ts";
-import { type Driven, outcomeOf } from "../driven.ts";
-import { driveInList, type Target } from "../driver.ts";
+import { localTip, ownBranch } from "../branch/tips.ts";
+import { drive, type RunToDrive } from "../driver.ts";
+import { type Batch, batchOf, type Driven, outcomeOf } from "../outcome.ts";
 import type { Plan } from "../plan.ts";
 import { assertStartable, workflowOf } from "../targets.ts";
-import { type Batch, batchOf } from "./batch.ts";
 import { type Issue, type IssueSource, readIssues } from "./issues.ts";
-import { hasLanded } from "./landed.ts";
 
 export async function driveEach(plan: Plan, source: IssueSource): Promise<Batch> {
   if (plan.input.title !== undefined) throw new TgpError("USAGE", "--each gives the titles.", "Leave --title out.");
@@ -49,7 +47,7 @@ async function driveIssue(
     summary.template === workflow &&
     (summary.issue && issue.number ? summary.issue === issue.number : summary.title === issue.title);
   let unlock: Unlock | undefined;
-  const find = async (): Promise<Target> => {
+  const find = async (): Promise<RunToDrive> => {
     unlock = tryLock(localFolder(repo, "locks", `title-${key.slice(0, 16)}`));
     if (!unlock) {
       busy.push(issue.title);
@@ -60,21 +58,17 @@ async function driveIssue(
     const run = earlier
       ? await loadRun(repo, earlier.id, earlier.tip)
       : await startOnBranch(plan, origin, issue, isShared ? key.slice(0, 8) : undefined);
-    return targetFor(plan, run);
+    const left = await whyLeft(plan, run.state);
+    return left ? { instead: outcomeOf(plan, run, { left }) } : { run };
   };
-  return driveInList(plan, find).finally(() => unlock?.());
-}
-
-async function targetFor(plan: Plan, run: StoredRun): Promise<Target> {
-  const why = await whyLeft(plan, run.state);
-  return why ? { instead: outcomeOf(plan, run, { left: why }) } : { run };
+  return drive(plan, find).finally(() => unlock?.());
 }
 
 async function whyLeft(plan: Plan, state: RunState): Promise<string | undefined> {
   const { repo } = plan.context;
   if (state.status === "aborted") return "aborted earlier";
   const branch = ownBranch(repo, state);
-  if (await hasLanded(plan, state)) return "merged";
+  if (await plan.hasLanded(state)) return "merged";
   return branch && localTip(repo, branch) ? undefined : "worked elsewhere";
 }
 

@@ -8,13 +8,10 @@ import { loadRun } from "../../store/runs.ts";
 import { syncRuns, warningsOf } from "../../store/sync.ts";
 import { tidy } from "../branch/deliver.ts";
 import { findHome } from "../branch/home.ts";
-import { localTip } from "../branch/names.ts";
-import { fetchedTip } from "../branch/remote.ts";
-import { outcomeOf } from "../driven.ts";
-import { driveInList, type Target } from "../driver.ts";
+import { fetchedTip, localTip } from "../branch/tips.ts";
+import { drive, type RunToDrive } from "../driver.ts";
+import { type Batch, batchOf, outcomeOf } from "../outcome.ts";
 import type { Plan } from "../plan.ts";
-import { type Batch, batchOf } from "./batch.ts";
-import { hasLanded } from "./landed.ts";
 
 export async function tend(plan: Plan): Promise<Batch> {
   const news = await awaitOrError(takeNews(plan));
@@ -26,7 +23,7 @@ export async function tend(plan: Plan): Promise<Batch> {
   const runs = (await readCatalog(repo)).runs.filter(isOurs).reverse();
   return batchOf(
     plan,
-    runs.map(({ id, summary }) => ({ title: summary.title, row: driveInList(plan, () => targetOf(plan, id)) })),
+    runs.map(({ id, summary }) => ({ title: summary.title, row: drive(plan, () => targetOf(plan, id)) })),
   );
 }
 
@@ -35,29 +32,19 @@ async function takeNews(plan: Plan): Promise<Set<string>> {
   const { trunk, remote } = plan;
   if (trunk?.remote) await fetchedTip(plan, trunk.name, trunk.remote);
   if (remote === undefined) return new Set();
-  const theirs = await fetchRuns(plan.context.repo, remote, undefined, plan.syncOptions);
+  const { repo, warnings } = plan.context;
+  const theirs = await fetchRuns(repo, remote, undefined, plan.syncOptions);
   const tips = new Map([...theirs].flatMap(([id, { tip, archived }]) => (archived ? [] : [[id, tip] as const])));
-  const driven = (await readCatalogOf(plan.context.repo, "catalog-remote", tips)).runs.filter(
-    ({ summary }) => summary.branch,
-  );
+  const driven = (await readCatalogOf(repo, "catalog-remote", tips)).runs.filter(({ summary }) => summary.branch);
   const numbers = driven.some(({ summary }) => summary.pull_request) ? await openPullNumbers(plan.github().api) : [];
   const open = driven.filter(({ summary }) => numbers.includes(summary.pull_request?.number ?? 0));
-  const { repo, warnings } = plan.context;
   const wanted = driven.filter((run) => open.includes(run) || localTip(repo, run.summary.branch ?? ""));
-  warnings.push(
-    ...warningsOf(
-      await syncRuns(
-        repo,
-        remote,
-        wanted.map(({ id }) => id),
-        plan.syncOptions,
-      ),
-    ),
-  );
+  const ids = wanted.map(({ id }) => id);
+  warnings.push(...warningsOf(await syncRuns(repo, remote, ids, plan.syncOptions)));
   return new Set(open.map(({ id }) => id));
 }
 
-async function targetOf(plan: Plan, id: string): Promise<Target> {
+async function targetOf(plan: Plan, id: string): Promise<RunToDrive> {
   const run = await loadRun(plan.context.repo, id);
   const { state } = run;
   const isAtWork = state.tasks.some((task) => task.status === "in_progress" && !isExpired(task, Date.now()));
@@ -65,7 +52,7 @@ async function targetOf(plan: Plan, id: string): Promise<Target> {
     return { instead: outcomeOf(plan, run, { left: "worked elsewhere" }) };
   }
   const pull = state.pull_request && (await readPull(plan.github().api, state.pull_request.number));
-  if (pull ? pull.state === "open" : !(await hasLanded(plan, state))) return { run };
+  if (pull ? pull.state === "open" : !(await plan.hasLanded(state))) return { run };
   const home = state.status === "done" ? findHome(plan, state) : undefined;
   if (home) tidy(plan, home, plan.context.warnings);
   if (state.status === "open") {

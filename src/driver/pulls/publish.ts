@@ -10,7 +10,7 @@ import { isLastApproval } from "../../run/steps/hand-back.ts";
 import { oneLine } from "../../run/text.ts";
 import { loadRun, type StoredRun } from "../../store/runs.ts";
 import { pushRuns } from "../../store/sync.ts";
-import { pushBranch } from "../branch/remote.ts";
+import { pushBranch } from "../branch/tips.ts";
 import type { Plan } from "../plan.ts";
 import { type BranchNow, isAsReported } from "./repair.ts";
 import { pullText, withOwnPart } from "./text.ts";

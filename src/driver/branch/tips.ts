@@ -1,4 +1,4 @@
-// A run's branch on the remote. tgp only ever adds commits to it.
+// Where a run's branch stands, here and on the remote. tgp only ever adds commits to the remote's.
 import { spawnSync } from "node:child_process";
 import { listWorktrees } from "../../app/project/worktrees.ts";
 import { hasLfsContent, usesLfs } from "../../git/lfs.ts";
@@ -11,8 +11,8 @@ import { oneLine } from "../../run/text.ts";
 import { runFolder } from "../../store/local.ts";
 import { readIfThere, writeDisposable } from "../../system/files.ts";
 import { systemProgram } from "../../system/programs.ts";
+import { branchOfRun } from "../../worktree/run-branch.ts";
 import type { Plan } from "../plan.ts";
-import { localTip } from "./names.ts";
 
 /** Fetches a branch into its remote-tracking ref. Undefined where the remote has none of that name. */
 export async function fetchedTip(plan: Plan, branch: string, remote = plan.remote): Promise<string | undefined> {
@@ -78,4 +78,14 @@ export async function pushBranch(
 
 function pushedFile({ context }: Plan, { id }: RunState): string {
   return runFolder(context.repo, id, "pushed");
+}
+
+/** The branch that was made for a run. Before format 3 only the clone kept a note of it. */
+export function ownBranch(repo: Repository, { id, branch, format }: RunState): string | undefined {
+  const noted = format < 3 ? branchOfRun(repo, id) : undefined;
+  return branch ?? (noted && /^tgp[/-]/.test(noted) ? noted : undefined);
+}
+
+export function localTip(repo: Repository, branch: string): string | undefined {
+  return resolveCommit(repo, `refs/heads/${branch}`);
 }

@@ -1,12 +1,53 @@
-// The outcome of a call that goes over many runs.
-import { type Failure, failure } from "../../app/call/failures.ts";
-import { runChange } from "../../run/change.ts";
-import { grouped } from "../../run/maps.ts";
-import { loadRun } from "../../store/runs.ts";
-import { conflictsOf } from "../branch/commit.ts";
-import { tipOf } from "../branch/remote.ts";
-import type { Driven } from "../driven.ts";
-import type { Plan } from "../plan.ts";
+// How the driven runs stand when the call ends.
+import { type Failure, failure } from "../app/call/failures.ts";
+import { envelope } from "../app/call/open-run.ts";
+import { isOwnWorktree } from "../app/project/worktrees.ts";
+import { runChange } from "../run/change.ts";
+import { findingsOf } from "../run/findings.ts";
+import { grouped } from "../run/maps.ts";
+import type { Envelope } from "../run/views/envelope.ts";
+import { addUsage, NO_USAGE, spendsOf, type Usage } from "../run/views/spend.ts";
+import { readHistory } from "../store/history.ts";
+import { loadRun, type StoredRun } from "../store/runs.ts";
+import { conflictsOf } from "./branch/commit.ts";
+import { findHome } from "./branch/home.ts";
+import { ownBranch, tipOf } from "./branch/tips.ts";
+import type { Plan } from "./plan.ts";
+
+export interface Driven extends Envelope {
+  /** The worktree that tgp made for it, while that is still there. */
+  worktree?: string;
+  /** Its branch's last commit holds the whole change, and `verify` passes on that. */
+  verified?: true;
+  /** A person has overridden one of its tasks. */
+  overridden?: true;
+  /** How many tests fail, but did so before the change. */
+  already_failing?: number;
+  /** Why this call did not drive it. */
+  left?: string;
+  /** Of all the run's driven tasks. */
+  usage: Usage;
+}
+
+export function outcomeOf(plan: Plan, run: StoredRun, known: Partial<Driven>): Driven {
+  const { state } = run;
+  const branch = ownBranch(plan.context.repo, state);
+  const home = branch && !known.left ? findHome(plan, state) : undefined;
+  return {
+    ...envelope({ ...plan.context, warnings: [] }, { state }),
+    ...known,
+    branch,
+    pull_request: state.pull_request,
+    worktree: home && isOwnWorktree(plan.context, home.root) ? home.root : undefined,
+    overridden: state.overrides.length > 0 || undefined,
+    already_failing: findingsOf(state).tests?.counts.already_failing || undefined,
+    usage: known.usage ?? usageOf(plan, run),
+  };
+}
+
+export function usageOf({ context }: Plan, { tip }: StoredRun): Usage {
+  return spendsOf(readHistory(context.repo, tip).flatMap(({ events }) => events)).reduce(addUsage, NO_USAGE);
+}
 
 /** A failure is a title for which no run could be made or opened. */
 export type Row = Driven | (Failure & { title: string });
@@ -27,6 +68,7 @@ export interface Collision {
 // Each pair costs a merge.
 const MOST_PAIRS = 2000;
 
+/** The outcome of a call that goes over many runs. */
 export async function batchOf(plan: Plan, work: { title: string; row: Promise<Driven | undefined> }[]): Promise<Batch> {
   const rows = await Promise.all(work.map(({ title, row }) => row.catch((error) => ({ ...failure(error), title }))));
   const runs = rows.filter((row) => row !== undefined);
