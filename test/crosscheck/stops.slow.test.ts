@@ -289,11 +289,18 @@ describe("what belongs to the change", () => {
     });
   });
 
-  test("field fault: a renamed file proves nothing, and its importers are one concern each", () => {
-    const tests = (path) =>
+  test("field fault: a renamed file proves nothing, and its importers are one concern", () => {
+    const text = (path) =>
       `${HEAD}const { f } = require("${path}");\nt("a", () => a.ok(f(1)));\nt("b", () => a.ok(f(2)));\n`;
-    const { prove } = proving({ "f.js": OLD, "test/a.js": tests("../f") }, "node --test");
-    expect(prove({ "f.js": null, "g.js": OLD, "test/a.js": tests("../g") }).found).toEqual(["test_changed test/a.js"]);
+    const tests = (names, path) => Object.fromEntries(names.map((name) => [`test/${name}.js`, text(path)]));
+    const renaming = (...names) =>
+      proving({ "f.js": OLD, ...tests(names, "../f") }, "node --test").prove({
+        "f.js": null,
+        "g.js": OLD,
+        ...tests(names, "../g"),
+      });
+    expect(renaming("a").found).toEqual(["test_changed test/a.js"]);
+    expect(renaming("a", "b", "c").found).toEqual(["test_changed test/a.js, test/b.js, test/c.js"]);
   });
 
   test("field fault: a new fixture alone is a proof", () => {

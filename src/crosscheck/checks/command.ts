@@ -4,14 +4,14 @@ import { isImported, isLoadedUnasked } from "../change/affected.ts";
 import type { Change } from "../change/change.ts";
 import { importName } from "../change/mentions.ts";
 import { declaresTests } from "../change/sides.ts";
-import { isSource, placesIn, says } from "../languages/registry.ts";
+import { isSource, placesIn } from "../languages/registry.ts";
 import type { Observe } from "../observe.ts";
 import type { Finding } from "../report.ts";
 import { COMMAND, type Failed, messageOf, type Seen } from "../results.ts";
 import type { Check } from "./check.ts";
 import { FAILS } from "./findings.ts";
 import { linesOnlyIn, share } from "./lines.ts";
-import { ALL_PASS, noProof, showsNoBug } from "./old-code.ts";
+import { ALL_PASS, failedToLoad, noProof, showsNoBug } from "./old-code.ts";
 
 /** As many as a terminal shows of a finding. The log has the rest. */
 const SHOWN_LINES = 12;
@@ -27,13 +27,7 @@ export const command: Check = async (change, observe, earlier) => {
   if (now.command.outcome === "unknown")
     return isBroken
       ? []
-      : [
-          about(
-            "unverified",
-            `${now.command.why.replace("was not reached, since the command stopped early", "stops at a test that was already failing")}; so it is not known whether all of it passes`,
-            now.command,
-          ),
-        ];
+      : [about("unverified", `${now.command.why}; so it is not known whether all of it passes`, now.command)];
   if (now.command.outcome === "failed") {
     // A step that comes after a broken test, such as a check of coverage, may fail for that test.
     if (isBroken && now.runner !== null) return [];
@@ -106,10 +100,7 @@ async function proofByExitCode(change: Change, observe: Observe): Promise<Findin
   const { command: seen } = await observe.on(change.newTestsOnOldCode, undefined);
   if (seen.outcome === "unknown") return [doubt(seen.why, seen)];
   if (seen.outcome === "failed") {
-    const isUnloaded =
-      says("missingModule", seen.message) ||
-      /\bSyntaxError\b|cannot find symbol|undefined reference/.test(seen.message) ||
-      /error( TS|\[E)/.test(seen.message);
+    const isUnloaded = failedToLoad(seen);
     if (isUnloaded && change.proof === "bug") return [showsNoBug([{ file: edited[0]?.path ?? "", seen }])];
     return [
       about("proof", `${isUnloaded ? FAILS.did_not_load : "fails"} on the old code`, {

@@ -6,6 +6,7 @@ import { type Finding, isConcern } from "../report.ts";
 import {
   COMMAND,
   type Failed,
+  filesOf,
   functionOf,
   type How,
   messageOf,
@@ -16,7 +17,7 @@ import {
   type Unknown,
 } from "../results.ts";
 
-const MOST = { concerns: 30, functionsOfFile: 5, names: 5 };
+const MOST = { concerns: 30, files: 2, functionsOfFile: 5, names: 5 };
 
 export const FAILS: Record<How, string> = {
   assertion: "fails an assertion",
@@ -42,7 +43,7 @@ export function aboutTest(
   };
 }
 
-/** One concern for each test function, or for its whole file where many are concerned. */
+/** One concern for each test function, or for its whole file where many are concerned. `byFile` is for what befalls whole files. */
 export function concernsAbout(
   kind: string,
   tests: Result[],
@@ -50,6 +51,14 @@ export function concernsAbout(
   { byFile = false } = {},
 ): Finding[] {
   const sorted = tests.toSorted((a, b) => (a.key < b.key ? -1 : 1));
+  const files = [...filesOf(sorted)];
+  // As when a file that many tests import is renamed.
+  if (byFile && files.length > MOST.files) {
+    const note = `${what(sorted)} (${counted(sorted.length, "test")} in ${files.length} files)`;
+    return [
+      { kind, item: named(files), note, file: files[0], tests: sorted, output: sorted[0] && messageOf(sorted[0].seen) },
+    ];
+  }
   return [...grouped(sorted, ({ file }) => file)].flatMap(([file, all]) => {
     const concern = (item: string, group: Result[], which: string): Finding => {
       const failure = kind === "test_changed" ? group.find(({ seen }) => messageOf(seen)) : undefined;

@@ -14,6 +14,11 @@ export function lacksSomething({ file }: Pick<Test, "file">, { how, message }: F
   return origin?.includes(posix.basename(file)) ?? true;
 }
 
+/** For a command that gives only an exit code: whether its output says that it failed before any test ran. */
+export function failedToLoad({ message }: Failed): boolean {
+  return says("missingModule", message) || says("compileError", message) || says("notInstalled", message);
+}
+
 export function noProof(note: string, output?: string): Finding {
   return { kind: "no_proof", item: "proof", note, output };
 }

@@ -1,10 +1,10 @@
 // Before a fix: does a new or changed test load, and then fail, on the old code? Whether it passes on the new is for a later gate.
-import { isSource, says } from "../languages/registry.ts";
+import { isSource } from "../languages/registry.ts";
 import type { Finding } from "../report.ts";
 import { COMMAND, failsAlike, filesOf, filesWith, passes, seenIn, withOutcome } from "../results.ts";
 import type { Check } from "./check.ts";
 import { aboutTest, unverified } from "./findings.ts";
-import { ALL_PASS, lacksSomething, noProof, showsNoBug } from "./old-code.ts";
+import { ALL_PASS, failedToLoad, lacksSomething, noProof, showsNoBug } from "./old-code.ts";
 
 const UNKNOWN = "whether it fails on the old code";
 
@@ -44,11 +44,7 @@ export const reproduction: Check = async (change, observe) => {
         "unverified",
         "fails on the old code too, and names no failing test; so it is not known whether the new test fails",
       );
-    const isUnloaded =
-      says("missingModule", command.message) ||
-      says("notInstalled", command.message) ||
-      /\bSyntaxError\b|cannot find symbol/.test(command.message);
-    return isUnloaded
+    return failedToLoad(command)
       ? [showsNoBug([{ file: edited[0]?.path ?? "", seen: command }])]
       : about("proof", "fails on the old code; only exit codes were compared");
   }

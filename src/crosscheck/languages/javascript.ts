@@ -8,6 +8,7 @@ export const javascript: Language = {
     /(?:^|Require stack:\s+- |^- |imported from |^\s+at (?:.* \()?)(?:file:\/\/)?([^\s():]+\.[cm]?[jt]sx?)(?::(\d+)|$)/gm,
   ],
   missingModule: /Cannot find (module|package)|Failed to (load url|resolve import)|does not provide an export named/,
+  compileError: /\bSyntaxError\b|error TS\d/,
   missingPackage: /Cannot find (module|package) '[^./]|Failed to resolve import "[^./]/,
   missingName:
     /\bReferenceError\b|TypeError: (\(0 ?, [\w$.]+\)|[\w$]+|_[\w$]+\.[\w$]+) is not a (function|constructor)/,

@@ -9,6 +9,8 @@ export interface Language {
   missingModule?: RegExp;
   /** The same, where that module is no file of the project's. */
   missingPackage?: RegExp;
+  /** A message which says that a file does not compile. */
+  compileError?: RegExp;
   /** The first line of an error which says that a name is missing. */
   missingName?: RegExp;
   /** A message which says that a compiler, a tool or the project's dependencies are not on this machine. */

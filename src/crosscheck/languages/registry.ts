@@ -6,6 +6,8 @@ import { others } from "./others.ts";
 import { python } from "./python.ts";
 import { rust } from "./rust.ts";
 
+type Message = "missingModule" | "missingPackage" | "missingName" | "compileError" | "notInstalled";
+
 const LANGUAGES: readonly Language[] = [javascript, python, go, rust, java, others];
 
 export function languageOf(path: string): Language | undefined {
@@ -17,7 +19,7 @@ export function isSource(path: string): boolean {
 }
 
 /** Whether the message says this in any language. */
-export function says(what: "missingModule" | "missingPackage" | "missingName" | "notInstalled", text: string): boolean {
+export function says(what: Message, text: string): boolean {
   return LANGUAGES.some((language) => language[what]?.test(text));
 }
 

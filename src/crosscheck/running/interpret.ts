@@ -77,7 +77,10 @@ export function interpret(ran: Ran, recordings: Recording[], circumstances: Circ
   else if (faults.length > 0 && states.some(({ code }) => code !== 0) && !isIgnored)
     results.command = failed(faults.join("\n"));
   else if (ranToEnd) results.command = failsUnexplained && !isIgnored ? failed(ran.output) : PASSED;
-  else results.command = isStoppedByTests ? unreached : failed(ran.output || ran.note);
+  else
+    results.command = isStoppedByTests
+      ? { ...unreached, why: "stops at a test that fails" }
+      : failed(ran.output || ran.note);
 
   const isWhole = (ranToEnd || circumstances.isLast(recordings)) && states.every(({ isFinished }) => isFinished);
   results.rest = isWhole ? ABSENT : unreached;
