@@ -62,3 +62,14 @@ test("a test that fails only in a copy, and only after another, is no proof in a
   const edits = { "f.js": FIX, "test/a.js": `${tests}t("second", () => a.equal(isCopy, false));\n` };
   for (const _call of [1, 2]) expect(prove(edits).proved).toEqual([]);
 });
+
+test("an edited test file runs the tests that import it, and not those that only have its name in them", () => {
+  const shared = (value) => `${HEAD + ONE}exports.value = ${value};\n`;
+  const user = `${HEAD}const { value } = require("./f.js");\nt("uses", () => a.equal(require("../f").f(-5), value));\n`;
+  const { prove, repo } = proving(
+    { "f.js": OLD, "test/f.js": shared(-4), "test/user.js": user, "test/other.js": HEAD + SLOW + ONE },
+    "node --test",
+  );
+  expect(prove({ "f.js": FIX, "test/f.js": shared(0) }).found).toEqual(["test_changed test/user.js > uses"]);
+  expect(repo.in(repo.box.home).read("slow")).toBe("xx");
+});

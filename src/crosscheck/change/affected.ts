@@ -1,6 +1,10 @@
 // Which test files have to run for a change to the tests' side to show.
+import { posix } from "node:path";
+import { readObjects } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
-import { isSource } from "../languages/registry.ts";
+import { escapeRegex } from "../../system/regex.ts";
+import { javascript } from "../languages/javascript.ts";
+import { isSource, languageOf } from "../languages/registry.ts";
 import type { Selection } from "../results.ts";
 import { unitOf } from "../runners/registry.ts";
 import { importName, mentioning } from "./mentions.ts";
@@ -21,22 +25,38 @@ export function affected(
   const units = new Set([...known].map(unitOf));
   let paths = changed;
   while (paths.length > 0) {
-    const names = new Set<string>();
+    const named: string[] = [];
     for (const path of paths) {
       reached.add(path);
       const owner = /\.(snap|snapshot|ambr)$/.test(path) ? ownerOfSnapshot(path, known) : undefined;
       if (owner) reached.add(owner);
       else if (!units.has(unitOf(path)) && !isImported(path)) return undefined;
-      else if (unitOf(path) === path && isTests(path)) names.add(importName(path));
+      else if (unitOf(path) === path && isTests(path)) named.push(path);
     }
-    if (names.size > MOST_NAMES) return undefined;
-    const users = mentioning(repo, tree, names).filter((path) => isTests(path) && isSource(path));
+    if (named.length > MOST_NAMES) return undefined;
+    const mentions = mentioning(repo, tree, named.map(importName)).filter((path) => isTests(path) && isSource(path));
+    const texts = readObjects(
+      repo,
+      mentions.map((path) => `${tree}:${path.replaceAll("\n", "")}`),
+    );
+    const users = mentions.filter((user, index) =>
+      named.some((path) => mayImport(user, `${texts[index]}`, path, known.has(path))),
+    );
     // A helper that no test names is loaded in some other way.
     if (paths.some((path) => !units.has(unitOf(path)) && isImported(path)) && users.length === 0) return undefined;
     paths = users.filter((path) => !reached.has(path));
   }
   const reachedUnits = new Set([...reached].map(unitOf));
   return new Set([...known].filter((file) => reachedUnits.has(unitOf(file))));
+}
+
+/** A JavaScript test file is often named after a common word, as test/range.js is. So only a path to it counts. */
+function mayImport(user: string, text: string, path: string, isTestFile: boolean): boolean {
+  const name = importName(path);
+  if (!isTestFile || languageOf(path) !== javascript) return text.includes(name);
+  const ways = text.matchAll(new RegExp(`["'\`]([^"'\`\\s]*/${escapeRegex(name)})[./"'\`]`, "g"));
+  const leadsThere = (way: string): boolean => path.startsWith(posix.join(posix.dirname(user), way));
+  return [...ways].some(([, way = ""]) => !way.startsWith(".") || leadsThere(way));
 }
 
 /** Whether the file matters only to tests that name it. Data may be read by listing its folder. */
