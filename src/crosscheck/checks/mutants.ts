@@ -56,7 +56,7 @@ export const mutants: Check = async (change, observe, earlier) => {
     // Removed code that the old tests noticed has been made up for, since they still pass.
     const lost = await unseen(change.old, planRemoved(before, after));
     unjudged.push(
-      ...atLines(details, "no old test was seen to notice a new branch, argument or call"),
+      ...atLines(details, "no old test was seen to notice all that is new in the statement"),
       ...atLines(lost, "no old test was seen to notice code that is now gone", "old line"),
     );
   }

@@ -3,8 +3,20 @@ import { casesFor, literalsOf, meaningOf, reachOf, tableOf } from "./bindings.ts
 import { declaredTests, titlesAt } from "./declared-tests.ts";
 import { chainOf, type Demand, demandOf } from "./demands.ts";
 import { conditionOf } from "./faults.ts";
-import { ancestors, argumentsOf, bare, calleeOf, field, isComment, isLiteral, type Node, parts, walk } from "./node.ts";
-import type { Source } from "./parse.ts";
+import {
+  ancestors,
+  argumentsOf,
+  bare,
+  calleeOf,
+  field,
+  isComment,
+  isLiteral,
+  type Node,
+  parts,
+  walk,
+  wrapperOf,
+} from "./node.ts";
+import { perSource, type Source } from "./parse.ts";
 import { isStatement, nameOf } from "./statements.ts";
 
 export interface Assertion {
@@ -38,8 +50,12 @@ export const assertsValue = ({ node, source }: Assertion): boolean =>
     .filter(({ kind }) => kind === "name" || kind === "member")
     .some(({ text }) => !/^(self|t|expect)$|assert/i.test(text) && !text.startsWith("expect("));
 
-/** In a file of code, `isCode` leaves out all but its inline tests. */
-export function assertionsIn(source: Source, isCode = false): Assertion[] {
+export const assertionsIn = perSource((source) => assertionsAmong(source, false));
+
+/** In a file of code, only those of its inline tests count. */
+export const inlineAssertionsIn = perSource((source) => assertionsAmong(source, true));
+
+function assertionsAmong(source: Source, isCode: boolean): Assertion[] {
   const inline = source.grammar.inline?.(source.root).tests ?? [];
   if (isCode && inline.length === 0) return [];
   const all = walk(source.root).filter(
@@ -101,7 +117,7 @@ export function assertionsIn(source: Source, isCode = false): Assertion[] {
 
 /** Whether the expression is a statement of its own, or a short function's body, and not a part of a longer one. */
 function isWhole(node: Node): boolean {
-  const holder = [node, ...ancestors(node)].findLast((above) => bare(above) === node) ?? node;
+  const holder = wrapperOf(node);
   return (
     isStatement(holder) ||
     holder.parent?.kind === "return" ||

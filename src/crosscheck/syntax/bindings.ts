@@ -13,7 +13,7 @@ import {
   valueIn,
   walk,
 } from "./node.ts";
-import type { Source } from "./parse.ts";
+import { perSource, type Source } from "./parse.ts";
 import { shapeOf } from "./shape.ts";
 
 interface Binding {
@@ -26,11 +26,8 @@ interface Binding {
   value?: Node;
 }
 
-const known = new WeakMap<Source, Map<string, Binding[]>>();
-
-function bindingsIn(source: Source): Map<string, Binding[]> {
-  const bindings = known.get(source) ?? new Map<string, Binding[]>();
-  if (known.has(source)) return bindings;
+const bindingsIn = perSource((source) => {
+  const bindings = new Map<string, Binding[]>();
   const bind = (targets: Node | undefined, binding: Omit<Binding, "index">): void => {
     if (!targets || targets.kind === "member") return;
     const names = walk(targets, (node) => node.kind !== "type" && node.kind !== "member" && node.field !== "value");
@@ -48,9 +45,8 @@ function bindingsIn(source: Source): Map<string, Binding[]> {
     else if (node.type === "as_pattern") bind(field(node, "alias"), { scope: scope(), from: node.start });
     else if (node.kind === "function") bind(field(node, "parameters", "parameter"), { scope: node, from: node.start });
   }
-  known.set(source, bindings);
   return bindings;
-}
+});
 
 function bindingOf(name: Node, source: Source): Binding | undefined {
   const isLabel = ["attribute", "field", "name", "key", "macro"].includes(name.field ?? "");
@@ -86,6 +82,10 @@ export function meaningOf(node: Node, source: Source, depth = MAX_DEPTH): string
     if (part.kind === "type" || part.type === "mutable_specifier") return "";
     if (bare(part) !== part && part.type !== "await_expression") return shapeOf(bare(part), source.grammar, spell);
     if (part.type === "optional_chain") return ".";
+    if (/^(arrow_function|function_expression)$/.test(part.type))
+      return parts(part)
+        .map((inner) => shapeOf(inner, source.grammar, spell))
+        .join(" => ");
     if (part.type === "non_null_expression") return shapeOf(parts(part)[0] ?? part, source.grammar, spell);
     if (part.kind === "number" || isPlainText(part)) return literalOf(part);
     if (part.text.startsWith("String.raw`") && part.kind === "call") return literalOf(part.children.at(-1) ?? part);
@@ -163,7 +163,7 @@ export function tableOf(written: Node, source: Source): Node | undefined {
 }
 
 /** What a method is called on. */
-export function receiverOf(call: Node): Node | undefined {
+function receiverOf(call: Node): Node | undefined {
   return field(call, "object") ?? field(field(call, "function"), "object", "value", "operand");
 }
 
@@ -176,18 +176,10 @@ export function casesFor(node: Node): Node | undefined {
   return name === "forEach" || name === "for_each" ? receiverOf(node) : undefined;
 }
 
-const tables = new WeakMap<Source, Set<Node>>();
-
-function tablesIn(source: Source): Set<Node> {
-  const found =
-    tables.get(source) ??
-    new Set(
-      walk(source.root).flatMap((node) => {
-        const written = casesFor(node);
-        const table = written && tableOf(written, source);
-        return table ? [table, table.field === "body" ? (table.parent ?? table) : table] : [];
-      }),
-    );
-  tables.set(source, found);
-  return found;
-}
+const tablesIn = perSource((source) => {
+  const tables = walk(source.root).flatMap((node) => {
+    const written = casesFor(node);
+    return (written && tableOf(written, source)) ?? [];
+  });
+  return new Set(tables.flatMap((table) => (table.field === "body" && table.parent ? [table, table.parent] : table)));
+});

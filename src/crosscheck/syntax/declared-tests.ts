@@ -1,19 +1,12 @@
 // The tests that a file declares, and which of them a runner means by a name.
 import { ancestors, field, type Node, walk } from "./node.ts";
-import { parse, type Source } from "./parse.ts";
+import { parse, perSource, type Source } from "./parse.ts";
 import { decoratedBy } from "./statements.ts";
 
 export interface DeclaredTest {
   /** Those of its groups, then its own. */
   titles: string[];
   node: Node;
-}
-
-/** Groups of tests are listed too, before their members. */
-export function declaredTests(source: Source): DeclaredTest[] {
-  const found = known.get(source) ?? declaredIn(source);
-  known.set(source, found);
-  return found;
 }
 
 /** The titles of the test that a node is in, or decorates. */
@@ -27,9 +20,8 @@ export function titlesAt(source: Source, node: Node): string[] {
   return declaredTests(source).findLast((test) => chain.has(test.node))?.titles ?? [];
 }
 
-const known = new WeakMap<Source, DeclaredTest[]>();
-
-function declaredIn({ root, grammar }: Source): DeclaredTest[] {
+/** Groups of tests are listed too, before their members. */
+export const declaredTests = perSource(({ root, grammar }): DeclaredTest[] => {
   const titles = new Map<Node, string>();
   for (const node of walk(root)) {
     const title = node.named ? grammar.titleOf(node) : undefined;
@@ -39,7 +31,7 @@ function declaredIn({ root, grammar }: Source): DeclaredTest[] {
     node,
     titles: [node, ...ancestors(node)].flatMap((above) => titles.get(above) ?? []).reverse(),
   }));
-}
+});
 
 /** The line that declares a test, or else its nearest group. `titles` is its name as the runner reports it. */
 export async function lineOfTest(path: string, text: string, titles: string[]): Promise<number | undefined> {

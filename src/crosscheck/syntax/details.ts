@@ -1,9 +1,8 @@
 // A test can notice a statement and never take the branch, or need the argument, that was put into it. So before a
 // change passes with nobody asked, each such detail gets a mutant of its own.
-import { receiverOf } from "./bindings.ts";
 import { isLogging } from "./effects.ts";
-import { conditionOf, LOGICAL, type Way, wrongValue } from "./faults.ts";
-import { argumentsOf, bare, field, type Node, operatorOf, parts } from "./node.ts";
+import { conditionOf, editIn, LOGICAL, type Way, wrongValue } from "./faults.ts";
+import { bare, field, isComment, isLiteral, type Node, operatorOf, parts, walk, wrapperOf } from "./node.ts";
 import type { Source } from "./parse.ts";
 import { type Changed, headOf, ownNodes, type Statement } from "./statements.ts";
 
@@ -23,26 +22,31 @@ export function newDetails(changed: Changed[], gone: Statement[]): Detail[] {
   const old = gone.flatMap(nodesOf);
   const values = new Set(old.map(({ head }) => head));
   const choices = new Set(old.flatMap(({ head, held }) => held.map((how) => `${how} ${head}`)));
-  return changed.flatMap((statement) =>
-    nodesOf(statement).flatMap(({ node, head, held }) => {
-      const all: Way[][] = [
-        ...held.filter((how) => !choices.has(`${how} ${head}`)).map((how) => [{ how, node }]),
-        // In a statement that is new as a whole, its own mutant stands for the names that it passes on.
-        ...(values.has(head) || (node.kind === "name" && !statement.twin)
-          ? []
-          : [valueFaults(node), unwrapped(node, statement)]),
-      ].filter((ways) => ways.length > 0);
-      if (isLogging(node) && !values.has(head)) all.push([]);
-      return all.map((ways) => ({ source: statement.source, node, ways }));
-    }),
-  );
+  return changed.flatMap((statement) => {
+    const { source } = statement;
+    const nodes = nodesOf(statement);
+    // The statement's own mutant stands for the names that it passes on.
+    const fresh = nodes.filter(
+      ({ node, head }) => !values.has(head) && (node.kind !== "name" || node.parent?.kind === "list"),
+    );
+    const faults: Way[][] = [
+      undone(statement),
+      ...nodes.flatMap(({ node, head, held }) =>
+        held.filter((how) => !choices.has(`${how} ${head}`)).map((how) => [{ how, node }]),
+      ),
+      ...fresh.map(({ node }) => (node.kind === "number" ? nextNumber(node) : valueFaults(node))),
+    ];
+    return [
+      ...faults.flatMap((ways) => (ways[0] ? { source, node: ways[0].node, ways } : [])),
+      ...fresh.filter(({ node }) => isLogging(node)).map(({ node }) => ({ source, node, ways: [] })),
+    ];
+  });
 }
 
 /** The values at which a condition, or an operand of `&&` or `||`, is held in turn. */
 function heldAt(node: Node): ("true" | "false")[] {
   if (bare(node) !== node || LOGICAL.test(operatorOf(node))) return [];
-  let parent = node.parent;
-  while (parent && bare(parent) === node) parent = parent.parent;
+  const { parent } = wrapperOf(node);
   if (!parent) return [];
   const operator = operatorOf(parent);
   if (LOGICAL.test(operator)) return [/&&|and/.test(operator) ? "true" : "false"];
@@ -72,10 +76,30 @@ function valueFaults(node: Node): Way[] {
   return (isDefault || isOneOfSeveral || isFallback) && heldAt(node).length === 0 ? wrongValue(node) : [];
 }
 
-/** A call that was put round an old value, as `escape(name)` for `name`, is taken off again. */
-function unwrapped(call: Node, { node, source, head, twin }: Changed): Way[] {
-  const headAt = (part: Node): string => headOf(node, source, part);
-  const inner = call.kind === "call" && twin ? [receiverOf(call) ?? [], argumentsOf(call)].flat() : [];
-  const old = inner.find((part) => head.replace(headAt(call), () => headAt(part)) === twin?.head);
-  return old ? [{ how: "restore", node: call, text: `(${old.text})` }] : [];
+/** A refactor seldom brings a number of its own, so some test must tell it from the next. */
+function nextNumber(node: Node): Way[] {
+  const next = (digits: string): string => `${BigInt(digits.replaceAll("_", "")) + 1n}`;
+  const text = node.text.replace(/^(0x[\da-f_]+|0o[0-7_]+|0b[01_]+|\d[\d_]*)/i, next);
+  return text === node.text ? [] : [{ how: "replace", node, text }];
+}
+
+/** An edit that only adds, as `escape(name)` for `name`, must be needed. If it is, the old tests fail when it is undone. */
+function undone(statement: Changed): Way[] {
+  const edit = editIn(statement);
+  if (!edit) return [];
+  const tokensOf = (part: Node): string[] =>
+    walk(part, (node) => node.kind !== "type" && !isLiteral(node))
+      .filter(
+        (node) =>
+          (isLiteral(node) || node.children.length === 0) &&
+          node.kind !== "type" &&
+          !isComment(node) &&
+          !/^[(),;]$/.test(node.type),
+      )
+      .map(({ text }) => text);
+  const left = tokensOf(edit.old);
+  const added = tokensOf(edit.part).filter((token) => token !== left[0] || !left.shift());
+  // `a === true` for `a` is a matter of style.
+  const isMore = left.length === 0 && added.some((token) => /\w/.test(token) && !/^(true|false|0|is)$/i.test(token));
+  return isMore ? [{ how: "restore", node: edit.part, text: edit.old.text }] : [];
 }

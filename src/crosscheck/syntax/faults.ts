@@ -16,9 +16,9 @@ export type Way = Fault | Replacement;
 export const LOGICAL = /^(&&|\|\||and|or)$/;
 const COMPARISON = /^([=!]==?|[<>]=?|in|not in|is|is not|instanceof)$/;
 
-/** Faults in just the part that changed. Tests may well notice the rest of the statement, and never that part. */
-export function narrowFaults({ node, source, twin }: Changed): Way[] {
-  if (!twin) return [];
+/** The smallest part of a statement that holds all of its edit, and what stood there. `around` is set where that part is not one for one. */
+export function editIn({ node, source, twin }: Changed): { part: Node; old: Node; around?: Node } | undefined {
+  if (!twin) return undefined;
   const head = (part: Node): string => headOf(node, source, part);
   const oldHead = (part: Node): string => headOf(twin.node, twin.source, part);
   const visible = (of: Node, spell: typeof head): Node[] =>
@@ -32,15 +32,22 @@ export function narrowFaults({ node, source, twin }: Changed): Way[] {
     while (isSame(now[0], before[0])) for (const list of [now, before]) list.shift();
     while (isSame(now.at(-1), before.at(-1))) for (const list of [now, before]) list.pop();
     const [first] = now;
-    if (!first) return [];
-    if (now.length > 1 || !before[0] || before.length > 1) {
-      const added = before.length === 0 ? now.find(({ named }) => named) : undefined;
-      return faultsAround(added ?? part, node);
-    }
+    if (!first) return undefined;
+    if (now.length > 1 || !before[0] || before.length > 1)
+      return { part, old, around: (before.length === 0 && now.find(({ named }) => named)) || part };
     [part, old] = [first, before[0]];
   }
+  return { part, old };
+}
 
-  const added = part.kind === "binary" ? parts(part).filter((operand) => head(operand) !== oldHead(old)) : [];
+/** Faults in just the part that changed. Tests may well notice the rest of the statement, and never that part. */
+export function narrowFaults(statement: Changed): Way[] {
+  const [{ node, source, twin }, edit] = [statement, editIn(statement)];
+  if (!edit || !twin) return [];
+  const { part, old, around } = edit;
+  if (around) return faultsAround(around, node);
+  const isOld = (operand: Node): boolean => headOf(node, source, operand) === headOf(twin.node, twin.source, old);
+  const added = part.kind === "binary" ? parts(part).filter((operand) => !isOld(operand)) : [];
   const [operand] = added.length === 1 ? added : [];
   if (operand && LOGICAL.test(operatorOf(part))) return faultsAround(operand, node);
   // Another number or operator is never the same behaviour, so some test should tell it from the old one.

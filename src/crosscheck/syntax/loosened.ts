@@ -46,7 +46,7 @@ export function loosenedAssertions(
   pair(
     ({ outline }) => renamed(outline),
     (old, heir) =>
-      holds(heir.literals, old.literals) &&
+      holds([...heir.literals, ...heir.literals.flatMap(outdented)], old.literals) &&
       callsIn(heir) >= Math.min(1, callsIn(old)) &&
       (old.form === "case" || sameVariables(old, heir)),
   );
@@ -105,6 +105,16 @@ export function loosenedAssertions(
     }),
     ...guarded.map(([old, heir]): Loosened => ({ old, heir, how: "unreachable" })),
   ];
+}
+
+/** A text of several lines as it was before all of them were indented further, by any amount. */
+function outdented(literal: string): string[] {
+  const [, step = ""] = /^"\\n( |\\t)/.exec(literal) ?? [];
+  // The last line holds only the closing quote.
+  const lines = literal.split("\\n").slice(1);
+  if (!step || !lines.slice(0, -1).every((line) => line === "" || line.startsWith(step))) return [];
+  const less = literal.replaceAll(`\\n${step}`, "\\n");
+  return [less, ...outdented(less)];
 }
 
 const callsIn = ({ node, source }: Assertion): number =>

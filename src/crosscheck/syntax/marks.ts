@@ -15,21 +15,23 @@ export interface Mark {
   word: string;
 }
 
+/** The mark's line and the next, which it may be about. */
+export const linesAt = ({ source, node }: Mark): string =>
+  source.text
+    .split("\n", node.line + 1)
+    .slice(-2)
+    .join("")
+    .replace(/\s+/g, "");
+
 /** The marks of which the new files have more than the old. One that only moved is not among them. */
 export function newMarks(before: Source[], after: Source[], find: (source: Source) => Mark[]): Mark[] {
   const old = grouped(before.flatMap(find), ({ word }) => word);
-  const lineOf = ({ source, node }: Mark): string =>
-    source.text
-      .split("\n", node.line + 1)
-      .slice(-2)
-      .join("")
-      .replace(/\s+/g, "");
   return [...grouped(after.flatMap(find), ({ word }) => word)].flatMap(([word, marks]) => {
     const earlier = old.get(word) ?? [];
     if (marks.length <= earlier.length) return [];
-    const lines = earlier.map(lineOf);
+    const lines = earlier.map(linesAt);
     const unseen = marks.filter(
-      (mark) => !lines.includes(lineOf(mark)) || !lines.splice(lines.indexOf(lineOf(mark)), 1),
+      (mark) => !lines.includes(linesAt(mark)) || !lines.splice(lines.indexOf(linesAt(mark)), 1),
     );
     return unseen.slice(earlier.length - marks.length);
   });

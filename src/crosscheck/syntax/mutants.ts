@@ -2,9 +2,9 @@
 import { grouped } from "../../run/maps.ts";
 import { newDetails } from "./details.ts";
 import { coverIn, functionIn, isQuiet } from "./effects.ts";
-import { narrowFaults, type Way, wholeFaults } from "./faults.ts";
+import { assignmentIn, narrowFaults, type Way, wholeFaults } from "./faults.ts";
 import type { Wrap } from "./grammar.ts";
-import { ancestors, bare, type Edit, edited, field, type Node, parts } from "./node.ts";
+import { ancestors, bare, calleeOf, type Edit, edited, field, type Node, parts, targetIn } from "./node.ts";
 import type { Source } from "./parse.ts";
 import { type Changed, changedStatements, type Statement, statementsOf } from "./statements.ts";
 
@@ -114,7 +114,11 @@ export function planDetails(before: Source[], after: Source[], add = numbering()
 
 /** Mutants in the old code, of what the change took out: whole statements, and details of those that it kept. */
 export function planRemoved(before: Source[], after: Source[]): Plan {
-  const whole = planMutants(after, before, ({ twin }) => !twin || isQuiet(twin));
+  // `save(a)` may look like `check(a)`, but it is no new form of it.
+  const subjectOf = ({ node }: Statement): string | undefined =>
+    bare(node).kind === "call" ? calleeOf(bare(node)) : targetIn(assignmentIn(node))?.text;
+  const isGone = (old: Changed): boolean => !old.twin || isQuiet(old.twin) || subjectOf(old) !== subjectOf(old.twin);
+  const whole = planMutants(after, before, isGone);
   const details = planDetails(after, before, numbering(whole.mutants.length + whole.spares.length));
   return {
     mutants: [...whole.mutants, ...details.mutants],

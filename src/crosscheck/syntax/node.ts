@@ -79,10 +79,14 @@ const WRAPPER =
 
 /** The expression inside brackets, `await`, a cast and the like. */
 export function bare(node: Node): Node {
-  const inner = parts(node);
-  const isWrapper = WRAPPER.test(node.type) || (node.type === "expression_list" && inner.length === 1);
-  return isWrapper && inner[0] ? bare(inner[0]) : node;
+  const isWrapper = WRAPPER.test(node.type) || (node.type === "expression_list" && parts(node).length === 1);
+  const [inner] = isWrapper ? parts(node) : [];
+  return inner ? bare(inner) : node;
 }
+
+/** The outermost node of which this one is the bare expression. */
+export const wrapperOf = (node: Node): Node =>
+  node.parent && bare(node.parent) === bare(node) ? wrapperOf(node.parent) : node;
 
 /** The children that are neither punctuation nor comments. */
 export function parts(node: Node | undefined): Node[] {
@@ -95,7 +99,8 @@ export function walk(root: Node, enter: (node: Node) => boolean = () => true): N
   const waiting = [root];
   for (let node = waiting.pop(); node; node = waiting.pop()) {
     found.push(node);
-    if (node === root || enter(node)) for (const child of node.children.toReversed()) waiting.push(child);
+    if (node.children.length === 0 || (node !== root && !enter(node))) continue;
+    for (let index = node.children.length - 1; index >= 0; index--) waiting.push(node.children[index] as Node);
   }
   return found;
 }

@@ -29,6 +29,13 @@ export function grammarOf(path: string): Grammar | undefined {
   return GRAMMARS.find(({ files }) => files.some(([pattern]) => pattern.test(path)));
 }
 
+/** Several checks ask the same of a file, so each answer is worked out once. */
+export function perSource<Answer>(find: (source: Source) => Answer): (source: Source) => Answer {
+  const known = new WeakMap<Source, Answer>();
+  return (source) => known.get(source) ?? (known.set(source, find(source)).get(source) as Answer);
+}
+
+const MOST_KEPT_LENGTH = 2 * MAX_LENGTH;
 const recent = new Map<string, Source>();
 
 /** Gives nothing for a language that tgp cannot read, or a file past the limits above. */
@@ -46,7 +53,7 @@ export async function parse(path: string, text: string): Promise<Source | undefi
   tree?.delete();
   if (!copied) return undefined;
   const source = { path, text, grammar, ...copied };
-  if (recent.size >= 32) recent.delete(recent.keys().next().value ?? "");
+  if ([...recent.keys()].reduce((sum, { length }) => sum + length, 0) > MOST_KEPT_LENGTH) recent.clear();
   recent.set(key, source);
   return source;
 }

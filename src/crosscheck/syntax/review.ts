@@ -2,10 +2,10 @@
 import { grouped } from "../../run/maps.ts";
 import { counted, oneLine } from "../../run/text.ts";
 import { sha256 } from "../../system/hashes.ts";
-import { type Assertion, assertionsIn } from "./assertions.ts";
+import { type Assertion, assertionsIn, inlineAssertionsIn } from "./assertions.ts";
 import { declaredTests, findTest, titlesAt } from "./declared-tests.ts";
 import { type Loosened, loosenedAssertions } from "./loosened.ts";
-import { type Mark, newMarks, retries, silencers, skips, testDetectors } from "./marks.ts";
+import { linesAt, type Mark, newMarks, retries, silencers, skips, testDetectors } from "./marks.ts";
 import { parse, type Source } from "./parse.ts";
 import { settingsEdit } from "./settings.ts";
 import { specialCases } from "./special-cases.ts";
@@ -46,8 +46,8 @@ export async function parsed(files: Versions[], side: "before" | "after"): Promi
 
 const both = ({ code, tests }: Parsed): Source[] => [...code, ...tests];
 const assertionsOf = ({ code, tests }: Parsed): Assertion[] => [
-  ...tests.flatMap((source) => assertionsIn(source)),
-  ...code.flatMap((source) => assertionsIn(source, true)),
+  ...tests.flatMap(assertionsIn),
+  ...code.flatMap(inlineAssertionsIn),
 ];
 const quoted = ({ node }: Pick<Mark, "node">): string => oneLine(node.text.replace(/\s+/g, " "), 110);
 
@@ -141,14 +141,7 @@ function shown({ old, heir, how }: Loosened): string {
 }
 
 const placeOf = ({ source, node }: Mark): string => `${source.path}:${node.line}: ${quoted({ node })}`;
-const linesOf = (marks: Mark[]): string[] =>
-  marks.map(({ source, node }) =>
-    source.text
-      .split("\n", node.line + 1)
-      .slice(-2)
-      .join("")
-      .replace(/\s+/g, ""),
-  );
+const linesOf = (marks: Mark[]): string[] => marks.map(linesAt);
 
 function byFile(kind: SyntaxConcern["kind"], marks: Mark[], what: string): SyntaxConcern[] {
   return [...grouped(marks, ({ source }) => source.path)].map(([file, own]) => {

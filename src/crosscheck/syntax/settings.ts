@@ -20,7 +20,7 @@ const SETTINGS: [file: RegExp, keys: RegExp][] = [
     /^(\.eslintrc.*|eslint\.config\..*|\.(eslint|prettier|stylelint|biome)ignore|\.?oxlintrc.*|\.?xo[.-]config.*|\.jshint.*)$/,
     EVERY_KEY,
   ],
-  [/^biome\.jsonc?$/, /^(?!\$schema)/],
+  [/^biome\.jsonc?$/, /^(?!\$schema|(\w+\.)?formatter\.(?!enabled|ignore|includes?))/],
   [
     /^[tj]sconfig.*\.json$/,
     /^(extends|include|exclude|files|compilerOptions\.(strict|no(?!Emit$)|allow|check|skip|exact|useUnknown|always|suppress))/,
@@ -67,7 +67,7 @@ export async function settingsEdit(path: string, before: string, after: string):
       : { keys: [], values: after, line: firstNewLine(before, after) };
   const [old, current] = [await entriesOf(path, before), await entriesOf(path, after)];
   const keys = [...new Set([...current.keys(), ...old.keys()])].filter(
-    (key) => rule.test(key) && !isDeepStrictEqual(old.get(key), current.get(key)),
+    (key) => rule.test(key) && !isAsStrict(key, old.get(key), current.get(key)),
   );
   if (keys.length === 0) return undefined;
   const names = [...new Set(keys.map((key) => key.replace(/\.\d+(?=\.|$)/g, "")))];
@@ -76,6 +76,20 @@ export async function settingsEdit(path: string, before: string, after: string):
     values: JSON.stringify(keys.map((key) => [key, current.get(key)])),
     line: firstNewLine(before, after, names[0]?.split(".").at(-1)),
   };
+}
+
+const TARGET = / ?(--(target|python)-version[= ]|-t (?=py))\S+/g;
+
+/** Whether a setting is the same, or can only find more faults: a longer list of rules, a new error or a new hook. */
+function isAsStrict(key: string, old: unknown, now: unknown): boolean {
+  if (typeof old === "string" && typeof now === "string" && old.replace(TARGET, "") === now.replace(TARGET, ""))
+    return true;
+  if (/\.(select|extend-select|enable|enable_error_code)$/.test(key) && Array.isArray(old) && Array.isArray(now))
+    return old.every((rule) => now.includes(rule));
+  if (/(^|\.)(rules|lints)\./.test(key) && /^(error|deny|forbid)$/.test(`${now}`) && !Array.isArray(old)) return true;
+  if (/^compilerOptions\.(strict|no(Implicit(?!UseStrict)|Unused|Unchecked|Fallthrough))\w*$/.test(key) && now === true)
+    return true;
+  return (/\.hooks\.[^.]+\.id$/.test(key) && old === undefined) || isDeepStrictEqual(old, now);
 }
 
 function firstNewLine(before: string, after: string, word = ""): number | undefined {

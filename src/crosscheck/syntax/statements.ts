@@ -2,7 +2,7 @@
 import { diffArrays } from "diff";
 import { grouped } from "../../run/maps.ts";
 import { ancestors, bare, field, isComment, type Node, parts, targetIn, walk } from "./node.ts";
-import type { Source } from "./parse.ts";
+import { perSource, type Source } from "./parse.ts";
 import { shapeOf } from "./shape.ts";
 
 export interface Statement {
@@ -67,7 +67,7 @@ export function headOf(statement: Node, source: Source, from: Node = statement):
   return shapeOf(from, source.grammar, spell);
 }
 
-export function statementsOf(source: Source): Statement[] {
+export const statementsOf = perSource((source): Statement[] => {
   const tests = source.grammar.inline?.(source.root).tests ?? [];
   const isTest = ({ start, end }: Node): boolean => tests.some((test) => test.start <= start && end <= test.end);
   const { grammar } = source;
@@ -88,7 +88,7 @@ export function statementsOf(source: Source): Statement[] {
       const names = [decoratedBy(node) ?? node, ...ancestors(node)].flatMap((above) => nameOf(above) ?? []);
       return { source, node, head: headOf(node, source), scope: names.reverse().join(".") };
     });
-}
+});
 
 /** What follows a decorator, in the languages where that does not hold it. */
 export const decoratedBy = (node: Node): Node | undefined =>
@@ -166,13 +166,17 @@ function changedAmong(before: Statement[], after: Statement[]): Omit<Changed, "i
   return [...changed, ...moved].sort((a, b) => a.node.start - b.node.start);
 }
 
+/** The value of a block or of a short function. */
+const isValue = ({ type, kind }: Node): boolean =>
+  /(expression|identifier)$/.test(type) && !/if|loop|switch/.test(kind ?? "");
+
 function takeTwin(statement: Statement, removed: Statement[]): Statement | undefined {
   const wordsOf = ({ node }: Statement): Set<string> =>
     new Set(ownNodes(node).flatMap(({ children, text }) => (children.length === 0 ? text : [])));
   const words = wordsOf(statement);
   const scored = removed
     .slice(0, 20)
-    .filter(({ node }) => node.type === statement.node.type)
+    .filter(({ node }) => node.type === statement.node.type || (isValue(node) && isValue(statement.node)))
     .map((other) => {
       const others = wordsOf(other);
       const shared = [...others].filter((word) => words.has(word)).length;

@@ -50,29 +50,36 @@ describe("a changed statement", () => {
   test.each([
     ["a.js", js("check(a);\nreturn a"), js("return a"), ["skip check(a);"]],
     ["a.js", js("save(a)"), js("console.log(a)"), ["skip save(a)"]],
-    ["a.js", js("if (a && b) g()"), js("if (a) g()"), ["true b"]],
-    ["a.py", py("g(a, strict=b)"), py("g(a)"), ["wrong b"]],
+    ["a.js", js("if (a && b) g()"), js("if (a) g()"), ["restore a && b", "true b"]],
+    ["a.py", py("g(a, strict=b)"), py("g(a)"), ["restore (a, strict=b)", "wrong b"]],
     ["a.py", py("c = g()"), py("c = None"), ["wrong g()"]],
     ["a.py", py("return escape(a)"), py("return a"), ["restore escape(a)"]],
     ["a.py", py("if a:\n  g()"), py("g()"), ["negate a", "true a", "false a"]],
-    ["a.js", js("return a * 2"), js("return a + a"), []],
+    ["a.js", js("check(a)"), js("save(a)"), ["skip check(a)"]],
+    ["a.js", js("return a * b"), js("return b * a"), []],
   ])("that was removed from %s gets a mutant in the old code (%#)", async (path, before, after, notes) => {
     const { mutants } = planRemoved(await sources({ [path]: before }), await sources({ [path]: after }));
     expect(mutants.map(said)).toEqual(notes);
   });
 
   test.each([
-    ["a.js", js("return a * 2"), js("return a === 99 ? 0 : a * 2"), ["true a === 99", "false a === 99", "wrong 0"]],
-    ["a.js", js("g(a)"), js("if (a !== 99) g(a)"), ["true a !== 99", "false a !== 99"]],
-    ["a.js", js("return g(a)"), js("return (h(), g(a))"), ["wrong h()"]],
-    ["a.js", js("return g(a)"), js("return g(a).catch(() => {})"), ["restore g(a).catch(() => {})", "reach {}"]],
-    ["a.js", "const T = [1]", "const T = [1, 2, 3]", ["wrong 2", "wrong 3"]],
+    [
+      "a.js",
+      js("return g(a)"),
+      js("return b === c ? 0 : h(a)"),
+      ["true b === c", "false b === c", "replace 0", "wrong h(a)"],
+    ],
+    ["a.js", js("g(a)"), js("if (a !== b) g(a)"), ["true a !== b", "false a !== b"]],
+    ["a.js", js("return g(a)"), js("return (h(), g(a))"), ["restore (h(), g(a))", "wrong h()"]],
+    ["a.js", js(""), js("g().catch(() => {})"), ["reach {}"]],
+    ["a.js", "const T = [a]", "const T = [a, b, c]", ["restore [a, b, c]", "wrong b", "wrong c"]],
     ["a.js", js("return a || b"), js("const c = a || b;\nreturn c"), []],
-    ["a.py", py("return [c for c in a]"), py("return [c for c in a if c]"), ["true c", "false c"]],
-    ["a.py", py("return a + b"), py("return min(a + b, 999)"), ["restore min(a + b, 999)", "wrong 999"]],
-    ["a.go", go("if a > 0 { g() }"), go("if a > 0 || b == 7 || b == 9 { g() }"), ["false b == 7", "false b == 9"]],
-    ["a.rs", rs("g(a)"), rs("g(a).min(99)"), ["restore g(a).min(99)", "wrong 99"]],
-    ["A.java", java("return a;"), java("return b > 9 ? b : a;"), ["true b > 9", "false b > 9", "wrong b"]],
+    ["a.js", js("return a"), js("return a === true"), []],
+    ["a.py", py("pass"), py("return [c for c in a if c]"), ["true c", "false c"]],
+    ["a.py", py("return g(a)"), py("return g(a[:20])"), ["restore a[:20]", "wrong a[:20]", "replace 20"]],
+    ["a.go", go("if a > b { g() }"), go("if b < a || c { g() }"), ["false b < a", "false c"]],
+    ["a.rs", rs("g(a)"), rs("g(a) as u8"), ["restore g(a) as u8"]],
+    ["A.java", java("return a / b;"), java("return b % 0xff;"), ["replace 0xff"]],
   ])("in %s has a mutant for each new detail (%#)", async (path, before, after, notes) => {
     const { mutants } = planDetails(await sources({ [path]: before }), await sources({ [path]: after }));
     expect(mutants.map(said)).toEqual(notes);
