@@ -37,6 +37,20 @@ export const proof: Check = async (whole, observe) => {
   const known = new Set(observe.now.files.keys());
   const edited = change.tests.filter(({ to }) => to !== null).map(({ path }) => path);
   const files = edited.length > 0 ? change.affected(change.new, known, edited) : new Set<string>();
+  // An edit to a helper may affect every test. The proof is most often in a file that has new or edited tests itself.
+  const fresh = filesOf([...observe.now.tests.values()].filter(({ key }) => !observe.base.tests.has(key)));
+  const likely = new Set([...files].filter((file) => edited.includes(file) || fresh.has(file)));
+  const first = likely.size > 0 && likely.size < files.size ? await proofsIn(likely, change, whole, observe) : [];
+  return first.some(({ kind }) => kind === "proof") ? first : proofsIn(files, change, whole, observe);
+};
+
+/** `change` is the part of `whole` that needs a proof, and `files` are the test files to run on its old code. */
+async function proofsIn(
+  files: ReadonlySet<string>,
+  change: Change,
+  whole: Change,
+  observe: Observe,
+): Promise<Finding[]> {
   const start = change === whole ? observe.base : await resultsBefore(change, observe, files);
   const crossed = files.size > 0 ? await observe.on(change.newTestsOnOldCode, files) : noResults();
   // A test that the change leaves alone ran on the old code at the start.
@@ -96,7 +110,7 @@ export const proof: Check = async (whole, observe) => {
       ...doubts.map((doubt) => (isDemanded ? doubt : noProof(`${doubt.item} ${doubt.note}`, doubt.output))),
     ];
   return [...findings, whyNone(own, failures, tried, flaky, crossed)];
-};
+}
 
 function whyNone(own: Failure[], failures: Failure[], tried: Test[], flaky: Test[], crossed: Results): Finding {
   if (own.length > 0) return showsNoBug(own);
