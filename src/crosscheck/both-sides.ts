@@ -1,7 +1,7 @@
 // Finds out how the new tests do on the new code, and the old tests on the old. Every check starts from these two.
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { listed } from "../run/text.ts";
-import { assertTestsRan } from "./cannot-run.ts";
+import { assertTestsRan, cannotRun } from "./cannot-run.ts";
 import { type Change, changeOf } from "./change/change.ts";
 import { statsOf } from "./copy/mirror.ts";
 import type { Kept } from "./kept.ts";
@@ -61,6 +61,7 @@ export async function observeBothSides(
   if (unloaded.size > 0 && !suite.preparation.build && [...lacksModules(base)].some((file) => unloaded.has(file)))
     await controls.prepareFurther(unloaded, observer.now, { onlyBuilds: true });
   assertTestsRan(request, worktree.ran, observer.now, observer.base);
+  if (await failsOnlyInWorktree(observer, runs)) throw cannotRun(request, worktree.ran.output);
 
   const hasMoreTests = change.files.some(
     ({ path, side }) => side !== "tests" && base.files.has(path) && !observer.now.files.has(path),
@@ -86,6 +87,17 @@ async function newSide(runs: Runs, change: Change, worktree: Once | undefined): 
   if (!worktree) return runs.reach(version, undefined);
   if (worktree.results.command.outcome !== "unknown") return runs.reach(version, undefined, "", worktree);
   return filledIn(worktree.results, await runs.reach(version, undefined));
+}
+
+/**
+ * A command may stop before any test for a reason of the worktree's, as when uv lacks the Python that it would install there.
+ * That the old code ran in the copy does not then make it the change's fault. A message that names a changed file does.
+ */
+async function failsOnlyInWorktree({ now, base, change }: Observer, runs: Runs): Promise<boolean> {
+  const { command } = now;
+  if (now.runner !== null || base.runner === null || command.outcome !== "failed") return false;
+  if (change.files.some(({ path }) => command.message.includes(posix.basename(path)))) return false;
+  return (await runs.reach({ ...change.new, tree: runs.suite.project.tree }, undefined)).runner !== null;
 }
 
 function lacksModules(results: Results): Set<string> {

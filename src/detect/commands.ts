@@ -27,19 +27,24 @@ export function findCommands(root: string): ProjectCommands {
   const used = new Set<Found>();
 
   /** A Make target wins over a language's usual command. It yields only to a script that stands alone. */
-  const partsOf = <Form>(formsOf: (found: Found) => Form[] | undefined, join: (parts: Form[][]) => Form[]) => {
+  const partsOf = <Form>(
+    formsOf: (found: Found) => Form[] | undefined,
+    join: (parts: Form[][]) => Form[],
+    isLast = false,
+  ) => {
     const sources = [scripts, ...languages].filter((found) => formsOf(found)?.length);
     const usual = sources.map((found) => formsOf(found) ?? []);
     const target = formsOf(targets) ?? [];
     const makeWins = target.length > 0 && !(sources.length === 1 && sources[0] === scripts);
     for (const found of makeWins ? [targets] : sources) used.add(found);
-    return makeWins ? [[...target, ...join(usual)]] : usual;
+    if (!makeWins) return usual;
+    return [isLast ? [...join(usual), ...target] : [...target, ...join(usual)]];
   };
 
   // CMake often builds no more than another language's extension. Alone, it knows the tests better than a Makefile beside it.
   const isAlone = [scripts, ...languages].every(({ tests }) => !tests?.length);
   const ctest = isAlone ? cmake(files) : [];
-  const usual = partsOf(({ tests }) => tests, wholeCommands);
+  const usual = partsOf(({ tests }) => tests, wholeCommands, targets.installs);
   const tests = ctest.length > 0 ? [[...ctest, ...usual.flat()]] : usual;
   const checks = (kind: "lint" | "format"): string[][] => partsOf((found) => found[kind], firstForms);
   const chain = (kind: "setup" | "build"): string | undefined =>

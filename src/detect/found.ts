@@ -9,6 +9,8 @@ export interface Candidate {
 export interface Found {
   /** The likeliest first. */
   tests?: Candidate[];
+  /** The tests may first install packages or replace an environment, so any other command comes before them. */
+  installs?: boolean;
   /** A linter, and plainer forms to try if it fails. */
   lint?: string[];
   /** Checks the formatting, and changes nothing. */

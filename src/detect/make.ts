@@ -3,6 +3,9 @@ import type { ProjectFiles } from "./project-files.ts";
 import { inVirtualEnvironment } from "./python.ts";
 import { rewrites, rewritingNote, withCallees } from "./rewrites.ts";
 
+/** As `uv run --python 3.10` does, which replaces the user's .venv if that has another Python. */
+const INSTALLS = /\b(uv (run|sync)|(poetry|pdm|pipenv) (install|sync)|pip3? install|[nt]ox)\b(?![.-])/;
+
 export function make(files: ProjectFiles): Found {
   const [makefile] = files.names(/^(GNUmakefile|[Mm]akefile)$/);
   if (!makefile) return {};
@@ -14,8 +17,10 @@ export function make(files: ProjectFiles): Found {
       .slice(0, 1)
       .map((target) => `${inVirtualEnvironment(files)}make ${target}`);
   const lint = first(["lint", "lint-check", "check-lint"].filter(onlyReads));
+  const [tests = ""] = ["test", "tests", "check"].filter((name) => rules.has(name));
   return {
-    tests: candidates(`the ${makefile}`, ...first(["test", "tests", "check"])),
+    tests: candidates(`the ${makefile}`, ...first([tests])),
+    installs: INSTALLS.test(withCallees(tests, rules, calledTargets).replace(/#.*/g, "")),
     lint,
     format: first(["fmt-check", "format-check", "check-fmt", "check-format", "fmtcheck"].filter(onlyReads)),
     definedIn: makefile,

@@ -52,6 +52,13 @@ describe("a command that stops early", () => {
     expect(prove({ "f.js": OLD }).error.code).toBe("TESTS_CANNOT_RUN");
   });
 
+  test("field fault: a step that fails only in the worktree, before any test, is not blamed on the change", () => {
+    const { prove } = proving(files, "! test -d .git/logs && node --test");
+    expect(prove({ "f.js": FIX }).error.code).toBe("TESTS_CANNOT_RUN");
+    const linted = proving(files, "! grep -q TODO f.js && node --test");
+    expect(linted.prove({ "f.js": `${FIX}// TODO\n` }).found).toEqual(["broken the test command"]);
+  });
+
   test("a mended lint step is no proof", () => {
     const { prove } = proving({ "f.js": "var a;\n", "test/f.sh": "cat f.js\n" }, "! grep var f.js && sh test/f.sh");
     expect(prove({ "f.js": "let a;\n", "test/f.sh": "cat f.js\n# More.\n" }, "--require-proof")).toMatchObject({

@@ -51,6 +51,11 @@ describe.skipIf(WINDOWS)("the test commands, in order", () => {
       { "tox.ini": "[testenv]\ncommands = python -m unittest {envtmpdir}" },
       [],
     ],
+    [
+      "a Make target that may replace the environment comes last",
+      { ...VENV, "pytest.ini": "", Makefile: "test: old\nold:\n\tuv run --python 3.10 pytest\n" },
+      [".venv/bin/python -m pytest", "python3 -m pytest", 'PATH="$PWD/.venv/bin:$PATH" make test'],
+    ],
     ["Make in the project's environment", { ...VENV, Makefile: "test:\n" }, ['PATH="$PWD/.venv/bin:$PATH" make test']],
     [
       "a pinned package manager",
