@@ -121,7 +121,9 @@ export class Controls {
       this.doubtedIn(version, { ...results, tests: mended }).size > 0
     )
       return false;
-    if ([...files].every((file) => this.seen.files.has(file))) return false;
+    // The whole files have had their control if the preparation was changed, since that is how it was chosen.
+    if (runs.suite.preparation.starts !== "runner" || [...files].every((file) => this.seen.files.has(file)))
+      return false;
     const place = `short control ${JSON.stringify(runs.suite.preparation)}`;
     const passIn = (control: Results): boolean => failed.every((test) => passes(control, test));
     if (passIn(kept.believed(change.new.tree, place, files, now).results)) return true;
