@@ -73,6 +73,14 @@ describe("changed statements", () => {
     });
   });
 
+  test("that no test can be expected to see are not listed as untested, and still need a person", async () => {
+    const body = 'exports.last = null;\nif (n !== n)\n// This cannot happen.\nthrow new Error("NaN");\nreturn n * 2;';
+    expect(await check({ "a.js": code(body) })).toMatchObject({
+      untested: [],
+      unjudged: [{ file: "a.js", note: expect.stringMatching(/^lines 2, 5: it tidies up/) }],
+    });
+  });
+
   test("do not hide a renamed function that an untested file still calls", async () => {
     const named = (name: string) => `exports.${name} = (n) => n * 2;\nexports.double = (n) => exports.${name}(n);`;
     const { check } = project({ ...BASE, "a.js": named("twice"), "cli.js": 'require("./a").twice(1);' }, "node --test");

@@ -9,6 +9,7 @@ import { type Verdict, type Verdicts, verdictsOn } from "../mutation/verdicts.ts
 import type { Observe } from "../observe.ts";
 import { type Finding, isConcern, ofKind, settled } from "../report.ts";
 import { filesOf, passes, type Results, type Test, withOutcome } from "../results.ts";
+import { isSaidUnreachable, isTidying } from "../syntax/effects.ts";
 import { type Mutant, type Plan, planDetails, planMutants, planRemoved, type Spot } from "../syntax/mutants.ts";
 import { parse, type Source } from "../syntax/parse.ts";
 import type { Check } from "./check.ts";
@@ -62,14 +63,21 @@ export const mutants: Check = async (change, observe, earlier) => {
   }
 
   const aside = having("unreached").filter(({ file }) => BESIDE_THE_PRODUCT.test(file));
+  const unseeable = [
+    ...having("missed").filter(({ node }) => isTidying(node)),
+    ...having("unreached").filter(({ node, source }) => isSaidUnreachable(node, source)),
+  ];
   const statements = plan.mutants.flatMap((mutant, index) =>
-    aside.includes(mutant) ? [] : findingOn(mutant, verdicts.of.get(mutant), byOldTests[index] === true),
+    aside.includes(mutant) || unseeable.includes(mutant)
+      ? []
+      : findingOn(mutant, verdicts.of.get(mutant), byOldTests[index] === true),
   );
   return [
     ...hollow,
     ...statements.sort((a, b) => a.item.localeCompare(b.item) || (a.line ?? 0) - (b.line ?? 0)),
     ...unjudged,
     ...atLines(aside, "it is a script, an example or settings, which no test runs"),
+    ...atLines(unseeable, "it tidies up, or is said never to run, so no test may be able to notice it"),
     ...atLines(having("unbroken"), NO_MUTANT),
   ];
 };

@@ -2,6 +2,7 @@
 // statement does nothing when the program runs, or where other statements stand for it.
 import { assignmentIn } from "./faults.ts";
 import { ancestors, bare, calleeOf, field, type Node, parts, targetIn, valueIn, walk } from "./node.ts";
+import type { Source } from "./parse.ts";
 import { type Changed, isStatement, nameOf, ownNodes, type Statement } from "./statements.ts";
 
 const LOGGING =
@@ -36,6 +37,30 @@ function isOnlyDeclared(statement: Node): boolean {
   const isFirstMention = scope && !walk(scope).some(({ text, start }) => start < statement.start && text === name);
   return isFirstMention === true && (!/[.[]/.test(name) || nameOf(scope) === "__init__");
 }
+
+const HOUSEKEEPING =
+  /(^|\.)(close|release|dispose|flush|r?(un)?lock|unref|grow|reserve|ensureCapacity|shrink_to_fit|clear(Timeout|Interval))$/i;
+const CANNOT_HAPPEN = /unreachable|impossible|assertNever|(never|not|n't|cannot) (get here|happen|occur|be reached)/i;
+
+/** Whether the node is part of tidying up, as when a field is cleared or a lock released. No test may be able to see that. */
+export function isTidying(node: Node): boolean {
+  const statement = statementAt(node);
+  const assignment = assignmentIn(statement);
+  if (assignment) {
+    const isKept = /assignment/.test(assignment.type) && targetIn(assignment)?.text.includes(".") === true;
+    return isKept && /^(null|nil|None|undefined|noop)$/.test(valueIn(assignment)?.text ?? "");
+  }
+  const call = statement.type === "defer_statement" ? parts(statement)[0] : bare(statement);
+  return call?.kind === "call" && HOUSEKEEPING.test(calleeOf(call));
+}
+
+/** Whether the node's statement, or the line above that, says that it is never run. */
+export function isSaidUnreachable(node: Node, { text }: Source): boolean {
+  const { line } = statementAt(node);
+  return CANNOT_HAPPEN.test(text.split("\n", line).slice(-2).join(" "));
+}
+
+const statementAt = (node: Node): Node => [node, ...ancestors(node)].find(isStatement) ?? node;
 
 /** The function that a statement declares. */
 export const functionIn = (statement: Node): Node | undefined =>

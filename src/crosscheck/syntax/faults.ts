@@ -1,5 +1,6 @@
 // The ways to break one statement, best first. A wrong value is better than a throw, which even a test that asserts
 // nothing would notice.
+import { literalOf } from "./bindings.ts";
 import type { Fault } from "./grammar.ts";
 import { ancestors, bare, field, isLiteral, type Node, operatorOf, parts, valueIn } from "./node.ts";
 import { type Changed, headOf, ownNodes } from "./statements.ts";
@@ -51,12 +52,24 @@ export function narrowFaults(statement: Changed): Way[] {
   const [operand] = added.length === 1 ? added : [];
   if (operand && LOGICAL.test(operatorOf(part))) return faultsAround(operand, node);
   // Another number or operator is never the same behaviour, so some test should tell it from the old one.
-  const isOperator =
-    !part.named && part.parent?.kind === "binary" && `${old.text}=` !== part.text.replace(/^[<>].*/, "");
+  const isOperator = !part.named && part.parent?.kind === "binary";
   const isValue = isLiteral(part) && part.kind === old.kind && (part.kind !== "string" || isPlainValue(part, node));
   const restore: Replacement[] =
-    isOperator || isValue || operand ? [{ how: "restore", node: part, text: old.text }] : [];
+    (isOperator || isValue || operand) && !isRespelled(part, old)
+      ? [{ how: "restore", node: part, text: old.text }]
+      : [];
   return [...restore, ...faultsAround(part, node)];
+}
+
+/** As `1_000` for `1000`, `===` for `==`, or `is None` for `== None`. */
+function isRespelled(part: Node, old: Node): boolean {
+  if (part.kind === "number")
+    return literalOf(part) === literalOf(old) && /[.ef]/i.test(part.text) === /[.ef]/i.test(old.text);
+  const edit = `${old.text} to ${part.text}`;
+  return (
+    /^(== to ===|!= to !==)$/.test(edit) ||
+    (/^(== to is|!= to is not)$/.test(edit) && parts(part.parent)[1]?.text === "None")
+  );
 }
 
 /** Not the wording of an error, nor a template or a pattern, which can be written in many ways. */

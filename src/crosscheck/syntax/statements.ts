@@ -1,7 +1,7 @@
 // Parts a file into statements, and finds those that a change added or altered.
 import { diffArrays } from "diff";
 import { grouped } from "../../run/maps.ts";
-import { ancestors, bare, field, isComment, type Node, parts, targetIn, walk } from "./node.ts";
+import { ancestors, bare, endsFunction, field, isComment, type Node, parts, targetIn, walk } from "./node.ts";
 import { perSource, type Source } from "./parse.ts";
 import { shapeOf } from "./shape.ts";
 
@@ -80,7 +80,10 @@ export const statementsOf = perSource((source): Statement[] => {
   // Some comments are orders to the compiler. A `try` does nothing itself, unlike its `catch`.
   const isRun = (node: Node): boolean =>
     isComment(node) ||
-    (isStatement(node) && !/^(try|empty)_statement$/.test(node.type) && !grammar.inert.test(node.text));
+    (isStatement(node) &&
+      !/^(try|empty)_statement$/.test(node.type) &&
+      !grammar.inert.test(node.text) &&
+      !isLastReturn(node));
   return (source.path.endsWith(".pyi") ? [] : walk(source.root, (node) => !isLeftOut(node)))
     .filter((node) => isRun(node) && !isLeftOut(node) && !isTest(node))
     .filter((node) => bare(node) === node || !isStatement(bare(node)))
@@ -89,6 +92,12 @@ export const statementsOf = perSource((source): Statement[] => {
       return { source, node, head: headOf(node, source), scope: names.reverse().join(".") };
     });
 });
+
+/** It gives nothing back, and the function would end there anyway. */
+const isLastReturn = (node: Node): boolean =>
+  /^return;?$/.test(node.text) &&
+  endsFunction(node) &&
+  !ancestors(node).some(({ kind }) => /^(loop|switch|try)$/.test(kind ?? ""));
 
 /** What follows a decorator, in the languages where that does not hold it. */
 export const decoratedBy = (node: Node): Node | undefined =>
