@@ -1,9 +1,6 @@
 // Turns each slot in a sh or bash script into a reference to a variable, quoted to suit what surrounds it.
 // No value enters the script, so a construct that is misread here gives a wrong word, and never code.
-import { assertNotEvaluated, type ScriptPosition } from "./posix-evaluation.ts";
-
-/** Marks where a value goes. No script can hold this character. */
-export const SLOT = "\0";
+import { ShellScript, SLOT, type SlotPosition } from "../system/shell-script.ts";
 
 export interface Slot {
   name: string;
@@ -11,210 +8,87 @@ export interface Slot {
   variable: string;
 }
 
-interface Heredoc {
-  delimiter: string;
-  quoted: boolean;
-  stripsTabs: boolean;
-  /** Where its delimiter stands in the output. */
-  index: number;
-  words: string[];
-}
+const BEFORE_A_COMMAND = /^(\w+=.*|!|\{|if|then|elif|else|while|until|do|time|exec|command|env|nohup|sudo)$/s;
+const SHELL = /(^|\/)((ba|da|z|k)?sh|eval|trap|ssh|pwsh|powershell)$/;
+const INTERPRETER = /(^|\/)((ba|da|z|k)?sh|node|deno|bun|python[\d.]*|perl|ruby|php|pwsh|powershell)$/;
+const CODE_OPTION = /^(-[a-z]*[cepr]|--eval|--print|-Command)$/;
+const COMPARISON = "-(eq|ne|lt|le|gt|ge)";
+const ANY_ARITHMETIC = /\(\(|\$\[|\w\[|\$\{\w+:[^-=?+]|\[\[|\b(let|declare|typeset|local)\b|\$\{!/;
 
 export function referToValues(script: string, slots: Slot[]): string {
-  return new Scanner(script, [...slots], { script, words: [], word: "", arithmetic: false }).whole("commands");
+  const { slots: places, quotedDocuments } = new ShellScript(script, "posix");
+  const characters = script.split("");
+  const replace = ([start, end]: [number, number], text: string): void => {
+    if (start < end) characters.fill("", start, end)[start] = text;
+  };
+  // Nothing expands in a quoted here-document, so it becomes an unquoted one in which all else is escaped.
+  for (const { delimiter, body, closing } of quotedDocuments) {
+    if (!script.slice(...body).includes(SLOT)) continue;
+    let name = "TGP_END";
+    while (script.includes(name)) name += "_";
+    replace(delimiter, name);
+    replace(closing, `${name}\n`);
+    for (let at = body[0]; at < body[1]; at++) characters[at] = script.charAt(at).replace(/[\\$`]/, "\\$&");
+  }
+  for (const [index, slot] of slots.entries()) {
+    const place = places[index];
+    if (!place || place.role === "delimiter") throw new Error(`{{${slot.name}}} stands where no value can be put`);
+    if (place.role !== "comment") assertNotEvaluated(slot, place, script);
+    characters[place.at] = place.role === "comment" ? "" : reference(slot, place);
+  }
+  return characters.join("");
 }
 
-const WORD_END = /[\s;&|<>()]/;
-const HEREDOC = /^<<(-?)[ \t]*((?:'[^']*'|"[^"]*"|\\.|[^\s;&|<>()])+)/;
+/** A backslash before a slot is kept as itself, and does not escape the reference. */
+function reference({ variable }: Slot, { quotes, arithmetic, afterBackslash }: SlotPosition): string {
+  const [before, bare] = [afterBackslash ? "\\" : "", `\${${variable}}`];
+  if (quotes.endsWith("'")) return `${before}'"${bare}"${quotes}`;
+  return quotes || arithmetic ? before + bare : `${before}"${bare}"`;
+}
 
-class Scanner {
-  private readonly out: string[] = [];
-  private heredocs: Heredoc[] = [];
-  private at = 0;
+/** There are places where even a quoted variable is run or evaluated. A value that would matter there is refused. */
+function assertNotEvaluated({ name, value, variable }: Slot, place: SlotPosition, script: string): void {
+  const rest = script.slice(place.at + 1);
+  const refuse = (why: string): never => {
+    throw new Error(`{{${name}}} ${why}`);
+  };
+  const first = place.words.findIndex((word) => !BEFORE_A_COMMAND.test(word));
+  const command = first === -1 ? [] : place.words.slice(first);
 
-  constructor(
-    private readonly source: string,
-    private readonly slots: Slot[],
-    private place: ScriptPosition,
-  ) {}
-
-  whole(kind: "commands" | "heredoc"): string {
-    if (kind === "commands") this.commands(undefined);
-    else this.expanding(undefined);
-    return this.out.join("");
+  if (isArithmetic(place, command, rest)) {
+    if (!/^\s*-?\d+\s*$/.test(value)) refuse("is used in arithmetic, and its value is not a whole number");
+    return;
   }
-
-  /** Shell code, up to `closer`. */
-  private commands(closer: ")" | undefined): void {
-    const outer = this.place;
-    const place: ScriptPosition = { ...outer, words: [], word: "", arithmetic: false, heredoc: false };
-    this.place = place;
-    let openCases = 0;
-    while (this.at < this.source.length) {
-      const start = this.at;
-      const character = this.source.charAt(start);
-      if (character === "#" && place.word === "") this.comment();
-      else if (WORD_END.test(character)) {
-        if (place.word === "case" && place.words.every((word) => /^(then|do|else|\{)$/.test(word))) openCases++;
-        if (place.word === "esac" && openCases > 0) openCases--;
-        if (place.word) place.words.push(place.word);
-        place.word = "";
-        // The bracket after a pattern of `case` closes nothing.
-        if (character === closer && openCases === 0) break;
-        this.operator(character);
-      } else {
-        this.unquoted();
-        place.word += this.source.slice(start, this.at);
-      }
-    }
-    this.copy(1);
-    this.place = outer;
+  // Bash runs the commands in a subscript, also when the text reaches arithmetic through another variable.
+  if (/\w\[.*(\$\(|`)/s.test(value) && ANY_ARITHMETIC.test(script)) {
+    refuse("has a value that bash could run as code in this script's arithmetic");
   }
-
-  private operator(character: string): void {
-    const { place } = this;
-    const inTest = place.words.includes("[[") && !place.words.includes("]]");
-    const heredoc = this.sees("<<") && !this.sees("<<<") ? HEREDOC.exec(this.source.slice(this.at)) : null;
-    if (heredoc) this.openHeredoc(heredoc);
-    else if (this.take("((")) this.arithmetic("(", ")", 2);
-    else if (this.take("<<<") || this.take(">&") || this.take("<&")) place.words.push(">");
-    else if (this.source[this.at - 1] === "=" && this.take("(")) place.words.push("(");
-    else if (!inTest && this.take("(")) this.commands(")");
-    else {
-      this.copy(1);
-      if (/[<>]/.test(character)) place.words.push(">");
-      else if (/[\n;&|)]/.test(character) && !inTest) place.words = [];
-      if (character === "\n") for (const waiting of this.heredocs.splice(0)) this.heredocBody(waiting);
+  if (command.length === 0 && place.role === "word" && place.word === "" && /^["']?([\s;&|)]|$)/.test(rest)) {
+    if (!/^[^\n()]*\)/.test(rest) || !/\bcase\b/.test(script)) {
+      refuse("stands where a command does, and a value is never run: use {{commands.<name>}}");
     }
   }
-
-  private unquoted(): void {
-    if (this.take("'")) this.singleQuoted("'");
-    else if (this.take("$'")) this.singleQuoted("$'");
-    else if (this.take('"')) this.expanding('"');
-    else this.expansion('"', '"');
+  const reader = readerOfCode(command, place);
+  if (reader && !(SHELL.test(reader) ? /^[\p{L}\p{N}_./:@+,-]*$/u : /^[\p{L}\p{N}_./:+, -]*$/u).test(value)) {
+    refuse(`is inside code for ${reader}, and holds special characters: read the variable ${variable} there`);
   }
+}
 
-  private singleQuoted(opener: "'" | "$'"): void {
-    while (this.at < this.source.length && !this.take("'")) {
-      if (this.sees(SLOT)) this.slot(`'"`, `"${opener}`);
-      else if (opener === "$'" && this.sees("\\")) this.escape();
-      else this.copy(1);
-    }
-  }
+function isArithmetic({ arithmetic, word, role }: SlotPosition, command: string[], rest: string): boolean {
+  if (arithmetic || role === "input") return arithmetic;
+  if (command[0] === "let" || (command.length === 0 && /^\w+\[[^\]]*$/.test(word))) return true;
+  if (/^(declare|typeset|local)$/.test(command[0] ?? "")) return command.some((flag) => /^-\w*i/.test(flag));
+  if (command[0] !== "[[") return false;
+  return new RegExp(`^${COMPARISON}$`).test(command.at(-1) ?? "") || new RegExp(`^\\S*\\s+${COMPARISON}\\s`).test(rest);
+}
 
-  /** The inside of double quotes, or a heredoc. */
-  private expanding(closer: '"' | undefined): void {
-    while (this.at < this.source.length && !(closer && this.take(closer))) this.expansion("", "");
-  }
-
-  /** One character or construct, in a place where `$` has its meaning. */
-  private expansion(open: string, close: string): void {
-    if (this.sees(SLOT)) this.slot(open, close);
-    else if (this.sees("\\")) this.escape();
-    else if (this.take("$((")) this.arithmetic("(", ")", 2);
-    else if (this.take("$[")) this.arithmetic("[", "]", 1);
-    else if (this.take("$(")) this.commands(")");
-    else if (this.take("${")) this.parameter(open === "");
-    else if (this.take("`")) this.backticks();
-    else this.copy(1);
-  }
-
-  private parameter(inQuotes: boolean): void {
-    const indexed = /^[#!]?\w+(\[|:[^-=?+])/.test(this.source.slice(this.at, this.at + 100));
-    const outer = this.place.arithmetic;
-    this.place.arithmetic ||= indexed;
-    while (this.at < this.source.length && !this.take("}")) {
-      if (this.place.arithmetic) this.expansion("", "");
-      else if (inQuotes && this.sees("'")) this.copy(1);
-      else this.unquoted();
-    }
-    this.place.arithmetic = outer;
-  }
-
-  private arithmetic(opener: string, closer: string, opened: number): void {
-    const outer = this.place.arithmetic;
-    this.place.arithmetic = true;
-    for (let depth = opened; depth > 0 && this.at < this.source.length; this.expansion("", "")) {
-      depth += Number(this.sees(opener)) - Number(this.sees(closer));
-    }
-    this.place.arithmetic = outer;
-  }
-
-  private backticks(): void {
-    const inside = /^(?:\\.|[^`\\])*/s.exec(this.source.slice(this.at))?.[0] ?? "";
-    this.out.push(new Scanner(inside, this.slots, this.place).whole("commands"));
-    this.at += inside.length;
-    this.copy(1);
-  }
-
-  private comment(): void {
-    while (this.at < this.source.length && !this.sees("\n")) {
-      if (!this.sees(SLOT)) this.out.push(this.source.charAt(this.at));
-      else this.slots.shift();
-      this.at++;
-    }
-  }
-
-  private openHeredoc([whole, dash, word = ""]: RegExpExecArray): void {
-    if (word.includes(SLOT)) throw new Error("a placeholder cannot be the delimiter of a heredoc");
-    const delimiter = word.replace(/['"\\]/g, "");
-    const index = this.out.length;
-    this.heredocs.push({
-      delimiter,
-      quoted: delimiter !== word,
-      stripsTabs: dash === "-",
-      index,
-      words: this.place.words,
-    });
-    this.copy(whole.length);
-  }
-
-  private heredocBody({ delimiter, quoted, stripsTabs, index, words }: Heredoc): void {
-    const lines = this.source.slice(this.at).split(/(?<=\n)/);
-    const end = lines.findIndex((line) => line.replace(stripsTabs ? /^\t+|\n$/g : /\n$/, "") === delimiter);
-    const body = (end === -1 ? lines : lines.slice(0, end)).join("");
-    const closing = lines[end] ?? "";
-    if (!body.includes(SLOT)) {
-      this.copy(body.length + closing.length);
-      return;
-    }
-    this.at += body.length + closing.length;
-    // Nothing expands in a quoted heredoc, so it becomes an unquoted one in which all else is escaped.
-    const text = quoted ? body.replace(/[\\$`]/g, "\\$&") : body;
-    this.out.push(new Scanner(text, this.slots, { ...this.place, words, heredoc: true }).whole("heredoc"));
-    let plain = "TGP_END";
-    while (body.includes(plain)) plain += "_";
-    this.out[index] = `<<${stripsTabs ? "-" : ""}${plain}`;
-    this.out.push(`${plain}\n`);
-  }
-
-  private slot(open: string, close: string): void {
-    const slot = this.slots.shift();
-    if (!slot) throw new Error("the script holds a NUL character");
-    const rest = this.source.slice(++this.at);
-    assertNotEvaluated(slot, this.place, rest);
-    this.out.push(`${open}\${${slot.variable}}${close}`);
-  }
-
-  /** A backslash before a slot is kept as itself, and does not escape the reference. */
-  private escape(): void {
-    if (this.sees(`\\${SLOT}`)) this.out.push("\\");
-    this.copy(this.sees(`\\${SLOT}`) ? 1 : 2);
-  }
-
-  private sees(text: string): boolean {
-    return this.source.startsWith(text, this.at);
-  }
-
-  private take(text: string): boolean {
-    if (!this.sees(text)) return false;
-    this.copy(text.length);
-    return true;
-  }
-
-  private copy(length: number): void {
-    this.out.push(this.source.slice(this.at, this.at + length));
-    this.at += length;
-  }
+/** The program that will read this word, or this input, as its own code. */
+function readerOfCode(command: string[], { role }: SlotPosition): string | undefined {
+  if (/^(eval|trap|ssh)$/.test(command[0] ?? "")) return command[0];
+  const index = command.findLastIndex((word) => INTERPRETER.test(word));
+  if (index === -1) return undefined;
+  const after = command.slice(index + 1);
+  const readsInput = after.every((word) => word.startsWith("-")) || after.includes("-");
+  const takesCode = CODE_OPTION.test(after.at(-1) ?? "") && after[0]?.startsWith("-") && !after.includes("-m");
+  return (role === "input" ? readsInput : role === "word" && takesCode) ? command[index] : undefined;
 }

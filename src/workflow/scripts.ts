@@ -1,8 +1,9 @@
 // Values in a gate's script. The project's commands are pasted as code; nothing else ever is.
 import { PLACEHOLDER } from "../gates/placeholder.ts";
+import { SLOT } from "../system/shell-script.ts";
 import type { Shell } from "../system/shells.ts";
 import { isCommand, requiredText, type Values } from "./placeholders.ts";
-import { referToValues, SLOT, type Slot } from "./posix-script.ts";
+import { referToValues, type Slot } from "./posix-script.ts";
 
 /** Gives the script to run, and adds each value to `variables`. */
 export function fillScript(written: string, shell: Shell, values: Values, variables: Record<string, string>): string {

@@ -160,15 +160,22 @@ describe.skipIf(WINDOWS)("in a POSIX shell", () => {
     expect(() => script("bash", run, { v: "a[$(touch ran)]" })).toThrow("arithmetic");
   });
 
-  test.each(["{{v}}", 'cd a && "{{v}}" b', "if X=1 {{v}}; then :; fi", "echo $({{v}})"])(
-    "a value is not run: %s",
-    (run) => {
-      expect(() => script("bash", run, { v: "true" })).toThrow("never run");
-    },
-  );
+  test.each([
+    "{{v}}",
+    'cd a && "{{v}}" b',
+    "if X=1 {{v}}; then :; fi",
+    "echo $({{v}})",
+    "2>/dev/null {{v}}",
+    "true && \\\n  {{v}}",
+  ])("a value is not run: %s", (run) => {
+    expect(() => script("bash", run, { v: "true" })).toThrow("never run");
+  });
 
   test.each([
     "eval echo {{v}}",
+    "> out eval echo {{v}}",
+    'bash <<< "test -f {{v}}"',
+    '"node" -e "console.log(\'{{v}}\')"',
     "bash -ec 'test -f {{v}}'",
     "node -e \"console.log('{{v}}')\"",
     "python3 - <<'EOF' > out\nprint('{{v}}')\nEOF",

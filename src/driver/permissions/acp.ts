@@ -2,8 +2,8 @@
 import { resolve } from "node:path";
 import type { RequestPermissionRequest, RequestPermissionResponse, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod/mini";
-import { type ShellCommand, shellCommands } from "../../hooks/agent/shell.ts";
 import { isInside, realPath, routeFrom } from "../../system/paths.ts";
+import { type ShellCommand, shellCommands } from "../../system/shell-script.ts";
 import type { Agent, Turn } from "../agents/agent.ts";
 import { type Permissions, READING, WRITING } from "./permissions.ts";
 

@@ -2,7 +2,7 @@
 import { mkdirSync } from "node:fs";
 import type { Assignment } from "../../app/agent/assignment.ts";
 import type { Context } from "../../app/call/context.ts";
-import { shellCommands } from "../../hooks/agent/shell.ts";
+import { shellCommands } from "../../system/shell-script.ts";
 import { toolchainOf } from "./toolchains.ts";
 
 export interface Permissions {

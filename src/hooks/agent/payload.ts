@@ -1,6 +1,6 @@
 // Each agent's hook input and output. The formats change often, so nothing here insists on a field.
+import type { Dialect } from "../../system/shell-script.ts";
 import { asScript } from "./programs.ts";
-import type { Dialect } from "./shell.ts";
 
 /** Codex uses Claude Code's format. Copilot CLI cannot be told from VS Code, so a reply to either holds both formats. */
 export type Host = "claude" | "cursor" | "gemini" | "vscode";

@@ -1,6 +1,6 @@
 // Finds the programs that a script really runs, behind `env`, `npx`, `sh -c` and their like.
 import { isAbsolute, join } from "node:path";
-import { type Dialect, type ShellCommand, shellCommands } from "./shell.ts";
+import { type Dialect, type ShellCommand, shellCommands } from "../../system/shell-script.ts";
 
 export interface Invocation {
   /** In lower case, with no folder, extension or version. Empty for a bare redirection. */
