@@ -1,5 +1,4 @@
 // Set-up is planned in full before anything is written, so that a dry run and a real one cannot differ.
-
 import { relative, resolve, sep } from "node:path";
 import { isThere, readIfThere } from "../system/files.ts";
 import { isExecutable } from "../system/programs.ts";
@@ -24,6 +23,10 @@ export interface Changed {
 
 export function joinPlans(...plans: Plan[]): Plan {
   return { changes: plans.flatMap((plan) => plan.changes), notes: [...new Set(plans.flatMap((plan) => plan.notes))] };
+}
+
+export function onlyChanges(...changes: FileChange[]): Plan {
+  return { changes, notes: [] };
 }
 
 export function onlyNotes(...notes: (string | false | undefined)[]): Plan {
@@ -59,4 +62,21 @@ function actionFor(change: FileChange, file: string, vacated: Set<string>): Chan
   if (!there) return "created";
   const same = readIfThere(file, change.encoding) === change.content;
   return same && (!change.executable || isExecutable(file)) ? undefined : "updated";
+}
+
+/**
+ * Reads one character a byte, so that an edit and its undoing keep every other
+ * byte, whatever the file's encoding.
+ */
+export function readBytes(path: string): string | undefined {
+  return readIfThere(path, "latin1");
+}
+
+/** The change that would write such text, or with null remove the file. */
+export function planBytes(path: string, content: string | null, reason: string, executable?: boolean): FileChange {
+  return { path, content, reason, executable, encoding: "latin1" };
+}
+
+export function lineBreakOf(text: string): string {
+  return text.includes("\r\n") ? "\r\n" : "\n";
 }

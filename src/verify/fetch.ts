@@ -5,14 +5,13 @@ import { resolveCommit } from "../git/trunk.ts";
 import { TgpError } from "../run/errors.ts";
 import { ARCHIVE } from "../store/archive.ts";
 import { RUNS } from "../store/refs.ts";
-import type { RemoteSource } from "./find-cover.ts";
 import { isShallow } from "./range.ts";
 import { copiesOf, FETCHED } from "./runs/search.ts";
 
 const FIRST_DEPTH = 100;
 const DEPTHS = ["--deepen=100", "--deepen=2000", "--unshallow"];
 
-export class Fetcher implements RemoteSource {
+export class Fetcher {
   /** A failed fetch can only leave a path uncovered, so it is a warning and the verdict goes ahead. */
   readonly failures = new Set<string>();
   private readonly sources: { remote: string; into: typeof FETCHED.remote }[];
@@ -24,7 +23,7 @@ export class Fetcher implements RemoteSource {
     private readonly repo: Repository,
     private readonly remote: string,
     fork: string | undefined,
-    private readonly options: RemoteOptions,
+    private readonly options: RemoteOptions & { deepens?: false },
   ) {
     this.sources = [{ remote, into: FETCHED.remote }, ...(fork ? [{ remote: fork, into: FETCHED.fork }] : [])];
   }
@@ -55,6 +54,7 @@ export class Fetcher implements RemoteSource {
     return tip && this.noted(tip);
   }
 
+  /** Without ids, every run that is not archived. */
   async runs(ids?: readonly string[]): Promise<void> {
     await this.runsByPrefix(ids ?? [""]);
     // The archive is large, so it is fetched only for a run that has no ref of its own.
@@ -79,15 +79,17 @@ export class Fetcher implements RemoteSource {
     }
   }
 
+  /** Commits that the remote may keep though no branch has them any more. False if none came. */
   async commits(ids: readonly string[]): Promise<boolean> {
     let came = false;
     for (const id of ids) came = (!resolveCommit(this.repo, id) && (await this.commit(id)) !== undefined) || came;
     return came;
   }
 
+  /** More history for a shallow clone. False if there is no more to get. */
   async deepen(): Promise<boolean> {
     const depth = this.depths.shift();
-    if (depth === undefined || !isShallow(this.repo)) return false;
+    if (depth === undefined || this.options.deepens === false || !isShallow(this.repo)) return false;
     // The head may be known only to the fork, or to this clone alone.
     const attempts = [this.tips, ...this.tips.map((tip) => [tip])];
     for (const tips of attempts) {

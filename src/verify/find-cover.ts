@@ -2,21 +2,11 @@ import type { Entry } from "../run/events.ts";
 import { lastMark, markAt } from "../run/state.ts";
 import { isRunId } from "../store/refs.ts";
 import { Candidate, type Requirements } from "./cover/candidate.ts";
-import type { Contents, Version } from "./cover/contents.ts";
+import type { Version } from "./cover/contents.ts";
 import { type Cover, cover } from "./cover/cover.ts";
+import type { Fetcher } from "./fetch.ts";
 import type { LoadedRuns } from "./runs/loaded-runs.ts";
 import type { RunRecord } from "./runs/records.ts";
-
-/** Brings what the clone lacks. Each step is taken only when it is needed. */
-export interface RemoteSource {
-  /** Without ids, every run that is not archived. */
-  runs: (ids?: readonly string[]) => Promise<void>;
-  archive: () => Promise<void>;
-  /** Commits that the remote may keep though no branch has them any more. False if none came. */
-  commits: (ids: readonly string[]) => Promise<boolean>;
-  /** More history for a shallow clone. False if there is no more to get. */
-  deepen: () => Promise<boolean>;
-}
 
 /** Where to look for runs that no commit names, before all are listed. */
 export interface Leads {
@@ -43,10 +33,9 @@ export async function findCover(
   loaded: LoadedRuns,
   leads: Leads,
   requirements: Requirements,
-  contents: Contents,
-  remote?: RemoteSource,
+  remote?: Fetcher,
 ): Promise<Attempt> {
-  const { trunkView } = requirements;
+  const { trunkView, contents } = requirements;
   const known = new Map<RunRecord, Candidate>();
   const asked = new Set<string>();
   const unasked = (ids: (string | null)[]): string[] =>
@@ -63,7 +52,7 @@ export async function findCover(
     for (const run of candidates) known.set(run.record, run);
     if (hasAllRuns)
       contents.measure(candidates.flatMap(({ edits }) => [...(edits?.values() ?? [])].flatMap(entriesOf)));
-    return { candidates, result: cover(needed, candidates, requirements, contents) };
+    return { candidates, result: cover(needed, candidates, requirements) };
   };
   const gotCommits = (came: boolean | undefined): boolean => {
     if (!came) return false;
@@ -81,7 +70,7 @@ export async function findCover(
   };
   // After a parent branch is amended, what a run on top of it started from is only in the commit that it started on.
   const startingCommits: Source = async ({ candidates, result }) => {
-    const lacking = new Set(needed.filter((path) => !result.proved.has(path)));
+    const lacking = new Set(needed.filter((path) => !result.matched.has(path)));
     const hasLostStart = ({ edits }: Candidate): boolean =>
       [...(edits ?? [])].some(([path, { start }]) => start && lacking.has(path) && contents.lacks(start.to));
     const lost = candidates.filter(hasLostStart).slice(0, MOST_LOST);
@@ -109,7 +98,7 @@ export async function findCover(
 
   const sources = [deeperHistory, startingCommits, runsBuiltOn, recentRuns, allRuns, archive];
   let best = attempt();
-  while (needed.some((path) => !best.result.proved.has(path)) && (await firstThatBrings(sources, best)))
+  while (needed.some((path) => !best.result.matched.has(path)) && (await firstThatBrings(sources, best)))
     best = attempt();
   return best;
 }

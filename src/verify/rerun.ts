@@ -6,20 +6,27 @@ import { withFolders } from "../evaluation/machine-paths.ts";
 import { type Place, valuesOf } from "../evaluation/placeholder-values.ts";
 import { runStoredGate } from "../evaluation/run-gate.ts";
 import type { Evidence } from "../gates/gate.ts";
+import { runsCommand } from "../gates/registry.ts";
 import { flaggedEdits } from "../git/changes.ts";
 import type { Repository } from "../git/repository.ts";
 import { statusOf } from "../git/status.ts";
 import { TgpError } from "../run/errors.ts";
 import type { GateResult } from "../run/events.ts";
-import { findTask, passed } from "../run/state.ts";
+import { grouped } from "../run/maps.ts";
+import { whenHolds } from "../run/rules/conditions.ts";
+import { writtenId } from "../run/rules/fan-out.ts";
+import { gateKey } from "../run/rules/staleness.ts";
+import { isLeftOut } from "../run/rules/task-gates.ts";
+import { findTask, passed, type RunState, type TaskState, unlockedTasks } from "../run/state.ts";
+import { wasOverridden } from "../run/steps/advance.ts";
 import { counted, listed } from "../run/text.ts";
+import type { Gate, Task } from "../run/workflow.ts";
+import { matchGlobs } from "../system/globs.ts";
 import { masker } from "../system/masking.ts";
 import { withTempFolder } from "../system/temp-folder.ts";
 import { fillText } from "../workflow/placeholders.ts";
-import type { Candidate } from "./cover/candidate.ts";
-import { heldCommands } from "./held-commands.ts";
+import type { Candidate, Requirements } from "./cover/candidate.ts";
 import type { Policy } from "./policy/policy.ts";
-import type { Range } from "./range.ts";
 import type { Problem, VerifyReport } from "./report/report.ts";
 import { approvalLacking, asRerun, changeOfCheckout, concernsRaised, unacceptedAmong } from "./rerun-tests.ts";
 
@@ -30,7 +37,7 @@ export interface RerunRequest {
   onCommand?: (task: string, label: string, logFile: string) => void;
 }
 
-interface Outcome extends Required<Pick<VerifyReport, "rerun" | "problems">> {
+interface Rerun extends Required<Pick<VerifyReport, "rerun" | "problems">> {
   /** What the cross-checks found, less the concerns that a run has on record as accepted. */
   results: Pick<GateResult, "tests" | "concerns">[];
 }
@@ -67,12 +74,11 @@ function hiddenEdits(repo: Repository): string[] {
 export async function rerun(
   place: Place,
   runs: Candidate[],
-  range: Range,
-  policy: Policy,
+  { range, policy }: Requirements,
   request: RerunRequest,
-): Promise<Outcome> {
+): Promise<Rerun> {
   const mask = masker(place.env);
-  const outcome: Outcome = { rerun: [], problems: [], results: [] };
+  const outcome: Rerun = { rerun: [], problems: [], results: [] };
   const seen = new Set<string>();
   return withTempFolder("rerun", async (folder) => {
     for (const run of runs) {
@@ -155,4 +161,42 @@ function rewriteOf(runId: string, label: string, paths: string[]): Problem {
 
 function notReady(why: string, hint: string): TgpError {
   return new TgpError("WORKTREE_NOT_READY", `--rerun would not test the change: ${why}.`, hint);
+}
+
+/**
+ * Which commands `verify --rerun` runs for a run. `state` has the base's workflow, which may be newer than the run's.
+ */
+function heldCommands(state: RunState, policy: Policy): { task: Task; gate: Gate }[] {
+  // Without signatures an override is as easily forged as a pass, so it excuses nothing here.
+  const overridesCount = policy.config.approvals === "signed";
+  if (overridesCount && wasOverridden(state)) return [];
+  const isDue = (task: Task, done: TaskState | undefined): boolean => {
+    const { how, gates } = done?.skipped ?? {};
+    if ((how === "agent" && task.skippable) || (how === "override" && !gates && overridesCount)) return false;
+    return !task.when || done?.status === "completed" || whenHolds(state, task.when, matchGlobs);
+  };
+  const isNeeded = (gate: Gate, done: TaskState | undefined): boolean => {
+    if (!gate.hold || !runsCommand(gate) || isLeftOut(gate, state.config)) return false;
+    if (overridesCount && done && Object.hasOwn(state.excused, gateKey(state, gate, done))) return false;
+    return !gate.when || whenHolds(state, gate.when, matchGlobs);
+  };
+  return tasksVouchedFor(state)
+    .filter(({ task, done }) => isDue(task, done))
+    .flatMap(({ task, done }) => task.gates.filter((gate) => isNeeded(gate, done)).map((gate) => ({ task, gate })));
+}
+
+/** Each task up to the run's end or its merge point, once for each item, with what the run made of it. */
+function tasksVouchedFor(state: RunState): { task: Task; done?: TaskState }[] {
+  const byId = grouped(unlockedTasks(state), ({ id }) => writtenId(id));
+  return state.workflow.stages
+    .slice(0, state.status === "done" ? undefined : state.merged?.stage)
+    .flatMap(({ tasks }) => tasks)
+    .flatMap((task) => {
+      const all = byId.get(task.id) ?? [];
+      if (!task.for_each) return { task, done: all[0] };
+      return all.flatMap((done) => {
+        const gates = task.gates.map((gate) => ({ ...gate, item: done.item?.value }));
+        return done.item ? { task: { ...task, id: done.id, gates }, done } : [];
+      });
+    });
 }

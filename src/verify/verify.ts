@@ -14,7 +14,8 @@ import type { Requirements } from "./cover/candidate.ts";
 import { Contents } from "./cover/contents.ts";
 import type { Cover } from "./cover/cover.ts";
 import { TrunkView } from "./cover/trunk-view.ts";
-import { findCover, type RemoteSource } from "./find-cover.ts";
+import type { Fetcher } from "./fetch.ts";
+import { findCover } from "./find-cover.ts";
 import type { Forge } from "./forge/forge.ts";
 import { type Policy, readPolicy } from "./policy/policy.ts";
 import { type Origin, protectionFor, rulesFor } from "./policy/rules.ts";
@@ -32,7 +33,8 @@ export interface VerifyRequest extends Origin {
   /** Runs to try first, beside those that the commits name. */
   runs?: string[];
   rerun?: RerunRequest;
-  source?: RemoteSource;
+  /** Brings what the clone lacks. Each step is taken only when it is needed. */
+  source?: Fetcher;
   /** By default, whatever this clone has counts. */
   canFetch?: Requirements["canFetch"];
   /** Set in a GitHub job that is about a pull request. */
@@ -66,27 +68,17 @@ async function verdictOn(
   const clutter = rerunner?.checkCheckout(repo, range.head, request.rerun?.testMerge) ?? [];
   const requirements = requirementsOf(repo, request, range, contents);
   const { policy } = requirements;
-  const { adoption, needed, isRequired } = demandOn(repo, range, requirements);
+  const { adoption, needed, isRequired } = demandOn(repo, requirements);
 
   const given = request.runs ?? [];
   if (given.length + range.named.length > 0) await request.source?.runs([...given, ...range.named]);
   const loaded = new LoadedRuns(repo, given, range.named);
   const leads = { recent: worktreeRuns(repo) ?? [], time: range.authored };
-  const { candidates, result } = await findCover(needed, loaded, leads, requirements, contents, request.source);
-  const lacking = needed.filter((path) => !result.proved.has(path));
+  const { candidates, result } = await findCover(needed, loaded, leads, requirements, request.source);
+  const lacking = needed.filter((path) => !result.matched.has(path));
   const shallow = lacking.length > 0 && isShallow(repo);
   const wasWorkedHere = (id: string): boolean => !!request.branch && branchOfRun(repo, id) === request.branch;
-  const search = {
-    range,
-    requirements,
-    loaded,
-    candidates,
-    cover: result,
-    contents,
-    shallow,
-    isRequired,
-    wasWorkedHere,
-  };
+  const search = { ...requirements, loaded, candidates, cover: result, shallow, isRequired, wasWorkedHere };
   const problems = explain(lacking, search);
   // Once merged, a policy that cannot be read would fail every later change, its own repair included.
   if (problems.length === 0 && [...range.changes.keys()].some((path) => /^\.tgp(\/|$)/.test(path))) {
@@ -119,8 +111,8 @@ async function verdictOn(
       return reportRun(record, used.has(id), policy.config.approvals === "signed");
     }),
     paths: needed.map((path) => {
-      const proof = result.proved.get(path);
-      return { path, run_id: proof?.run.id ?? null, how: proof?.how ?? "uncovered" };
+      const match = result.matched.get(path);
+      return { path, run_id: match?.run.id ?? null, how: match?.how ?? "uncovered" };
     }),
     exempt: range.changes.size - needed.length,
     problems,
@@ -134,27 +126,19 @@ async function verdictOn(
   };
   const place = { repo, env: request.env };
   if (!report.ok && request.forge) {
-    report = await (await import("./forge/cover-by-review.ts")).askForge(place, report, {
-      range,
-      requirements,
-      forge: request.forge,
-      findings,
-    });
+    const { askForge } = await import("./forge/cover-by-review.ts");
+    report = await askForge(place, report, { requirements, forge: request.forge, findings });
   }
   if (!rerunner || !request.rerun) return report;
   // The change's own code runs last, when it can no longer alter what was read.
-  const {
-    rerun,
-    problems: failures,
-    results,
-  } = await rerunner.rerun(place, [...result.used], range, policy, request.rerun);
+  const again = await rerunner.rerun(place, [...result.used], requirements, request.rerun);
   return {
     ...report,
     // A review's gates have just judged the whole change, which the runs' did not.
-    ...(!report.review && findings({ results })),
-    rerun,
-    ok: report.ok && failures.length === 0,
-    problems: [...report.problems, ...failures],
+    ...(!report.review && findings({ results: again.results })),
+    rerun: again.rerun,
+    ok: report.ok && again.problems.length === 0,
+    problems: [...report.problems, ...again.problems],
   };
 }
 
@@ -166,7 +150,8 @@ interface Demand {
   isRequired: CoverSearch["isRequired"];
 }
 
-function demandOn(repo: Repository, range: Range, requirements: Requirements): Demand {
+function demandOn(repo: Repository, requirements: Requirements): Demand {
+  const { range } = requirements;
   const adoption = !requirements.policy.hasConfig && range.changes.get(CONFIG_PATH)?.from === null;
   const changed = adoption ? [] : [...range.changes.keys()];
   const ruled = new Set(changed.filter((path) => requirements.rules(path).length > 0));
@@ -189,7 +174,8 @@ function requirementsOf(repo: Repository, origin: VerifyRequest, range: Range, c
         return earlier instanceof TgpError ? [] : earlier;
       }),
     rules: rulesFor(policy.config, origin),
-    isSameEdit: (recorded, found) => contents.fit(recorded, found) !== undefined,
+    range,
+    contents,
     isProtected: protectionFor(policy.config, origin),
     trunkView,
     canFetch: origin.canFetch ?? (() => true),

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { discover } from "../../src/git/repository.ts";
-import { activityOf } from "../../src/server/views/snapshot.ts";
+import { activityOf } from "../../src/server/views/activity.ts";
 import { noteAgentCall } from "../../src/store/local.ts";
 import { loadRun } from "../../src/store/runs.ts";
 import { flow, SAID } from "../support/flows.ts";

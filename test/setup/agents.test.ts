@@ -3,9 +3,9 @@ import fc from "fast-check";
 import { parse } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { expect, test } from "vitest";
+import { planAgents } from "../../src/setup/agents/agents.ts";
 import { hook, jsonEdit, server } from "../../src/setup/agents/json-entries.ts";
 import { markedBlock } from "../../src/setup/agents/marked-block.ts";
-import { planAgents } from "../../src/setup/agents/plan.ts";
 import { applyChanges } from "../../src/setup/write.ts";
 import { PACKAGE, sandbox, WINDOWS } from "../support/sandbox.ts";
 

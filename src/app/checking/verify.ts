@@ -53,7 +53,7 @@ export async function verifyChange(caller: Caller, input: Input<"verify">): Prom
       author: origin?.author,
       rerun: input.rerun ? rerun : undefined,
     });
-    const kept = input.keep && report.ok ? (await import("../../verify/keep.ts")).keepRuns(repo, report) : [];
+    const kept = input.keep && report.ok ? (await import("../../verify/runs/search.ts")).keepRuns(repo, report) : [];
     const keeping = kept.map((id) => `Run ${id} is now kept in this clone. To send it to the remote: tgp sync`);
     const uncommitted = ci || input.head ? [] : statusOf(repo, "-uno", "--ignore-submodules=dirty").edited;
     const unchecked = `verify looks only at commits, so edits to ${listed(uncommitted, 3)} were not checked. Commit them first.`;

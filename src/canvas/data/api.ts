@@ -13,21 +13,21 @@ const HIDDEN_POLL_MS = 10_000;
 /** The server pings every 2 s. */
 const SILENT_MS = 7000;
 
-export type Problem = Omit<Refusal, "code"> & { code: Refusal["code"] | "OFFLINE" };
+export type ApiProblem = Omit<Refusal, "code"> & { code: Refusal["code"] | "OFFLINE" };
 
-const OFFLINE: Problem = {
+const OFFLINE: ApiProblem = {
   code: "OFFLINE",
   message: "The server does not answer.",
   hint: "To start it again: tgp open",
 };
 
 export class ApiError extends Error {
-  constructor(readonly problem: Problem) {
+  constructor(readonly problem: ApiProblem) {
     super(problem.message);
   }
 }
 
-export function problemOf(error: unknown): Problem {
+export function problemOf(error: unknown): ApiProblem {
   return error instanceof ApiError ? error.problem : OFFLINE;
 }
 
@@ -80,14 +80,14 @@ export function serverAnswers(): Promise<boolean> {
 
 export interface Listener<Data> {
   data: (data: Data) => void;
-  problem: (problem: Problem) => void;
+  problem: (problem: ApiProblem) => void;
 }
 
 /** Streams until the returned function is called, and polls for as long as the stream brings nothing. */
 export function follow<Data>(streamPath: string, pollPath: string, listener: Listener<Data>): () => void {
   let connection: AbortController | undefined;
   let [stopped, streaming, polling] = [false, false, false];
-  let [heard, polled, answered] = [0, 0, Date.now()];
+  let [streamed, polled, answered] = [0, 0, Date.now()];
   const failed = (error: unknown): void => {
     if (error instanceof ApiError) answered = Date.now();
     if (!stopped) listener.problem(problemOf(error));
@@ -96,10 +96,10 @@ export function follow<Data>(streamPath: string, pollPath: string, listener: Lis
   async function stream(): Promise<void> {
     connection = new AbortController();
     const { signal } = connection;
-    heard = polled = Date.now();
+    streamed = polled = Date.now();
     try {
       for await (const message of messages(await call(streamPath, { signal }))) {
-        heard = answered = Date.now();
+        streamed = answered = Date.now();
         streaming = true;
         if (message) listener.data(JSON.parse(message));
       }
@@ -125,7 +125,7 @@ export function follow<Data>(streamPath: string, pollPath: string, listener: Lis
     // A server that hangs keeps its connections open, so nothing fails.
     else if (Date.now() - answered > SILENT_MS) failed(undefined);
     // A browser opens six connections to a host, so a tab that nobody looks at gives its stream up.
-    if (document.hidden || Date.now() - heard > SILENT_MS) connection?.abort();
+    if (document.hidden || Date.now() - streamed > SILENT_MS) connection?.abort();
     if (!document.hidden && !connection) void stream();
     else if (!streaming && !polling && Date.now() - polled > (document.hidden ? HIDDEN_POLL_MS : POLL_MS)) void poll();
   }

@@ -1,10 +1,10 @@
 // Hooks for data that arrives later.
 import { useEffect, useState } from "preact/hooks";
-import { type Listener, type Problem, problemOf, RETRY_MS, serverAnswers } from "./api.ts";
+import { type ApiProblem, type Listener, problemOf, RETRY_MS, serverAnswers } from "./api.ts";
 
 export interface Loaded<Data> {
   data?: Data;
-  problem?: Problem;
+  problem?: ApiProblem;
   /** False while this is still the answer for an earlier key. */
   fresh?: boolean;
 }
@@ -46,7 +46,7 @@ export function useLoaded<Data>(key: string, load: () => Promise<Data>): Loaded<
 
 export interface Action {
   busy: boolean;
-  problem?: Problem;
+  problem?: ApiProblem;
   /** Gives whether it succeeded. */
   run: (action: () => Promise<unknown>) => Promise<boolean>;
 }

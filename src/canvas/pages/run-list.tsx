@@ -41,7 +41,7 @@ export function RunList(): ComponentChildren {
   });
   const waiting = data && data.counts.needs_person + data.unstarted.length;
   // It is kept as it was clicked, so that the dialog stays about that run however the list moves.
-  const [handed, hand] = useState<ListedRun>();
+  const [chosen, choose] = useState<ListedRun>();
 
   return (
     <Frame
@@ -78,7 +78,7 @@ export function RunList(): ComponentChildren {
             {isUnanswered ? (
               <Refused problem={problem} />
             ) : (
-              <Groups listing={data} only={answered.current.group} onHand={hand} />
+              <Groups listing={data} only={answered.current.group} onHandOver={choose} />
             )}
             {fresh && data.total + data.unstarted.length === 0 && (
               <Empty {...(asked.q || asked.group ? NO_MATCH : NO_RUNS)} />
@@ -96,7 +96,7 @@ export function RunList(): ComponentChildren {
               </Callout>
             ))}
           </section>
-          {handed && <HandOver run={handed} onClose={() => hand(undefined)} />}
+          {chosen && <HandOver run={chosen} onClose={() => choose(undefined)} />}
         </main>
       )}
     </Frame>
@@ -137,11 +137,11 @@ function useKeptPlace({ q, group, limit }: Asked, isShown: boolean): { current: 
 interface GroupsProps {
   listing: RunListing;
   only: string;
-  onHand: (run: ListedRun) => void;
+  onHandOver: (run: ListedRun) => void;
 }
 
 /** The server sends the groups one after the other. */
-function Groups({ listing: { runs, counts, unstarted }, only, onHand }: GroupsProps): ComponentChildren {
+function Groups({ listing: { runs, counts, unstarted }, only, onHandOver }: GroupsProps): ComponentChildren {
   const rest = [...runs];
   return GROUPS.filter(([group]) => !only || group === only).map(([group, heading]) => {
     const members = rest.splice(0, counts[group]);
@@ -154,7 +154,7 @@ function Groups({ listing: { runs, counts, unstarted }, only, onHand }: GroupsPr
         </h2>
         <ul class="rows box">
           {members.map((run) => (
-            <Row key={run.run_id} {...{ run, onHand }} />
+            <Row key={run.run_id} {...{ run, onHandOver }} />
           ))}
           {titles.map((one) => (
             <UnstartedRow key={one.title} unstarted={one} />
@@ -166,7 +166,7 @@ function Groups({ listing: { runs, counts, unstarted }, only, onHand }: GroupsPr
 }
 
 /** One title in the run list: its branch, its state and, if it has stopped, why. */
-function Row({ run, onHand }: { run: ListedRun; onHand: (run: ListedRun) => void }): ComponentChildren {
+function Row({ run, onHandOver }: { run: ListedRun; onHandOver: (run: ListedRun) => void }): ComponentChildren {
   const { run_id, title, branch, pull_request, progress, failed, stopped } = run;
   return (
     <li>
@@ -191,7 +191,7 @@ function Row({ run, onHand }: { run: ListedRun; onHand: (run: ListedRun) => void
       {(failed || stopped) && (
         <div class="row-why failed">
           <p>{failed ? `${failed.task}: ${failed.error}` : stopped?.message}</p>
-          <Button text={failed ? "Retry…" : "Go on…"} onClick={() => onHand(run)} />
+          <Button text={failed ? "Retry…" : "Go on…"} onClick={() => onHandOver(run)} />
         </div>
       )}
     </li>

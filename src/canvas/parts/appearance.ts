@@ -3,7 +3,7 @@ import type { Tally } from "../../run/rules/approvers.ts";
 import type { GateStanding, HumanGate, HumanTask } from "../../run/views/human-task.ts";
 import type { Activity } from "../../run/views/human-view.ts";
 import type { RunSummary, Standing } from "../../run/views/summary.ts";
-import type { Stop } from "../../server/live/stops.ts";
+import type { Stop } from "../../server/views/activity.ts";
 import type { PageTask, PageView } from "../../server/views/page-view.ts";
 import type { IconName } from "./icon.tsx";
 

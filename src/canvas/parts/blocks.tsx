@@ -2,7 +2,7 @@
 import { type ComponentChildren, type RenderableProps, toChildArray } from "preact";
 
 import type { Report } from "../../run/events.ts";
-import type { Problem } from "../data/api.ts";
+import type { ApiProblem } from "../data/api.ts";
 import { type Appearance, TASK_APPEARANCES, type Tone } from "./appearance.ts";
 import { Dot, Icon } from "./icon.tsx";
 
@@ -34,7 +34,7 @@ export function Warnings({ of = [], tone }: { of: string[] | undefined; tone?: T
   ));
 }
 
-export function Refused({ problem }: { problem: Problem | undefined }): ComponentChildren {
+export function Refused({ problem }: { problem: ApiProblem | undefined }): ComponentChildren {
   return (
     problem && (
       <Callout tone="failed" lead={problem.message} alert>

@@ -2,7 +2,7 @@
 import type { ComponentChildren, RenderableProps } from "preact";
 
 import { useEffect } from "preact/hooks";
-import { type Problem, ROUTE } from "../data/api.ts";
+import { type ApiProblem, ROUTE } from "../data/api.ts";
 import { recall, remember } from "../data/storage.ts";
 import { Button, Snippet } from "./controls.tsx";
 import { Icon } from "./icon.tsx";
@@ -24,7 +24,7 @@ interface FrameProps {
   /** The page's place below the run list. */
   crumb?: string;
   exported?: boolean;
-  problem?: Problem;
+  problem?: ApiProblem;
   /** False until the first data has come. */
   ready: boolean;
 }
@@ -72,7 +72,7 @@ export function Frame({
   );
 }
 
-function Shut({ problem }: { problem: Problem }): ComponentChildren {
+function Shut({ problem }: { problem: ApiProblem }): ComponentChildren {
   const { code, hint } = problem;
   const open = `tgp open${/^[\w-]+$/.test(ROUTE.runId ?? "") ? ` ${ROUTE.runId}` : ""}`;
   const [heading, advice] = wordsFor(problem);
@@ -86,7 +86,7 @@ function Shut({ problem }: { problem: Problem }): ComponentChildren {
   );
 }
 
-function wordsFor({ code, message, hint }: Problem): [heading: string, advice: string] {
+function wordsFor({ code, message, hint }: ApiProblem): [heading: string, advice: string] {
   if (code === "UNAUTHORIZED") {
     return ["Sign in from your terminal", "This browser has no token for the canvas. In your repository, run:"];
   }

@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { ListedRun } from "../../server/live/run-index.ts";
-import { ApiError, get, type Problem, post } from "../data/api.ts";
+import { ApiError, type ApiProblem, get, post } from "../data/api.ts";
 import { forget, readDraft, saveNote, textOf, typedFor, useDraft } from "../data/draft.ts";
 import { useLoaded } from "../data/loading.ts";
 import { takesNotes } from "../parts/appearance.ts";
@@ -15,7 +15,7 @@ interface Agents {
   chosen: string;
   choose: (agent: string) => void;
   isLoading: boolean;
-  problem?: Problem;
+  problem?: ApiProblem;
 }
 
 /** The choice starts at the config's agent, unless `first` says otherwise. */

@@ -4,7 +4,7 @@ import type { ComponentChildren, RenderableProps } from "preact";
 import { useState } from "preact/hooks";
 import type { HumanTask } from "../../run/views/human-task.ts";
 import type { RunListing } from "../../server/live/run-index.ts";
-import type { LocalActivity } from "../../server/views/snapshot.ts";
+import type { LocalActivity } from "../../server/views/activity.ts";
 import { get, ROUTE } from "../data/api.ts";
 import { askedAbout, useDraft } from "../data/draft.ts";
 import { useLoaded, useNow } from "../data/loading.ts";

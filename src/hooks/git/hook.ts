@@ -1,8 +1,9 @@
 // What the git hooks share: who is calling, and how they are answered.
-
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { type Difference, diffStaged } from "../../git/diff.ts";
 import type { Repository } from "../../git/repository.ts";
+import { runChange, sameEntry } from "../../run/change.ts";
 import { definitionOf } from "../../run/rules/task-gates.ts";
 import { isWorkable, type RunState } from "../../run/state.ts";
 import { hasWork } from "../../run/steps/leases.ts";
@@ -10,6 +11,7 @@ import { indented, printable } from "../../run/text.ts";
 import { agentMarker, type Env } from "../../system/environment.ts";
 import { write } from "../../system/fast/output.ts";
 import type { ProjectConfig } from "../../workflow/config-defaults.ts";
+import type { HookRuns } from "../../worktree/hook-runs.ts";
 
 export interface GitHook {
   repo: Repository;
@@ -66,4 +68,20 @@ export function isReplaying(repo: Repository): boolean {
   const has = (name: string): boolean => existsSync(join(repo.gitDir, name));
   if (["CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply"].some(has)) return true;
   return has("reftable") && repo.maybe(["rev-parse", "--verify", "--quiet", "CHERRY_PICK_HEAD"]) !== undefined;
+}
+
+/** What the commit that is being made changes from `parent`. */
+export function stagedChange({ repo, index }: GitHook, parent = "HEAD"): Difference[] {
+  return diffStaged(repo, parent, index);
+}
+
+/** The open runs that can stop this commit: the branch's own, and those whose work was brought along to it. */
+export function openRunsOf({ open, elsewhere }: HookRuns, staged: () => Difference[]): RunState[] {
+  return [...open, ...elsewhere.filter((state) => carriedOf(state, staged()).length > 0)];
+}
+
+/** The staged paths that are exactly as this run left them. */
+export function carriedOf(state: RunState, staged: readonly Difference[]): Difference[] {
+  const change = new Map(runChange(state.marks).map(({ path, to }) => [path, to]));
+  return staged.filter(({ path, to }) => change.has(path) && sameEntry(change.get(path) ?? null, to));
 }

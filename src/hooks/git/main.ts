@@ -27,5 +27,5 @@ export async function runGitHook(name: keyof typeof HOOKS, args: string[]): Prom
     }
     code = await refuse(hook, name === "pre-push" ? "push" : "commit", [message, hint, "For more: tgp doctor"]);
   }
-  return name === "pre-push" && code === 0 ? (await import("./lfs.ts")).sendLfsContent(hook, args) : code;
+  return name === "pre-push" && code === 0 ? (await import("./push.ts")).sendLfsContent(hook, args) : code;
 }

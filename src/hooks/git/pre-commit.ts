@@ -2,8 +2,7 @@ import { fromRoot } from "../../run/change.ts";
 import { isBlocked, isSettled, type RunState } from "../../run/state.ts";
 import { listed } from "../../run/text.ts";
 import { runsForHooks } from "../../worktree/hook-runs.ts";
-import { allows, type GitHook, isMerging, isReplaying, refuse } from "./hook.ts";
-import { carriedOf, openRunsOf, stagedChange } from "./staged.ts";
+import { allows, carriedOf, type GitHook, isMerging, isReplaying, openRunsOf, refuse, stagedChange } from "./hook.ts";
 
 export async function preCommit(hook: GitHook): Promise<number> {
   if (isMerging(hook.repo) || isReplaying(hook.repo)) return 0;

@@ -1,21 +1,22 @@
 // Verifies each pushed branch as CI will, and sends the runs that it rests on ahead of it.
 
-import { currentBranch, findTrunk, type Trunk } from "../../git/trunk.ts";
+import { COMMANDS } from "../../app/table/commands.ts";
+import type { Repository } from "../../git/repository.ts";
+import { currentBranch, findTrunk, isAncestor, resolveCommit, type Trunk } from "../../git/trunk.ts";
 import { TgpError } from "../../run/errors.ts";
-import type { RunState } from "../../run/state.ts";
-import { counted, listed } from "../../run/text.ts";
+import { markAt, type RunState } from "../../run/state.ts";
+import { counted, listed, oneLine } from "../../run/text.ts";
 import { standing } from "../../run/views/summary.ts";
 import type { SyncOptions } from "../../store/sync.ts";
 import { isTerminal } from "../../system/fast/output.ts";
-import type { RemoteSource } from "../../verify/find-cover.ts";
-import type { VerifyReport } from "../../verify/report/report.ts";
+import type { Requirements } from "../../verify/cover/candidate.ts";
+import { byRemedy, capped } from "../../verify/report/outline.ts";
+import type { Problem, VerifyReport } from "../../verify/report/report.ts";
 import { LoadedRuns } from "../../verify/runs/loaded-runs.ts";
 import { verify } from "../../verify/verify.ts";
 import { runsForHooks } from "../../worktree/hook-runs.ts";
 import { allows, type GitHook, refuse, say } from "./hook.ts";
-import { problemLines } from "./problem-lines.ts";
 import { isDryRun, type PushedBranch, readPush } from "./push.ts";
-import { fetchableBy, namedBase, trunkPushBase } from "./push-base.ts";
 
 export async function prePush(hook: GitHook, [remote]: string[]): Promise<number> {
   const { repo } = hook;
@@ -32,10 +33,8 @@ export async function prePush(hook: GitHook, [remote]: string[]): Promise<number
   const options: SyncOptions = { transport: config?.transport ?? "refs", interactive: !hook.byAgent && isTerminal(2) };
 
   const upstream = trunk?.remote && trunk.remote !== remote ? trunk : undefined;
-  const canFetch = fetchableBy(
-    repo,
-    push.branches.map(({ head }) => head),
-  );
+  const heads = push.branches.map(({ head }) => head);
+  const canFetch = fetchableBy(repo, heads);
 
   const runs = new Set<string>();
   const objections: string[] = [];
@@ -51,13 +50,7 @@ export async function prePush(hook: GitHook, [remote]: string[]): Promise<number
     if (!report.ok && base !== null && early.length === 0) {
       // Someone else's runs, or their approval of this one, may be only on the remote, where CI would find them.
       const { Fetcher } = await import("../../verify/fetch.ts");
-      const fetcher = new Fetcher(repo, remote, upstream?.remote, options);
-      const source: RemoteSource = {
-        runs: (ids) => fetcher.runs(ids),
-        archive: () => fetcher.archive(),
-        commits: (ids) => fetcher.commits(ids),
-        deepen: async () => false,
-      };
+      const source = new Fetcher(repo, remote, upstream?.remote, { ...options, deepens: false });
       report = await verify(repo, { ...request, source });
       if (!toTrunk) early.push(...(await mayGoEarly(hook, branch, report)));
     }
@@ -115,4 +108,61 @@ async function mayGoEarly({ repo }: GitHook, branch: PushedBranch, report: Verif
     if (!isElsewhere) states.push(record.state);
   }
   return states.filter((state) => standing(state) === "awaiting_approval" || allows(state, "push"));
+}
+
+/**
+ * The remote's old tip. On a
+ * fork, commits that upstream's trunk already has need no run.
+ */
+function trunkPushBase(repo: Repository, branch: PushedBranch, upstream: Trunk | undefined): string | null {
+  const { name, old, head } = branch;
+  if (old === null) return null;
+  if (!resolveCommit(repo, old)) {
+    const message = `The remote's ${name} has commits that this clone lacks.`;
+    throw new TgpError("NOT_FOUND", message, "Get them first: git pull");
+  }
+  const merged = upstream && repo.maybe(["merge-base", head, upstream.ref]);
+  return merged && isAncestor(repo, old, merged) ? merged : old;
+}
+
+/** The remote's copy of the branch that this one is to be merged into, where git's config names one, as for `gh pr create`. */
+function namedBase(repo: Repository, remote: string, { name }: PushedBranch): string | undefined {
+  const base = repo.maybe(["config", "--get", `branch.${name}.gh-merge-base`]);
+  if (!base || base === name) return undefined;
+  return resolveCommit(repo, `refs/remotes/${remote}/${base}`) ?? resolveCommit(repo, `refs/heads/${base}`);
+}
+
+/** An amended commit stays in this clone. The remote has it only if it was pushed at some time. */
+function fetchableBy(repo: Repository, heads: readonly string[]): Requirements["canFetch"] {
+  let pushed: string | undefined;
+  const known = new Map<string, string>();
+  return (path, entry, { marks }) => {
+    const { base } = markAt(marks, 0);
+    pushed ??= repo.maybe(["rev-list", "--walk-reflogs", "--remotes"]) ?? "";
+    const input = [...heads, ...pushed.split("\n").filter(Boolean), ...(base ? [`^${base}`] : []), ""].join("\n");
+    const flags = ["--objects", "--full-history", "--ignore-missing", "--remotes", "--stdin"];
+    const key = `${base} ${path}`;
+    if (!known.has(key)) known.set(key, repo.maybe(["rev-list", ...flags, "--", path], { input }) ?? "");
+    return entry === null || !!known.get(key)?.includes(entry.blob);
+  };
+}
+
+const MOST = 10;
+
+/** Verify's problems, as the pre-push hook tells them. */
+function problemLines(branch: string, problems: readonly Problem[], byAgent: boolean): string[] {
+  const groups = byRemedy(problems)
+    .slice(0, MOST)
+    .flatMap(([hint, alike]) => [
+      ...capped(alike, MOST, ({ message }) => `- ${oneLine(message)}`, "- "),
+      ...(hint ? [reworded(hint, byAgent)] : []),
+    ]);
+  return [`${branch} does not pass tgp verify:`, ...groups];
+}
+
+function reworded(hint: string, byAgent: boolean): string {
+  // The next push sends the run by itself, and this one has already looked for it on the remote.
+  const own = hint.replace(/\. Once it is done, push it: tgp sync|\. If it is on the remote already.*/, "");
+  const human = COMMANDS.filter(({ humanOnly }) => humanOnly).map(({ name }) => name);
+  return byAgent ? own.replace(new RegExp(`: tgp (${human.join("|")})\\b[^.]*`, "g"), ", so tell the user") : own;
 }

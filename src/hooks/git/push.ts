@@ -1,6 +1,9 @@
-// What git is about to push.
+// What git is about to push, and the Git LFS content that must go with it.
 import { readFileSync } from "node:fs";
+import { callsLfs, hasLfsContent, isLfsInstalled, uploadLfsContent, usesLfs } from "../../git/lfs.ts";
+import { readIfThere } from "../../system/files.ts";
 import { gitArguments } from "./arguments.ts";
+import { type GitHook, say } from "./hook.ts";
 
 export interface PushedBranch {
   /** Its name on the remote. */
@@ -19,7 +22,7 @@ const NONE = /^0+$/;
 let stdin: string | undefined;
 
 /** The hook's stdin: a line for each ref. */
-export function pushedUpdates(): string {
+function pushedUpdates(): string {
   stdin ??= readFileSync(0, "utf8");
   return stdin;
 }
@@ -42,4 +45,20 @@ export function isDryRun(): boolean {
   // Git takes any unique start of an option, and short ones run together. What follows -o is a value.
   const last = gitArguments("push")?.findLast((word) => /^(-[a-np-z46]*n|--(no-)?dr[yrun-]*$)/.test(word));
   return last !== undefined && !last.startsWith("--no-");
+}
+
+/** Sends the Git LFS content of a push that goes ahead, unless the hook that ran before tgp's has done so. */
+export function sendLfsContent({ repo, env }: GitHook, args: string[]): number {
+  const isSent = env.TGP_HOOK_BEFORE && callsLfs(readIfThere(env.TGP_HOOK_BEFORE));
+  if (isSent || pushedUpdates().trim() === "" || !hasLfsContent(repo) || isDryRun()) return 0;
+  if (isLfsInstalled(repo)) return uploadLfsContent(repo, args, pushedUpdates(), env);
+  // The content may be left from a time when the project used Git LFS.
+  const heads = pushedUpdates().match(/(?<= )[0-9a-f]{40,64}(?= refs\/)/g) ?? [];
+  if (!heads.some((head) => usesLfs(repo, head))) return 0;
+  say(
+    "push refused.",
+    "It has files in Git LFS, and git-lfs was not found, so their content would stay behind.",
+    "Install Git LFS, or put its folder on PATH.",
+  );
+  return 1;
 }

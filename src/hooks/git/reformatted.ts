@@ -7,8 +7,7 @@ import type { RunState } from "../../run/state.ts";
 import { listed, oneLine } from "../../run/text.ts";
 import { readIfThere } from "../../system/files.ts";
 import { branchOfRun, checkedOutBranch } from "../../worktree/run-branch.ts";
-import type { GitHook } from "./hook.ts";
-import { carriedOf } from "./staged.ts";
+import { carriedOf, type GitHook } from "./hook.ts";
 
 export interface Reformatted {
   state: RunState;

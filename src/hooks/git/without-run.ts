@@ -8,7 +8,7 @@ import { currentBranch, findTrunk, headAndMergeBase } from "../../git/trunk.ts";
 import { runChange, sameEntry } from "../../run/change.ts";
 import { listed, oneLine } from "../../run/text.ts";
 import { rulesFor } from "../../verify/policy/rules.ts";
-import { suggestWorkflow } from "../../verify/report/suggest-workflow.ts";
+import { suggestWorkflow } from "../../verify/report/remedies.ts";
 import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
 import type { HookRuns } from "../../worktree/hook-runs.ts";
 import { branchOfRun } from "../../worktree/run-branch.ts";

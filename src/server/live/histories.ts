@@ -1,5 +1,4 @@
 // Runs with their whole past, kept in memory so that a change costs only its own commits.
-
 import { portableFill } from "../../evaluation/placeholder-values.ts";
 import type { Repository } from "../../git/repository.ts";
 import { orError, TgpError } from "../../run/errors.ts";

@@ -1,4 +1,5 @@
 // The run list, kept current without reading thousands of refs for each change.
+import { basename, dirname } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { passed } from "../../run/state.ts";
 import { oneLine } from "../../run/text.ts";
@@ -7,7 +8,7 @@ import { readUnstarted, type Unstarted } from "../../store/activity.ts";
 import { type Catalog, readCatalog, readWholeCatalog } from "../../store/catalog.ts";
 import { readTip } from "../../store/refs.ts";
 import { loadRun } from "../../store/runs.ts";
-import { driverOf, type Stop, stopOf } from "./stops.ts";
+import { driverOf, type Stop, stopOf } from "../views/activity.ts";
 import { refsStamp } from "./watch.ts";
 
 export const GROUPS = ["needs_person", "open", "ended"] as const;
@@ -55,10 +56,7 @@ export class RunIndex {
   private stamp = "";
   private reading: Promise<void> = Promise.resolve();
 
-  constructor(
-    private readonly repo: Repository,
-    private readonly name: string,
-  ) {}
+  constructor(private readonly repo: Repository) {}
 
   /** Without an id, any run may have changed. */
   invalidate(id?: string): void {
@@ -66,7 +64,7 @@ export class RunIndex {
     else this.changed.add(id);
   }
 
-  /** For a caller who may have changed a run before the watcher has heard of it. */
+  /** For a caller who may have changed a run before the watcher has noticed. */
   invalidateIfMoved(): void {
     const stamp = refsStamp(this.repo);
     if (stamp !== this.stamp) this.invalidate();
@@ -91,9 +89,10 @@ export class RunIndex {
     }
     const runs = (group ? [group] : GROUPS).flatMap((name) => groups[name].sort(byLatestChange));
     const unstarted = (group ?? "needs_person") === "needs_person" ? readUnstarted(this.repo) : [];
+    const { commonDir, root } = this.repo;
     const counts = { needs_person: groups.needs_person.length, open: groups.open.length, ended: groups.ended.length };
     return {
-      repository: this.name,
+      repository: basename(basename(commonDir) === ".git" ? dirname(commonDir) : root),
       runs: await Promise.all(runs.slice(0, limit).map((run) => this.withFailure(run))),
       unstarted: unstarted.filter(({ title }) => matches(() => `${title} not started failed stopped`)),
       total: runs.length,

@@ -1,12 +1,11 @@
 // Keeps the open streams current. With none open, a change costs nothing.
 import type { ServerResponse } from "node:http";
+import type { RunState } from "../../run/state.ts";
 import { elapsed } from "../../system/clock.ts";
-import { Feed } from "../http/feed.ts";
-import type { LastShown } from "../routes/last-shown.ts";
-import type { Window } from "../views/page-view.ts";
-import { activityOf, snapshotOf } from "../views/snapshot.ts";
-import type { Histories, History } from "./histories.ts";
-import type { ListQuery, RunIndex } from "./run-index.ts";
+import { activityOf } from "../views/activity.ts";
+import { snapshotOf, type Window } from "../views/page-view.ts";
+import { Histories, type History } from "./histories.ts";
+import { type ListQuery, RunIndex } from "./run-index.ts";
 import type { Worktrees } from "./worktrees.ts";
 
 interface WatchedRun {
@@ -28,13 +27,13 @@ export class Live {
   private readonly due = new Set<string>();
   private listTimer: NodeJS.Timeout | undefined;
   private listRestsUntil = 0;
+  readonly histories: Histories;
+  readonly index: RunIndex;
+  readonly lastShown = new LastShown();
 
-  constructor(
-    private readonly worktrees: Worktrees,
-    private readonly histories: Histories,
-    private readonly index: RunIndex,
-    private readonly lastShown: LastShown,
-  ) {
+  constructor(readonly worktrees: Worktrees) {
+    this.histories = new Histories(worktrees.own.repo);
+    this.index = new RunIndex(worktrees.own.repo);
     setInterval(() => {
       for (const run of this.runs.values()) void this.orEnd(run.feed, () => this.show(run));
     }, ACTIVITY_MS).unref();
@@ -115,5 +114,79 @@ export class Live {
     } catch {
       feed.end();
     }
+  }
+}
+
+/** Server-sent events. A feed makes each message once, however many listen. */
+class Feed {
+  /** Each listener, with the last message that it was sent. */
+  private readonly listeners = new Map<ServerResponse, Buffer | undefined>();
+  private message: Buffer | undefined;
+
+  constructor(
+    private readonly event: string,
+    private readonly onEmpty: () => void,
+  ) {}
+
+  join(response: ServerResponse): void {
+    // The last header tells nginx not to hold events back.
+    response.writeHead(200, { "Content-Type": "text/event-stream; charset=utf-8", "X-Accel-Buffering": "no" });
+    this.listeners.set(response, undefined);
+    const leave = (): void => {
+      if (this.listeners.delete(response) && this.listeners.size === 0) this.onEmpty();
+    };
+    response.on("drain", () => this.send(response)).on("close", leave);
+    if (response.destroyed) leave();
+    else this.send(response);
+  }
+
+  publish(data: object): void {
+    const message = Buffer.from(`event: ${this.event}\ndata: ${JSON.stringify(data)}\n\n`);
+    if (this.message?.equals(message)) return;
+    this.message = message;
+    for (const response of this.listeners.keys()) this.send(response);
+  }
+
+  /** Keeps proxies from closing a quiet stream, and lets the page tell one from a dead one. */
+  ping(): void {
+    for (const response of this.listeners.keys()) if (!response.writableNeedDrain) response.write(":\n\n");
+  }
+
+  /** A listener that calls again is told what went wrong. */
+  end(): void {
+    for (const response of this.listeners.keys()) response.end();
+    this.listeners.clear();
+    this.onEmpty();
+  }
+
+  /** Each message holds the whole state, so a slow listener skips to the latest and nothing piles up for it. */
+  private send(response: ServerResponse): void {
+    if (!this.message || response.writableNeedDrain || this.listeners.get(response) === this.message) return;
+    this.listeners.set(response, this.message);
+    response.write(this.message);
+  }
+}
+
+const KEPT_RUNS = 1000;
+
+/** A script need not say which report it rules on. It is then held to the one that the API last gave out. */
+class LastShown {
+  /** By run, the turn of each task that waited for a person. */
+  private readonly turns = new Map<string, Map<string, string>>();
+
+  note({ id, tasks }: RunState): void {
+    const waiting = tasks.filter(({ status }) => status === "awaiting_approval");
+    this.turns.delete(id);
+    this.turns.set(id, new Map(waiting.map((task) => [task.id, task.turn])));
+    for (const old of [...this.turns.keys()].slice(0, -KEPT_RUNS)) this.turns.delete(old);
+  }
+
+  turnOf(runId: string, taskId: string): string | undefined {
+    return this.turns.get(runId)?.get(taskId);
+  }
+
+  /** Whoever has ruled on a report expects another. */
+  forget(runId: string, taskId: string): void {
+    this.turns.get(runId)?.delete(taskId);
   }
 }

@@ -15,9 +15,9 @@ export async function watchRuns(repo: Location, onChange: (id?: string) => void)
   const { loose, packed, tables } = refPlaces(repo);
   // Git removes and remakes these as it packs. Only they are tracked: the files in them may be thousands.
   const folders = new Set([commonDir, join(commonDir, "refs"), dirname(loose), loose, dirname(tables)]);
-  let heard = Number.NEGATIVE_INFINITY;
+  let lastEventAt = Number.NEGATIVE_INFINITY;
   const notice = (id?: string): void => {
-    heard = elapsed();
+    lastEventAt = elapsed();
     onChange(id);
   };
 
@@ -39,7 +39,7 @@ export async function watchRuns(repo: Location, onChange: (id?: string) => void)
   let seen = refsStamp(repo);
   setInterval(() => {
     // While events arrive, the look at every ref is put off.
-    if (elapsed() - heard < QUIET_MS) return;
+    if (elapsed() - lastEventAt < QUIET_MS) return;
     const stamp = refsStamp(repo);
     if (stamp !== seen) onChange();
     seen = stamp;

@@ -11,7 +11,7 @@ import type { Location } from "../../git/repository.ts";
 import { TgpError } from "../../run/errors.ts";
 import { packagePath } from "../../system/build.ts";
 import { elapsed, sleep } from "../../system/clock.ts";
-import { readToken } from "../http/token.ts";
+import { readToken } from "../http/guard.ts";
 
 export interface ServerOptions {
   host?: string;
@@ -19,7 +19,7 @@ export interface ServerOptions {
 }
 
 // A server that is reading thousands of runs for the first time is slow to answer.
-const PATIENCE_MS = 20_000;
+const ANSWER_TIMEOUT_MS = 20_000;
 
 /** The record of the running server. Whatever has taken over its port or its process id fails the challenge. */
 export async function findServer(repo: Location): Promise<ServerRecord | undefined> {
@@ -44,11 +44,11 @@ export async function detach({ repo, env }: Context, { host, port }: ServerOptio
     stdio: ["ignore", "pipe", "ignore"],
     windowsHide: true,
   });
-  const line = await new Promise<string>((heard) => {
-    child.once("error", () => heard(""));
+  const line = await new Promise<string>((settle) => {
+    child.once("error", () => settle(""));
     createInterface(child.stdout)
-      .once("line", heard)
-      .once("close", () => heard(""));
+      .once("line", settle)
+      .once("close", () => settle(""));
   });
   child.stdout.destroy();
   child.unref();
@@ -64,7 +64,7 @@ export async function detach({ repo, env }: Context, { host, port }: ServerOptio
 /** Asks the server to end. No process is signalled, so no other can be hit. */
 export async function stopServer({ env }: Context, record: ServerRecord): Promise<void> {
   if ((await call(record, "POST", "/api/v1/shutdown", readToken(env)))?.error) throw otherToken(record);
-  const deadline = elapsed() + PATIENCE_MS;
+  const deadline = elapsed() + ANSWER_TIMEOUT_MS;
   while (isServing(record)) {
     if (elapsed() > deadline) throw new TgpError("INTERNAL", "The server did not stop.", `End process ${record.pid}.`);
     await sleep(20);
@@ -97,7 +97,7 @@ function call(
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
   return new Promise((answer) => {
     const fail = (): void => answer(undefined);
-    request(url, { method, headers, agent: false, signal: AbortSignal.timeout(PATIENCE_MS) }, (response) => {
+    request(url, { method, headers, agent: false, signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) }, (response) => {
       json(response).then((body) => answer(typeof body === "object" ? { ...body } : undefined), fail);
     })
       .on("error", fail)

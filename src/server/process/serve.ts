@@ -1,28 +1,33 @@
 // The server's life: a port, a record by which others find it, and its end.
 
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
-import { createServer } from "node:http";
+import { createServer, type Server } from "node:http";
 import {
+  type Address,
+  addressOf,
   isServing,
   LOOPBACK,
   portClaimFile,
   readServerRecord,
   type ServerRecord,
   serverRecordFile,
+  sparePort,
 } from "../../app/call/canvas-url.ts";
 import type { Caller, Context } from "../../app/call/context.ts";
 import { TgpError } from "../../run/errors.ts";
+import { sleep } from "../../system/clock.ts";
 import { withoutAgentMarkers } from "../../system/environment.ts";
-import { writeWhole } from "../../system/files.ts";
+import { errorCode, writeWhole } from "../../system/files.ts";
 import { readSettings } from "../../system/settings.ts";
+import { readToken } from "../http/guard.ts";
 import { getRequestListener } from "../http/hono.ts";
-import { readToken } from "../http/token.ts";
+import { Live } from "../live/streams.ts";
 import { watchRuns } from "../live/watch.ts";
 import { Worktrees } from "../live/worktrees.ts";
 import { routes } from "../routes/app.ts";
-import { proofOf, type ServerOptions } from "./control.ts";
-import { listen } from "./listen.ts";
+import { findServer, proofOf, type ServerOptions } from "./control.ts";
 
 const UPKEEP_MS = 1000;
 
@@ -45,7 +50,8 @@ export async function serve(caller: Caller, { host = LOOPBACK, port }: ServerOpt
     const record = { repository: context.repo.commonDir, ...address, pid: process.pid, secret };
     const stop = (): never => process.exit(0);
     const door = { ...address, publicUrl, token };
-    const { app, live } = routes({ worktrees, door, stop, prove: (challenge) => proofOf(record, challenge) });
+    const live = new Live(worktrees);
+    const app = routes(live, { door, stop, prove: (challenge) => proofOf(record, challenge) });
     for (const server of servers) server.on("request", getRequestListener(app.fetch));
     keepRecord(context, record, stop);
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stop);
@@ -88,4 +94,59 @@ function keepRecord({ repo, env }: Context, record: ServerRecord, stop: () => vo
     if (readServerRecord(repo)?.pid === pid) save(serverRecordFile(repo), address);
     if (existsSync(claim)) rmSync(claim);
   });
+}
+
+/** The second is for IPv6 loopback. */
+type Servers = readonly [Server, Server];
+
+/**
+ * A port that was asked for by flag is used or refused. One from the settings is shared by all repositories.
+ * If another server for this repository has taken the port, it gives that one's record.
+ */
+async function listen(
+  servers: Servers,
+  { repo, env }: Context,
+  host: string,
+  asked?: number,
+): Promise<Address | ServerRecord> {
+  const settings = readSettings(env);
+  const wanted = asked ?? settings.port;
+  const last = addressOf(repo, env, settings);
+  const fallbacks = wanted === 0 ? [last.port, 0, 0] : new Set([last.port, wanted, sparePort(repo), 0]);
+  const given = asked === 0 ? [0, 0] : [wanted];
+  let code: string | undefined;
+  for (const choice of asked === undefined ? fallbacks : given) {
+    const port = await bind(servers, host, choice);
+    if (typeof port === "number") {
+      const isAsWanted = wanted === 0 || port === wanted || (port === last.port && last.instead_of === undefined);
+      return { host, port, instead_of: isAsWanted ? undefined : wanted, configured: settings.port };
+    }
+    code = port;
+    await sleep(50);
+    const rival = await findServer(repo);
+    if (rival) return rival;
+  }
+  if (code === "EADDRINUSE") {
+    throw new TgpError(
+      "USAGE",
+      `Port ${wanted} is taken by another program.`,
+      "Leave out --port, and tgp finds a free one.",
+    );
+  }
+  throw new TgpError("USAGE", `tgp cannot listen on ${host}, port ${wanted} (${code}).`, "Check --host and --port.");
+}
+
+/** Gives the port, or the code of the failure. */
+async function bind([main, twin]: Servers, host: string, port: number): Promise<number | string | undefined> {
+  const attempt = (server: Server, ...at: [number, string]): Promise<string | undefined> =>
+    once(server.listen(...at), "listening").then(() => undefined, errorCode);
+  const failure = await attempt(main, port, host);
+  const bound = main.address();
+  if (!bound || typeof bound === "string") return failure;
+  // Links say localhost, which a browser tries on ::1 first. A program that listened there would be handed the token.
+  if (![LOOPBACK, "0.0.0.0"].includes(host) || (await attempt(twin, bound.port, "::1")) !== "EADDRINUSE") {
+    return bound.port;
+  }
+  await new Promise((closed) => main.close(closed));
+  return "EADDRINUSE";
 }

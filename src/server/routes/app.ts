@@ -1,5 +1,3 @@
-// The HTTP API. A route translates, calls a use case, and renders.
-import { basename, dirname } from "node:path";
 import { refusalOf } from "../../app/call/failures.ts";
 import { listTemplates } from "../../app/project/templates.ts";
 import { stats } from "../../app/reading/stats.ts";
@@ -7,36 +5,26 @@ import { agentsOffered } from "../../driver/background.ts";
 import { TgpError } from "../../run/errors.ts";
 import { listTips } from "../../store/refs.ts";
 import { tgpHome } from "../../system/environment.ts";
-import { readBody } from "../http/body.ts";
-import { count, type Exchange, type OnNode, stream } from "../http/exchange.ts";
-import { assertOwnSite, assertToken, type Door } from "../http/guard.ts";
+import { count, type Exchange, type OnNode, readBody, stream } from "../http/exchange.ts";
+import { assertOwnSite, assertToken, bearsToken, type Door } from "../http/guard.ts";
 import { Hono } from "../http/hono.ts";
 import { statusOf } from "../http/refusals.ts";
-import { bearsToken } from "../http/token.ts";
-import { Histories } from "../live/histories.ts";
-import { GROUPS, type ListQuery, RunIndex } from "../live/run-index.ts";
-import { Live } from "../live/streams.ts";
-import type { Worktrees } from "../live/worktrees.ts";
+import { GROUPS, type ListQuery } from "../live/run-index.ts";
+import type { Live } from "../live/streams.ts";
 import { highlighterScript, renderPage } from "../views/page.ts";
-import { LastShown } from "./last-shown.ts";
 import { addRunRoutes } from "./run.ts";
 import { startBody, startOverHttp } from "./start.ts";
 
 export interface Site {
-  worktrees: Worktrees;
   door: Door;
   /** Answers a challenge as only this repository's server can. */
   prove: (challenge: string) => string;
   stop: () => void;
 }
 
-export function routes({ worktrees, door, prove, stop }: Site): { app: Hono<OnNode>; live: Live } {
+export function routes(live: Live, { door, prove, stop }: Site): Hono<OnNode> {
+  const { worktrees, index } = live;
   const { repo, env } = worktrees.own;
-  const histories = new Histories(repo);
-  const mainWorktree = basename(repo.commonDir) === ".git" ? dirname(repo.commonDir) : repo.root;
-  const index = new RunIndex(repo, basename(mainWorktree));
-  const lastShown = new LastShown();
-  const live = new Live(worktrees, histories, index, lastShown);
   const page = renderPage();
   const app = new Hono<OnNode>({ strict: false });
 
@@ -74,11 +62,11 @@ export function routes({ worktrees, door, prove, stop }: Site): { app: Hono<OnNo
   app.get("/api/v1/runs/stream", (c) => stream(c, () => live.followList(listQuery(c), c.env.outgoing)));
   app.get("/api/v1/agents", async (c) => c.json(await agentsOffered(worktrees.callerFor())));
   app.post("/api/v1/runs", async (c) => {
-    const started = await startOverHttp(worktrees.callerFor(), await readBody(c.env.incoming, startBody));
+    const started = await startOverHttp(worktrees.callerFor(), await readBody(c, startBody));
     live.changed(started.run_id);
     return c.json(started, 201);
   });
-  addRunRoutes(app, { worktrees, histories, live, lastShown });
+  addRunRoutes(app, live);
   app.post("/api/v1/shutdown", (c) => {
     c.env.outgoing.once("close", stop);
     return c.json({ ok: true });
@@ -91,7 +79,7 @@ export function routes({ worktrees, door, prove, stop }: Site): { app: Hono<OnNo
     if (statusOf(error) === 401) c.header("WWW-Authenticate", "Bearer");
     return c.json({ error: refusalOf(error, repo) }, statusOf(error));
   });
-  return { app, live };
+  return app;
 }
 
 function listQuery(c: Exchange): ListQuery {

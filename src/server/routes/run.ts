@@ -13,28 +13,18 @@ import { TgpError } from "../../run/errors.ts";
 import { LIMITS } from "../../run/limits.ts";
 import type { Envelope } from "../../run/views/envelope.ts";
 import type { StoredRun } from "../../store/runs.ts";
-import { readBody } from "../http/body.ts";
-import { count, type Exchange, type OnNode, stream } from "../http/exchange.ts";
+import { count, type Exchange, type OnNode, readBody, stream } from "../http/exchange.ts";
 import type { Hono } from "../http/hono.ts";
 import { statusOf } from "../http/refusals.ts";
-import type { Histories, History } from "../live/histories.ts";
+import type { History } from "../live/histories.ts";
 import type { Live } from "../live/streams.ts";
-import type { Worktrees } from "../live/worktrees.ts";
+import { activityOf } from "../views/activity.ts";
 import { compare, compareBody, diffOf, openedTask } from "../views/diff.ts";
 import { readLog } from "../views/logs.ts";
-import type { Window } from "../views/page-view.ts";
-import { activityOf, snapshotOf } from "../views/snapshot.ts";
-import type { LastShown } from "./last-shown.ts";
+import { snapshotOf, type Window } from "../views/page-view.ts";
 
 type Given = Input<"skip"> & Input<"approve"> & { asked?: string };
 type Control = (caller: Caller, input: Given, reviewer: Reviewer) => Promise<Envelope>;
-
-interface Services {
-  worktrees: Worktrees;
-  histories: Histories;
-  live: Live;
-  lastShown: LastShown;
-}
 
 const RUN = "/api/v1/runs/:id";
 const TASK = `${RUN}/tasks/:task`;
@@ -47,7 +37,8 @@ const text = z.optional(z.string());
 const handOverBody = z.object({ agent: text, note: text });
 const controlBody = z.object({ note: text, reason: text, asked: text, gates: z.optional(z.array(z.string())) });
 
-export function addRunRoutes(app: Hono<OnNode>, { worktrees, histories, live, lastShown }: Services): void {
+export function addRunRoutes(app: Hono<OnNode>, live: Live): void {
+  const { worktrees, histories, lastShown } = live;
   app.get(RUN, async (c) => {
     const { context, history, isPast } = await open(c);
     const window = windowOf(c);
@@ -71,7 +62,7 @@ export function addRunRoutes(app: Hono<OnNode>, { worktrees, histories, live, la
   });
   app.post(`${RUN}/compare`, async (c) => {
     const { context, run } = await open(c);
-    return c.json(compare(context, run.state.id, await readBody(c.env.incoming, compareBody)));
+    return c.json(compare(context, run.state.id, await readBody(c, compareBody)));
   });
   app.get(`${RUN}/logs/:file`, async (c) => {
     const bytes = Math.min(count(c, "tail") ?? Number.POSITIVE_INFINITY, 2 * LIMITS.logBytes);
@@ -92,7 +83,7 @@ export function addRunRoutes(app: Hono<OnNode>, { worktrees, histories, live, la
     return c.json({ files: editDiffs(context, run.state, edits) });
   });
   app.post(`${RUN}/agent`, async (c) => {
-    const { agent, note } = await readBody(c.env.incoming, handOverBody);
+    const { agent, note } = await readBody(c, handOverBody);
     const { context, run } = await open(c);
     personCalling(context, "start an agent");
     const input = { run_id: run.state.id, agent, note: note?.trim() ? note : undefined };
@@ -113,7 +104,7 @@ export function addRunRoutes(app: Hono<OnNode>, { worktrees, histories, live, la
   }
 
   async function command(c: Exchange, control: Control): Promise<Response> {
-    const { note, reason, ...given } = await readBody(c.env.incoming, controlBody);
+    const { note, reason, ...given } = await readBody(c, controlBody);
     return act(c, control, { ...given, task_id: c.req.param("task"), note: note ?? reason, reason: reason ?? note });
   }
 

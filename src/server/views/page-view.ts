@@ -1,12 +1,16 @@
 // What the page is sent of a run: the tasks around the open stage, and totals for the rest. Only a recheck's gates grow with the run.
 
+import type { Context } from "../../app/call/context.ts";
+import { viewerOf } from "../../app/call/open-run.ts";
 import { type TestFindings, testFindings } from "../../app/people/evidence.ts";
 import { isSettled, RECHECK, type TaskStatus } from "../../run/state.ts";
 import type { HumanGate, HumanTask, Wording } from "../../run/views/human-task.ts";
-import type { HumanStage, HumanView } from "../../run/views/human-view.ts";
+import { type HumanStage, type HumanView, humanView } from "../../run/views/human-view.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../run/views/spend.ts";
+import { matchGlobs } from "../../system/globs.ts";
 import type { History, TaskSpend } from "../live/histories.ts";
-import type { LocalActivity } from "./snapshot.ts";
+import type { LocalActivity } from "./activity.ts";
+import { changedFiles } from "./diff.ts";
 
 export interface Window {
   /** How many tasks to send. */
@@ -161,4 +165,13 @@ function lapsesOf({ task_id, title, gates }: HumanTask): Caveat[] {
   return gates.flatMap(({ standing: kind, label }) =>
     kind === "stale" || kind === "waived" ? [{ task_id, title, kind, text: label }] : [],
   );
+}
+
+/** A snapshot of the past has no activity. With a window, it is the page's view. */
+export function snapshotOf(context: Context, history: History, activity?: LocalActivity, window?: Window): HumanView {
+  const viewer = viewerOf({ ...context, warnings: [] }, history.state);
+  const view = { ...humanView(history, viewer, matchGlobs), workdir: viewer.workdir, activity };
+  if (!window) return view;
+  const changed_files = changedFiles(context, history.state);
+  return pageView({ ...view, changed_files }, history, viewer, window);
 }

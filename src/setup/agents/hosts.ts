@@ -1,10 +1,11 @@
 // The files that each agent reads, and what tgp puts in them.
-import { codexServer } from "./codex-config.ts";
-import type { Edit } from "./edit.ts";
+import { parse, TomlError } from "smol-toml";
+import { type Edit, unusable } from "./edit.ts";
 import { claudeImport } from "./instructions.ts";
 import { type Entry, header, hook, jsonEdit, listedName, renewed, server } from "./json-entries.ts";
 import type { Json } from "./json-text.ts";
 import { LAUNCHERS, type Launcher } from "./launcher.ts";
+import { markedBlock } from "./marked-block.ts";
 
 export interface Host {
   name: string;
@@ -20,6 +21,9 @@ export interface Host {
 const SERVER = "the MCP server";
 const HOOKS = "the agent hooks";
 const TIMEOUT_S = 20;
+const HOOK_NAMES = ["start", "tool", "stop"] as const;
+const EVENTS = { start: "SessionStart", tool: "PreToolUse", stop: "Stop" };
+const GEMINI_EVENTS = { start: "SessionStart", tool: "BeforeTool", stop: "AfterAgent" };
 // Copilot reads its own hooks and Claude Code's, and denies a tool call if a hook fails, as where tgp is not installed.
 const FAIL_OPEN = "; exit 0";
 // biome-ignore lint/suspicious/noTemplateCurlyInString: the editor expands it
@@ -32,15 +36,11 @@ const claude: Host = {
   skillFolder: ".claude",
   edits: (launcher) => [
     jsonEdit(".mcp.json", SERVER, [serverEntry("mcpServers", launcher, (call) => ({ type: "stdio", ...call }))]),
-    jsonEdit(claude.hookFile, HOOKS, [
-      renewedCommands(FAIL_OPEN),
-      hook("SessionStart", grouped(hookCommand(launcher, "start", FAIL_OPEN), TIMEOUT_S)),
-      hook(
-        "PreToolUse",
-        grouped(hookCommand(launcher, "tool", FAIL_OPEN), TIMEOUT_S, "^(Bash|PowerShell|Shell|Edit|Write)$|.*tgp_.*"),
-      ),
-      hook("Stop", grouped(hookCommand(launcher, "stop", FAIL_OPEN), TIMEOUT_S)),
-    ]),
+    jsonEdit(
+      claude.hookFile,
+      HOOKS,
+      groupedHooks(launcher, "^(Bash|PowerShell|Shell|Edit|Write)$|.*tgp_.*", FAIL_OPEN),
+    ),
     claudeImport(),
   ],
   note: "Claude Code: approve the tgp server when it asks, in its next session.",
@@ -52,12 +52,7 @@ const codex: Host = {
   hookFile: ".codex/hooks.json",
   edits: (launcher) => [
     codexServer(SERVER, launcher),
-    jsonEdit(codex.hookFile, HOOKS, [
-      renewedCommands(),
-      hook("SessionStart", grouped(hookCommand(launcher, "start"), TIMEOUT_S)),
-      hook("PreToolUse", grouped(hookCommand(launcher, "tool"), TIMEOUT_S, "^(Bash|apply_patch)$|tgp_")),
-      hook("Stop", grouped(hookCommand(launcher, "stop"), TIMEOUT_S)),
-    ]),
+    jsonEdit(codex.hookFile, HOOKS, groupedHooks(launcher, "^(Bash|apply_patch)$|tgp_")),
   ],
   note:
     "Codex: its sandbox cannot write to the git folder, so it must use tgp's MCP server. That server runs outside " +
@@ -97,13 +92,7 @@ const gemini: Host = {
     jsonEdit(gemini.hookFile, `${SERVER} and ${HOOKS}`, [
       listedName(["context", "fileName"], "AGENTS.md", ["GEMINI.md"]),
       serverEntry("mcpServers", launcher, (call) => call),
-      renewedCommands(),
-      hook("SessionStart", grouped(hookCommand(launcher, "start"), TIMEOUT_S * 1000)),
-      hook(
-        "BeforeTool",
-        grouped(hookCommand(launcher, "tool"), TIMEOUT_S * 1000, "run_shell_command|write_file|replace|.*tgp_.*"),
-      ),
-      hook("AfterAgent", grouped(hookCommand(launcher, "stop"), TIMEOUT_S * 1000)),
+      ...groupedHooks(launcher, "run_shell_command|write_file|replace|.*tgp_.*", "", GEMINI_EVENTS, TIMEOUT_S * 1000),
     ]),
   ],
   note: "Gemini CLI: trust the folder, so that it reads the project's settings.",
@@ -119,17 +108,13 @@ const vscode: Host = {
     ]),
     jsonEdit(vscode.hookFile, HOOKS, [
       renewedCommands(FAIL_OPEN),
-      hook("SessionStart", commandEntry(hookCommand(launcher, "start", FAIL_OPEN), TIMEOUT_S)),
-      hook("PreToolUse", commandEntry(hookCommand(launcher, "tool", FAIL_OPEN), TIMEOUT_S)),
-      hook("Stop", commandEntry(hookCommand(launcher, "stop", FAIL_OPEN), TIMEOUT_S)),
+      ...HOOK_NAMES.map((name) => hook(EVENTS[name], commandEntry(hookCommand(launcher, name, FAIL_OPEN), TIMEOUT_S))),
     ]),
   ],
   note: "VS Code: trust the tgp server when it asks.",
 };
 
 export const HOSTS: readonly Host[] = [claude, codex, cursor, gemini, vscode];
-
-const HOOK_NAMES = ["start", "stop", "tool"] as const;
 
 function hookCommand({ hook }: Pick<Launcher, "hook">, name: (typeof HOOK_NAMES)[number], ending = ""): string {
   return `${hook} hooks run agent-${name}${ending}`;
@@ -149,14 +134,50 @@ function commandEntry(command: string, timeout: number): Json {
   return { type: "command", command, timeout };
 }
 
-function grouped(command: string, timeout: number, matcher?: string): Json {
-  return { ...(matcher && { matcher }), hooks: [commandEntry(command, timeout)] };
+/** The three hooks, in the format that Claude Code began. `matcher` picks the tools that are checked. */
+function groupedHooks(launcher: Launcher, matcher: string, ending = "", events = EVENTS, timeout = TIMEOUT_S): Entry[] {
+  const entries = HOOK_NAMES.map((name) => {
+    const hooks = [commandEntry(hookCommand(launcher, name, ending), timeout)];
+    return hook(events[name], { ...(name === "tool" && { matcher }), hooks });
+  });
+  return [renewedCommands(ending), ...entries];
 }
 
 function serverEntry(section: string, launcher: Launcher, shape: (call: Launcher["server"]) => Json): Entry {
-  return server(
-    section,
-    shape(launcher.server),
-    LAUNCHERS.map(({ server }) => shape(server)),
-  );
+  const everyForm = LAUNCHERS.map(({ server }) => shape(server));
+  return server(section, shape(launcher.server), everyForm);
+}
+
+const CODEX_CONFIG = ".codex/config.toml";
+
+/** Codex keeps its MCP servers in TOML. */
+function codexServer(reason: string, launcher: Launcher): Edit {
+  const lines = table(launcher);
+  const isCovered = (text: string): boolean => {
+    const theirs = servers(text, (line) => `line ${line} is not valid TOML`);
+    if (theirs.includes("tgp")) return true;
+    servers(`${text}\n${lines.join("\n")}`, () => "write each server in mcp_servers as a [mcp_servers.<name>] table");
+    return false;
+  };
+  return markedBlock(CODEX_CONFIG, reason, lines, { isCovered, formerLines: LAUNCHERS.flatMap(table) });
+}
+
+function table({ server: { command, args } }: Launcher): string[] {
+  return [
+    "[mcp_servers.tgp]",
+    `command = "${command}"`,
+    `args = ["${args.join('", "')}"]`,
+    // Codex clears a server's environment of all but these.
+    'env_vars = ["SSH_AUTH_SOCK", "TGP_HOME", "TGP_WORKFLOWS"]',
+    "startup_timeout_sec = 20",
+    "tool_timeout_sec = 120",
+  ];
+}
+
+function servers(text: string, cause: (line: number) => string): string[] {
+  try {
+    return Object.keys(parse(text.replace(/^\uFEFF/, "")).mcp_servers ?? {});
+  } catch (error) {
+    throw error instanceof TomlError ? unusable(CODEX_CONFIG, cause(error.line)) : error;
+  }
 }

@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { packagePath } from "../../system/build.ts";
 import { fingerprint, isReleasedSkill } from "../../workflow/released.ts";
-import { lineBreakOf } from "../file-text.ts";
+import { lineBreakOf } from "../plan.ts";
 import type { Edit } from "./edit.ts";
 import { LAUNCHERS } from "./launcher.ts";
 import { markedBlock } from "./marked-block.ts";

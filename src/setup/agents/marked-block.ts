@@ -1,5 +1,5 @@
 // Lines of tgp's own at the end of a Markdown or TOML file, between two comments.
-import { lineBreakOf } from "../file-text.ts";
+import { lineBreakOf } from "../plan.ts";
 import { type Edit, unusable } from "./edit.ts";
 
 interface Options {

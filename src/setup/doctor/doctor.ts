@@ -1,13 +1,10 @@
 // Finds what would make tgp or its hooks fail. It changes nothing, and says how to fix each.
 import { type Caller, openContext } from "../../app/call/context.ts";
 import { refusalOf } from "../../app/call/failures.ts";
-import { agents } from "./agents.ts";
-import { commands } from "./commands.ts";
-import { type Examined, examined } from "./examined.ts";
-import type { Check, Finding } from "./finding.ts";
-import { hooks, launcher } from "./hooks.ts";
-import { programs } from "./programs.ts";
-import { config, signing, workflows } from "./project.ts";
+import { type Check, type Examined, examined, type Finding } from "./check.ts";
+import { config, signing, workflows } from "./config.ts";
+import { agents, hooks, launcher } from "./hooks.ts";
+import { commands, programs } from "./programs.ts";
 import { gitFolder, locks, refspecs, runs, versions } from "./repository.ts";
 
 export interface Diagnosis {

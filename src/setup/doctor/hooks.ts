@@ -1,18 +1,20 @@
-import { existsSync } from "node:fs";
+// Checks that git and the agents can reach tgp.
+import { spawnSync } from "node:child_process";
+import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Repository } from "../../git/repository.ts";
+import { localFolder, type Repository } from "../../git/repository.ts";
 import { listed } from "../../run/text.ts";
-import { type Env, pathList } from "../../system/environment.ts";
+import { type Env, homeFolder, pathList } from "../../system/environment.ts";
+import { readCacheFile, writeCacheFile } from "../../system/fast/cache-file.ts";
 import { readIfThere } from "../../system/files.ts";
 import { hasProgram, isExecutable } from "../../system/programs.ts";
-import { readBytes } from "../file-text.ts";
+import { planAgents, setUpAgents } from "../agents/agents.ts";
 import { FORWARD } from "../hooks/forward.ts";
-import { hooksFolder, locationFile, planHooks } from "../hooks/plan.ts";
+import { hooksFolder, locationFile, planHooks } from "../hooks/install.ts";
 import { HOOK_NAMES, hasBlock } from "../hooks/scripts.ts";
-import { type Changed, pendingChanges, shownPath } from "../plan.ts";
-import { outsideCheckout } from "../sparse.ts";
-import { type Check, type Finding, fault, orFine, warning } from "./finding.ts";
-import { loginPath } from "./login-shell.ts";
+import { ignoredAmong, outsideCheckout, withinCheckout } from "../outcome.ts";
+import { type Changed, pendingChanges, readBytes, shownPath } from "../plan.ts";
+import { type Check, type Finding, fault, fine, orFine, warning } from "./check.ts";
 
 const INSTALL = "Run: tgp hooks install";
 
@@ -40,12 +42,8 @@ export const hooks: Check = ({ repo, env }) => {
     return [fault(`tgp's git hooks ${cause}.`, INSTALL)];
   }
   if (!isForwarding && changes.some(({ path }) => path.replaceAll("\\", "/").includes(FORWARD) && existsSync(path))) {
-    return [
-      fault(
-        `core.hooksPath names ${shown}, by a setting that overrides tgp's.`,
-        "Find it, and unset it: git config --show-origin core.hooksPath",
-      ),
-    ];
+    const hint = "Find it, and unset it: git config --show-origin core.hooksPath";
+    return [fault(`core.hooksPath names ${shown}, by a setting that overrides tgp's.`, hint)];
   }
   const files = HOOK_NAMES.flatMap((name) =>
     [name, `${name}.legacy`].filter((file) => file === name || hasBlock(readBytes(join(folder, file)))),
@@ -101,3 +99,68 @@ function missingAtLogin(repo: Repository, env: Env, program: string): Finding | 
     `Put this on PATH in the profile that a login shell reads (~/.profile, ~/.bash_profile or ~/.zprofile): ${[...new Set(folders)].join(":")}`,
   );
 }
+
+const SHELL_TIMEOUT_MS = 5000;
+// A profile can take longer than all the checks together. Its answer is kept while these stay the same,
+// and not for long, since they may read others.
+const KEPT_MS = 5 * 60 * 1000;
+const PROFILES = [
+  ...["/etc/profile", "/etc/profile.d", "/etc/paths", "/etc/paths.d", "/etc/zprofile", "/etc/zsh/zprofile"],
+  ...[".profile", ".bash_profile", ".bash_login", ".bashrc", ".zshenv", ".zprofile", ".zlogin"],
+  ...[".config/fish/config.fish", ".config/fish/fish_variables"],
+];
+
+/**
+ * Codex runs each command in a login shell, and the system's profile may set PATH anew there. The PATH of the user's
+ * login shell. Undefined where there is none, or it does not say.
+ */
+function loginPath(repo: Repository, env: Env): string | undefined {
+  if (process.platform === "win32") return undefined;
+  const shell = env.SHELL || "/bin/sh";
+  const times = PROFILES.map((file) => changeTime(resolve(homeFolder(env), file)));
+  const key = JSON.stringify([shell, env.PATH, times, Math.floor(Date.now() / KEPT_MS)]);
+  const file = localFolder(repo, "parsed", "login-path");
+  const known = readCacheFile<{ key: string; path?: string }>(file);
+  if (known?.key === key) return known.path;
+
+  const { stdout } = spawnSync(shell, ["-l", "-c", "/usr/bin/env"], {
+    cwd: repo.root,
+    env,
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "ignore"],
+    timeout: SHELL_TIMEOUT_MS,
+    killSignal: "SIGKILL",
+  });
+  const path = /^PATH=(.*)/m.exec(stdout ?? "")?.[1];
+  writeCacheFile(file, { key, path });
+  return path;
+}
+
+function changeTime(path: string): number | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.ctimeMs;
+  } catch {
+    return undefined;
+  }
+}
+
+export const agents: Check = ({ repo }) => {
+  const hosts = setUpAgents(repo);
+  if (hosts.length === 0) return fine("none set up");
+  const names = hosts.map(({ name }) => name);
+  const { changes, paths } = planAgents(repo, names);
+  // A file that is gone was deleted on purpose.
+  const behind = pendingChanges(repo.root, withinCheckout(repo, { changes, notes: [] }).changes)
+    .filter(({ action }) => action === "updated")
+    .map(({ path }) => path);
+  const ignored = ignoredAmong(repo, paths);
+  const findings = [
+    behind.length > 0 && warning(`tgp's part of ${listed(behind)} is out of date.`, "Run: tgp init"),
+    ignored.length > 0 &&
+      warning(
+        `Git ignores ${listed(ignored)}, so agents in other clones are not set up.`,
+        `To share the set-up, run: git add -f ${ignored.join(" ")}`,
+      ),
+  ];
+  return orFine(findings, listed(names));
+};

@@ -1,9 +1,12 @@
+// Checks that the project's commands, and the programs that its gates start, can run here.
 import type { Context } from "../../app/call/context.ts";
 import { listed } from "../../run/text.ts";
 import type { Gate } from "../../run/workflow.ts";
 import { hasProgram } from "../../system/programs.ts";
 import { chooseShell, gitBash } from "../../system/shells.ts";
-import { type Check, fault, orFine } from "./finding.ts";
+import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
+import { KINDS, readTrials, works } from "../init/tried.ts";
+import { type Check, type Finding, fault, orFine, warning } from "./check.ts";
 
 const BUILT_IN = /^(true|false|test|echo|printf|exit|exec|eval|command|time|set|unset|umask|ulimit|trap|type|wait)$/;
 // After one of these, a name may mean another program than it does here.
@@ -58,3 +61,27 @@ function programsIn(script: string): string[] {
     .flatMap((command) => /^[\s!]*(?:\w+=\S*\s+)*([\w./+-]+)(?:\s|$)/.exec(command)?.[1] ?? [])
     .filter((program) => !BUILT_IN.test(program));
 }
+
+const AGAIN = "try it again: tgp init";
+
+/** It runs none of them, and goes by what init saw in this clone. */
+export const commands: Check = async ({ repo, project }) => {
+  const { config } = await project();
+  const trials = readTrials(repo);
+  const set = KINDS.flatMap((kind) => {
+    const command = config.commands[kind];
+    return command ? { name: `commands.${kind}`, tried: trials.get(command) } : [];
+  });
+  const findings = set.map(({ name, tried }): Finding | undefined => {
+    if (!tried || works(tried)) return undefined;
+    const message = `As init last saw it, ${name} ${tried.why}.`;
+    if (tried.outcome === "missing") return warning(message, `Install what it needs, then ${AGAIN}`);
+    if (tried.outcome === "untried")
+      return warning(message, "See that it passes, or give it ten minutes: TGP_INIT_TIMEOUT=600 tgp init");
+    return fault(message, `Mend the project, or the command in ${CONFIG_PATH}. Then ${AGAIN}`);
+  });
+  const states = set.map(
+    ({ name, tried }) => `${name} ${tried ? "ran when init tried it" : "is untried in this clone (tgp init tries it)"}`,
+  );
+  return orFine(findings, states.join("; ") || "none set");
+};

@@ -6,7 +6,7 @@ import { readCatalog } from "../../store/catalog.ts";
 import { assertWritable, readOnly } from "../../store/local.ts";
 import { RUNS, runRef } from "../../store/refs.ts";
 import { shownPath } from "../plan.ts";
-import { type Check, fault, fine, orFine } from "./finding.ts";
+import { type Check, fault, fine, orFine } from "./check.ts";
 
 const OLDEST_NODE = [20, 19] as const;
 // Git holds a ref's lock for milliseconds.

@@ -4,8 +4,7 @@
 import { basename, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { isExecutable } from "../../system/programs.ts";
-import { planBytes, readBytes } from "../file-text.ts";
-import type { FileChange } from "../plan.ts";
+import { type FileChange, planBytes, readBytes } from "../plan.ts";
 import { HOOK_NAMES, HOOKS, REMOVED, SHEBANG, shims, withBlock } from "./scripts.ts";
 
 export const LOCAL = "tgp-hooks";

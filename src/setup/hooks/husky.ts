@@ -1,10 +1,8 @@
 // Husky rewrites .husky/_ at every install, and runs the committed scripts one folder up.
 
 import { join } from "node:path";
-import { planBytes, readBytes } from "../file-text.ts";
-import type { FileChange } from "../plan.ts";
-import { RUNNER } from "./committed.ts";
-import { HOOK_NAMES, HOOKS, type HookName, hasBlock, REMOVED, withBlock, withoutBlock } from "./scripts.ts";
+import { type FileChange, planBytes, readBytes } from "../plan.ts";
+import { HOOK_NAMES, HOOKS, type HookName, hasBlock, REMOVED, RUNNER, withBlock, withoutBlock } from "./scripts.ts";
 
 // Tells a script that tgp made from one that was there and empty.
 const MADE_BY_TGP = "#!/bin/sh\n# Made by tgp. Add your own commands at the end.\n";

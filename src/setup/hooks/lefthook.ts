@@ -3,10 +3,8 @@
 import { extname, join } from "node:path";
 import { TgpError } from "../../run/errors.ts";
 import { isThere } from "../../system/files.ts";
-import { lineBreakOf, planBytes, readBytes } from "../file-text.ts";
-import type { FileChange } from "../plan.ts";
-import { RUNNER } from "./committed.ts";
-import { HOOK_NAMES, type HookName, REMOVED } from "./scripts.ts";
+import { type FileChange, lineBreakOf, planBytes, readBytes } from "../plan.ts";
+import { HOOK_NAMES, type HookName, REMOVED, RUNNER } from "./scripts.ts";
 
 const PART = ".tgp/hooks/lefthook.yml";
 // Past a byte order mark, as `readBytes` shows one.

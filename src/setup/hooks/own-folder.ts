@@ -5,8 +5,7 @@ import { join } from "node:path";
 import type { Location } from "../../git/repository.ts";
 import { isThere } from "../../system/files.ts";
 import { isExecutable } from "../../system/programs.ts";
-import { planBytes, readBytes } from "../file-text.ts";
-import type { FileChange, Plan } from "../plan.ts";
+import { type FileChange, type Plan, planBytes, readBytes } from "../plan.ts";
 import { namesHook } from "./lefthook.ts";
 import {
   HOOK_NAMES,

@@ -1,6 +1,7 @@
 // The sh that gets installed, and the marked block by which it is found again in a file that others also edit.
 import { readFileSync } from "node:fs";
 import { packagePath } from "../../system/build.ts";
+import type { FileChange } from "../plan.ts";
 
 export const HOOKS = {
   "pre-commit": "refuses a commit over failing gates",
@@ -47,4 +48,24 @@ export function withBlock(text: string, body: string): string {
 
 export function withoutBlock(text: string): string {
   return text.replace(BLOCK, "");
+}
+
+export const RUNNER = ".tgp/hooks/run.sh";
+
+const DROP_UNFILLED = `# Lefthook leaves a placeholder where git gave no argument.
+for tgp_word do
+  shift
+  case $tgp_word in '{'[123]'}') ;; *) set -- "$@" "$tgp_word" ;; esac
+done`;
+
+/** The script that a hook manager's committed files call. It holds no path of this machine. */
+export function runnerFiles(): FileChange[] {
+  return [
+    {
+      path: RUNNER,
+      content: withBlock(SHEBANG, `${shims("tgp")}\n${DROP_UNFILLED}\ntgp_hook "$@"\n`),
+      reason: "what your hook manager calls",
+    },
+    { path: ".tgp/hooks/.gitattributes", content: "* text eol=lf\n", reason: "sh cannot read Windows line ends" },
+  ];
 }

@@ -6,9 +6,8 @@ import { sha256 } from "../../system/hashes.ts";
 import { needsOrigin } from "../../verify/policy/rules.ts";
 import type { ProjectConfig } from "../../workflow/config-defaults.ts";
 import { readConfig } from "../../workflow/project.ts";
-import { BIOME_IGNORE, usesBiome } from "../agents/biome.ts";
-import { lineBreakOf, planBytes, readBytes } from "../file-text.ts";
-import { joinPlans, type Plan } from "../plan.ts";
+import { BIOME_IGNORE, usesBiome } from "../formatters.ts";
+import { joinPlans, lineBreakOf, type Plan, planBytes, readBytes } from "../plan.ts";
 import { type CiKind, JOB_PATHS, jobText, REVIEW_JOB, REVIEW_JOB_PATH, sourceIn } from "./ci-files.ts";
 import { type OwnSource, ownSource } from "./own-source.ts";
 

@@ -5,15 +5,14 @@ import { markAt, RECHECK, type RunState } from "../../run/state.ts";
 import { listed } from "../../run/text.ts";
 import { matchGlobs } from "../../system/globs.ts";
 import { CONFIG_PATH, type Rule } from "../../workflow/config-defaults.ts";
-import { ownersLacking } from "../policy/approvers.ts";
 import type { Policy } from "../policy/policy.ts";
-import { checkTrust, type Distrusted, type Trusted } from "../policy/trust.ts";
+import { checkTrust, type Distrusted, ownersLacking, type Trusted } from "../policy/trust.ts";
+import type { Range } from "../range.ts";
 import type { RecordedRuling, RunRecord } from "../runs/records.ts";
-import type { Version } from "./contents.ts";
-import type { RecordedEdits } from "./edits.ts";
-import type { TrunkView } from "./trunk-view.ts";
+import type { Contents, Version } from "./contents.ts";
+import type { RecordedEdits, TrunkView } from "./trunk-view.ts";
 
-/** What the base demands, and the trunk to measure against. */
+/** What the base demands of one change, and the means to measure it. */
 export interface Requirements {
   policy: Policy;
   /** The trunk's earlier policies that this run may have followed. */
@@ -22,8 +21,8 @@ export interface Requirements {
   canFetch: (path: string, entry: Entry, state: RunState) => boolean;
   rules: (path: string) => Rule[];
   isProtected: (path: string) => boolean;
-  /** Though the base under it may have moved. */
-  isSameEdit: (recorded: Version, found: Version) => boolean;
+  range: Range;
+  contents: Contents;
   trunkView: TrunkView;
 }
 
@@ -86,13 +85,13 @@ export class Candidate {
 
   /** Whether the person ruled on the path as the run left it. Marks that came after a signature are not believed. */
   private wasShown(path: string, { marks }: RecordedRuling): boolean {
-    const { policy, trunkView, isSameEdit } = this.requirements;
+    const { policy, trunkView, contents } = this.requirements;
     const final = this.edits?.get(path);
     const since = editsSince(this.state.marks, marks.length - 1);
     if (since.some((edit) => edit.path === path || final?.moved)) return false;
     if (policy.config.approvals !== "signed" || marks.length > this.state.approved_mark) return true;
     const shown = trunkView.editsOf(marks)?.get(path);
-    return shown !== undefined && final !== undefined && isSameEdit(shown, final);
+    return shown !== undefined && final !== undefined && contents.fit(shown, final) !== undefined;
   }
 
   /**

@@ -1,16 +1,14 @@
 // Restates a run's claims in terms of today's trunk.
-
-import { diffTrees, renamesBetween } from "../../git/diff.ts";
+import { diffTrees, parseRawDiff, renamesBetween } from "../../git/diff.ts";
 import { emptyTree, entriesAt, objectSizes } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
 import { findTrunk, isAncestor } from "../../git/trunk.ts";
-import { sameEntry } from "../../run/change.ts";
+import { latestEntries, runChange, sameEntry } from "../../run/change.ts";
 import type { Entry, Mark } from "../../run/events.ts";
+import { remembered } from "../../run/maps.ts";
 import { markAt } from "../../run/state.ts";
 import type { Range } from "../range.ts";
 import type { Contents, Version } from "./contents.ts";
-import { type RecordedEdits, recordedEdits } from "./edits.ts";
-import { History } from "./history.ts";
 
 /** The trunk as the range sees it. A run records its own base, so nothing is assumed of that. */
 export class TrunkView {
@@ -148,5 +146,90 @@ export class TrunkView {
         break;
       }
     }
+  }
+}
+
+export interface RecordedEdit extends Version {
+  /** The run changed it. Otherwise it is an edit that lay in the worktree while the gates ran. */
+  own: boolean;
+  /** What the run started from, where that was not the base's. */
+  start?: Version;
+  /** It was restated across a rename. */
+  moved?: true;
+}
+
+export type RecordedEdits = Map<string, RecordedEdit>;
+
+function recordedEdits(marks: readonly Mark[]): RecordedEdits {
+  const starts = new Map<string, Version>();
+  for (const { path, to, base } of markAt(marks, 0).carried) if (!sameEntry(to, base)) starts.set(path, { to, base });
+  for (const { path, was } of marks.flatMap((mark) => mark.carried)) {
+    const start = was !== undefined && starts.get(was);
+    if (start) starts.set(path, start);
+  }
+  const edits: RecordedEdits = new Map();
+  for (const { path, to, base } of latestEntries(marks).values()) {
+    if (!sameEntry(to, base)) edits.set(path, { to, base, own: false });
+  }
+  for (const { path, to, base } of runChange(marks)) edits.set(path, { to, base, own: true, start: starts.get(path) });
+  return edits;
+}
+
+const MOST_COMMITS = 50;
+
+/**
+ * What the commits on either side of the merge base held at a path. Asked only where one run's edit does not explain
+ * it.
+ */
+class History {
+  private readonly changes = new Map<string, Version[]>();
+  private readonly merged = new Map<string, Entry[]>();
+  private readonly descendants = new Map<string, boolean>();
+
+  constructor(
+    private readonly repo: Repository,
+    private readonly range: Range,
+  ) {}
+
+  /** The path in the change's own commits, oldest first, each over what the base held where that commit left it. */
+  inChange(path: string): Version[] {
+    const { head, base } = this.range;
+    return remembered(this.changes, path, () =>
+      this.commits(path, head, base)
+        .reverse()
+        .map((commit) => {
+          const fork = (base && this.repo.maybe(["merge-base", commit, base])) || null;
+          return { to: this.entryAt(commit, path), base: this.entryAt(fork, path) };
+        }),
+    );
+  }
+
+  /** What the base's commits have put there since `commit`. */
+  mergedSince(path: string, commit: string | null): Entry[] {
+    const { mergeBase } = this.range;
+    return remembered(this.merged, `${commit} ${path}`, () => {
+      const commits = mergeBase === null ? [] : this.commits(path, mergeBase, commit, "--first-parent");
+      if (commits.length === 0) return [];
+      const flags = ["--stdin", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--no-commit-id", "-m"];
+      const output = this.repo.bytes(["diff-tree", ...flags, "--", path], { input: `${commits.join("\n")}\n` });
+      return parseRawDiff(output).flatMap((difference) => (difference.path === path ? [difference.to] : []));
+    });
+  }
+
+  /** Whether this commit has the merge base under it. */
+  buildsOnBase(commit: string | null): boolean {
+    const { mergeBase } = this.range;
+    if (commit === null || mergeBase === null) return false;
+    return remembered(this.descendants, commit, () => isAncestor(this.repo, mergeBase, commit));
+  }
+
+  private commits(path: string, tip: string, stop: string | null, walk = "--full-history"): string[] {
+    const flags = [walk, "--topo-order", `--max-count=${MOST_COMMITS}`];
+    const listed = this.repo.maybe(["rev-list", ...flags, tip, ...(stop ? [`^${stop}`] : []), "--", path]);
+    return listed ? listed.split("\n") : [];
+  }
+
+  private entryAt(commit: string | null, path: string): Entry {
+    return entriesAt(this.repo, commit, [path]).get(path) ?? null;
   }
 }

@@ -13,7 +13,6 @@ import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
 import type { Requirements } from "../cover/candidate.ts";
 import { readPolicy, workflowsWithId } from "../policy/policy.ts";
 import { needsOrigin } from "../policy/rules.ts";
-import type { Range } from "../range.ts";
 import type { Findings, FoundHere } from "../report/findings.ts";
 import { type Problem, reportGate, type VerifyReport } from "../report/report.ts";
 import { checkCheckout } from "../rerun.ts";
@@ -22,7 +21,6 @@ import type { Forge } from "./forge.ts";
 import { runSignoffGates, type Signoff, signoffGates } from "./signoff-gates.ts";
 
 interface Change {
-  range: Range;
   requirements: Requirements;
   forge: Forge;
   /** Those of the runs that cover the rest, with what the job found. */
@@ -43,7 +41,8 @@ export async function askForge(place: Place, report: VerifyReport, change: Chang
 
 /** Gives the report back as a pass, or with what a review still lacks as its first problem. */
 async function coverByReview(place: Place, report: VerifyReport, change: Change): Promise<VerifyReport> {
-  const { range, requirements, forge } = change;
+  const { requirements, forge } = change;
+  const { range } = requirements;
   const lacking = report.paths.filter(({ how }) => how === "uncovered").map(({ path }) => path);
   const [found] = workflowsWithId(requirements.policy, "signoff");
   const names = ["signoff", found?.file.name];

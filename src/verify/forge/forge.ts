@@ -4,7 +4,7 @@ import type { Repository } from "../../git/repository.ts";
 import { GithubApi } from "../../github/api.ts";
 import { lookUpPullRequest, type PullRequest } from "../../github/reviews.ts";
 import { awaitOrError, type Refusal, TgpError } from "../../run/errors.ts";
-import { Contents } from "../cover/contents.ts";
+import { withTempFolder } from "../../system/temp-folder.ts";
 import type { Fetcher } from "../fetch.ts";
 
 export interface Forge {
@@ -63,10 +63,6 @@ async function queuedRequest(
 }
 
 function mergedTree(repo: Repository, base: string, head: string): string | undefined {
-  const contents = new Contents(repo);
-  try {
-    return contents.writable().maybe(["merge-tree", "--write-tree", "--no-messages", base, head]);
-  } finally {
-    contents.close();
-  }
+  const merge = ["merge-tree", "--write-tree", "--no-messages", base, head];
+  return withTempFolder("queue", (folder) => repo.withObjectFolder(folder).maybe(merge));
 }

@@ -1,18 +1,19 @@
 // Whether a run's word counts: it followed the base's workflow and config, and people really approved it.
-
 import { orError, TgpError } from "../../run/errors.ts";
+import { approverName } from "../../run/rules/approvals.ts";
+import { quorumsOfOwners, tallyText, unmet } from "../../run/rules/approvers.ts";
 import type { RunState } from "../../run/state.ts";
 import type { Workflow } from "../../run/workflow.ts";
 import { WORKFLOW_PATH } from "../../store/refs.ts";
-import { verifySignature } from "../../system/ssh.ts";
-import { CONFIG_PATH, SIGNERS_PATH, WORKFLOWS_PATH } from "../../workflow/config-defaults.ts";
+import { matchGlobs } from "../../system/globs.ts";
+import { publicKeyOf, verifySignature } from "../../system/ssh.ts";
+import { CONFIG_PATH, type ProjectConfig, SIGNERS_PATH, WORKFLOWS_PATH } from "../../workflow/config-defaults.ts";
 import { paramFault } from "../../workflow/params.ts";
 import { parseWorkflow } from "../../workflow/parse.ts";
 import { judgesChange } from "../../workflow/project.ts";
 import { releasedWorkflow } from "../../workflow/released.ts";
 import type { ProblemCode } from "../report/report.ts";
-import type { RunRecord } from "../runs/records.ts";
-import { approvedTwice } from "./approvers.ts";
+import type { RecordedRuling, RunRecord } from "../runs/records.ts";
 import { type Policy, type WorkflowFile, workflowsWithId } from "./policy.ts";
 
 export interface Trusted {
@@ -156,4 +157,35 @@ function canonical(value: unknown): string {
       ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
       : part,
   );
+}
+
+/**
+ * Whether the people whom the base names have approved. Where approvals are signed, a person is a key. The base's
+ * owners decide, whatever the run was started with. The signatures have been checked by now. `saw` says whether a
+ * ruling was on the path's final content.
+ */
+export function ownersLacking(
+  config: ProjectConfig,
+  path: string,
+  rulings: readonly RecordedRuling[],
+  saw: (ruling: RecordedRuling) => boolean,
+): string | undefined {
+  const quorums = quorumsOfOwners(config.owners, [path], matchGlobs);
+  if (quorums.length === 0) return undefined;
+  const approvals = rulings.filter((ruling) => ruling.kind === "approved" && saw(ruling));
+  const people = new Map(
+    approvals.map((ruling) => [config.approvals === "signed" ? keyOf(ruling) : ruling, approverName(ruling)]),
+  );
+  const short = unmet(quorums, [...people.values()]).map((one) => tallyText({ ...one, paths: undefined }));
+  return short.length > 0 ? short.join("; and ") : undefined;
+}
+
+/** The task that one key approved under two names, as a line of allowed signers with several names lets it. */
+function approvedTwice(rulings: readonly RecordedRuling[]): string | undefined {
+  const keys = rulings.map((ruling) => `${keyOf(ruling)} ${ruling.statement()}`);
+  return rulings.find((_, index) => keys.indexOf(keys[index] ?? "") < index)?.task;
+}
+
+function keyOf({ signature }: RecordedRuling): string | undefined {
+  return signature && publicKeyOf(signature.armored);
 }

@@ -1,30 +1,24 @@
 // Says why each path lacks cover.
-
-import { sameEntry } from "../../run/change.ts";
+import { runChange, sameEntry } from "../../run/change.ts";
 import { TgpError } from "../../run/errors.ts";
 import { waitsForMerge } from "../../run/rules/merge-points.ts";
 import { lastMark, type RunState } from "../../run/state.ts";
 import type { Candidate, Requirements } from "../cover/candidate.ts";
-import type { Contents } from "../cover/contents.ts";
 import type { Cover } from "../cover/cover.ts";
-import type { Proof } from "../cover/proofs.ts";
+import type { Match } from "../cover/matcher.ts";
 import type { Distrusted } from "../policy/trust.ts";
-import { DEEPEN, type Range } from "../range.ts";
+import { DEEPEN } from "../range.ts";
 import type { LoadedRuns } from "../runs/loaded-runs.ts";
-import { openRunFor, runToRecheck } from "./own-runs.ts";
 import { prerequisite, uncoveredHint, unfinished } from "./remedies.ts";
 import type { Problem } from "./report.ts";
 
-export interface CoverSearch {
-  range: Range;
-  requirements: Requirements;
+export interface CoverSearch extends Requirements {
   loaded: LoadedRuns;
   candidates: readonly Candidate[];
   cover: Cover;
   shallow: boolean;
   /** Whether this clone saw the run worked on the change's branch. */
   wasWorkedHere: (id: string) => boolean;
-  contents: Contents;
   /** Whether the path needs cover for a reason other than being protected. */
   isRequired: (path: string) => boolean;
 }
@@ -58,7 +52,7 @@ export function unusableRuns({ named, records }: LoadedRuns): Problem[] {
 }
 
 function explainPath(path: string, search: CoverSearch, unusable: Problem[]): Problem[] {
-  const { cover, requirements, loaded } = search;
+  const { cover, loaded } = search;
   const withheld = cover.withheld.get(path);
   if (withheld) return leftOut(path, withheld, search);
   const miss = cover.misses.get(path);
@@ -86,7 +80,7 @@ function explainPath(path: string, search: CoverSearch, unusable: Problem[]): Pr
   const hint = uncoveredHint(path, search);
   const message = `${path} is protected, and no person approved this content.`;
   return [
-    ...(requirements.isProtected(path) ? [{ code: "APPROVAL_MISSING", message, hint, path } as const] : []),
+    ...(search.isProtected(path) ? [{ code: "APPROVAL_MISSING", message, hint, path } as const] : []),
     ...(search.isRequired(path) ? [unclaimed(path, hint, search)] : []),
   ];
 }
@@ -113,7 +107,7 @@ function suspected(path: string, run: Candidate, search: CoverSearch): Problem[]
     ];
   }
   const edit = edits.get(path);
-  const { trunkView } = search.requirements;
+  const { trunkView } = search;
   const found = trunkView.at(path);
   if (edit && (edit.own ? search.cover.misses.has(path) : search.contents.fit(edit, found))) {
     return [
@@ -147,14 +141,14 @@ function objected(path: string, { id }: Candidate, { code, reason }: Distrusted,
   ];
 }
 
-function leftOut(covered: string, proof: Proof, search: CoverSearch): Problem[] {
+function leftOut(covered: string, match: Match, search: CoverSearch): Problem[] {
   const { incomplete } = search.cover;
-  const chain = [proof.run, ...proof.earlier, ...proof.beneath].filter((run) => incomplete.has(run));
-  if (!proof.run.named && !search.wasWorkedHere(proof.run.id)) {
-    const why = `is as run ${proof.run.id} left it, but the rest of that run's work is not in this change`;
+  const chain = [match.run, ...match.earlier, ...match.beneath].filter((run) => incomplete.has(run));
+  if (!match.run.named && !search.wasWorkedHere(match.run.id)) {
+    const why = `is as run ${match.run.id} left it, but the rest of that run's work is not in this change`;
     return [uncovered(covered, why, uncoveredHint(covered, search))];
   }
-  const { id } = runToRecheck(covered, search) ?? proof.run;
+  const { id } = runToRecheck(covered, search) ?? match.run;
   const reopened = reopenedRun(id, search.loaded);
   const step = `Commit it as the run left it. If it is to stay out, undo it in the worktree, then: tgp recheck ${id}`;
   return (chain.length > 0 ? chain : [...incomplete.keys()]).flatMap((run) =>
@@ -182,4 +176,52 @@ function unreadable(run_id: string, error: TgpError): Problem {
 
 function uncovered(path: string, why: string, hint: string, run_id?: string): Problem {
   return { code: "UNCOVERED", message: `${path} ${why}.`, hint, path, run_id };
+}
+
+/**
+ * Which runs a hint may name: only the change's own. To touch the same file does not make a stranger's run one of
+ * them. The newest of the change's finished runs whose recheck would take the path in. In a stack, that is the top
+ * one.
+ */
+function runToRecheck(path: string, search: CoverSearch): Candidate | undefined {
+  const { candidates, contents, trunkView } = search;
+  const latest = candidates.filter(({ id }, index) => candidates[index - 1]?.id !== id);
+  const own = latest.filter((run) => run.reaches(path) && isOwn(run, search));
+  own.sort((a, b) => Date.parse(b.state.created_at) - Date.parse(a.state.created_at));
+  const takesIn = (run: Candidate): boolean => {
+    const edit = run.edits?.get(path);
+    const layUnder = edit && !edit.own && contents.fit(edit, trunkView.at(path));
+    return !layUnder && (run.objection(path)?.code ?? "APPROVAL_MISSING") === "APPROVAL_MISSING";
+  };
+  return own.find(takesIn) ?? own[0];
+}
+
+/** The change's open run that has edited the path. `same` says that it left this very content. */
+function openRunFor(path: string, search: CoverSearch): { state: RunState; same: boolean } | undefined {
+  const { loaded, range, wasWorkedHere } = search;
+  const open = loaded.open().flatMap((state) => {
+    const change = runChange(state.marks);
+    const held = change.filter(
+      ({ path, to }) => range.changes.has(path) && sameEntry(range.changes.get(path)?.to ?? null, to),
+    );
+    const isWhole = held.length > 0 && change.every(({ path }) => range.changes.has(path));
+    if (!change.some((edit) => edit.path === path) || !(isWhole || wasWorkedHere(state.id))) return [];
+    return { state, same: held.some((edit) => edit.path === path) };
+  });
+  return open.find(({ same }) => same) ?? open[0];
+}
+
+function isOwn(run: Candidate, { range, cover, contents, trunkView, wasWorkedHere }: CoverSearch): boolean {
+  if (!run.edits) return run.named || wasWorkedHere(run.id);
+  const made = [...run.edits].filter(([, { own }]) => own);
+  const here = made.filter(([path]) => range.changes.has(path));
+  // A recheck refuses a branch on which none of the run's files is changed.
+  if (run.named) return here.length > 0 || made.length === 0;
+
+  const isHeld = (): boolean =>
+    here.length === made.length && here.some(([path, edit]) => contents.shows(trunkView.at(path), edit));
+  // A branch's name may be used again for later work.
+  const fromHere = here.some(([path, { base }]) => sameEntry(base, trunkView.at(path).base));
+  if (!cover.used.has(run) && !(fromHere && wasWorkedHere(run.id)) && !isHeld()) return false;
+  return here.some(([path, edit]) => !run.wasMerged(path, edit));
 }

@@ -1,5 +1,6 @@
 // What the formats of a report, and the pre-push hook's words, have in common.
 import { concernText, placeOf, statementsText } from "../../run/findings.ts";
+import { grouped } from "../../run/maps.ts";
 import { counted, listed } from "../../run/text.ts";
 import type { Problem, RunReport, TaskReport, VerifyReport } from "./report.ts";
 
@@ -80,14 +81,9 @@ function verdictOf({ ok, paths, exempt, runs, problems, review }: VerifyReport):
   return `Verified: ${counted(paths.length, "path")} covered by ${covers.join(" and ")}`;
 }
 
-/** Problems that one step mends stand together. */
+/** Problems that the same step fixes stand together. */
 export function byRemedy(problems: readonly Problem[]): [string, Problem[]][] {
-  const groups = new Map<string, Problem[]>();
-  for (const problem of problems) {
-    if (!groups.has(problem.hint)) groups.set(problem.hint, []);
-    groups.get(problem.hint)?.push(problem);
-  }
-  return [...groups];
+  return [...grouped(problems, ({ hint }) => hint)];
 }
 
 /** An override or a skip is never worded as a pass. */

@@ -1,26 +1,26 @@
-import type { RunState } from "../../run/state.ts";
-import { waitsForPerson } from "../../run/state.ts";
+// The next steps that verify suggests.
+import { beginsBeforeTheWork } from "../../gates/registry.ts";
+import { TgpError } from "../../run/errors.ts";
+import { type RunState, waitsForPerson } from "../../run/state.ts";
 import { listed } from "../../run/text.ts";
 import { standing } from "../../run/views/summary.ts";
-import { SIGNERS_PATH } from "../../workflow/config-defaults.ts";
+import { type Rule, SIGNERS_PATH } from "../../workflow/config-defaults.ts";
+import { TOUR } from "../../workflow/find.ts";
 import type { Requirements } from "../cover/candidate.ts";
+import type { Policy } from "../policy/policy.ts";
 import type { Range } from "../range.ts";
 import type { ProblemCode } from "./report.ts";
-import { suggestWorkflow } from "./suggest-workflow.ts";
 
 /** The next step for work that no run answers for. */
-export function uncoveredHint(
-  path: string,
-  { requirements, range }: { requirements: Requirements; range: Range },
-): string {
+export function uncoveredHint(path: string, { policy, rules, range, trunkView }: Requirements): string {
   const from = range.mergeBase ? ` --base ${range.mergeBase.slice(0, 12)}` : "";
-  const { allowed, start } = suggestWorkflow(requirements.policy, requirements.rules(path), from);
+  const { allowed, start } = suggestWorkflow(policy, rules(path), from);
   if (allowed.length === 0) return "The base allows no workflow for this path. Correct its require rules.";
   if (!allowed.includes("signoff")) {
     if (start) return `Take the branch's change through a run: ${start}`;
     return `Make the change again on a fresh branch, inside a run: tgp start <workflow> (one of ${listed(allowed)})`;
   }
-  const signoff = `A person can vouch for the branch's change: tgp signoff${requirements.trunkView.leavesTrunk() ? "" : from}`;
+  const signoff = `A person can vouch for the branch's change: tgp signoff${trunkView.leavesTrunk() ? "" : from}`;
   return start ? `${signoff}. Or take it through a run: ${start}` : signoff;
 }
 
@@ -56,4 +56,30 @@ export function prerequisite(code: ProblemCode, { changes, mergeBase }: Range): 
     );
   }
   return "A run must follow the base's workflow and config, so rebase if this branch has older ones. ";
+}
+
+export interface Suggestion {
+  /** The workflows that the rules accept. */
+  allowed: string[];
+  /** The command that takes the work into one of them. Undefined where each of them has to see it being made. */
+  start: string | undefined;
+}
+
+/**
+ * Which workflow to suggest for work that is already done, and that no run answers for. `from` is the --base flag,
+ * with its leading space.
+ */
+export function suggestWorkflow({ workflows, bundled }: Policy, rules: readonly Rule[], from: string): Suggestion {
+  const accepted = workflows.flatMap(({ name, read }) => {
+    const workflow = read();
+    if (workflow instanceof TgpError || (bundled && name === TOUR)) return [];
+    const counts = rules.every((rule) => rule.workflows?.some((id) => id === name || id === workflow.id) ?? true);
+    return counts ? { name, workflow } : [];
+  });
+  const possible = accepted.filter(({ workflow }) => !beginsBeforeTheWork(workflow));
+  const ready = possible.filter(({ workflow }) => !Object.values(workflow.params).some(({ required }) => required));
+  const fitting = (ready.length > 0 ? ready : possible).map(({ name }) => name);
+  const names = fitting.length > 1 ? fitting.filter((name) => name !== "signoff") : fitting;
+  const words = names.length > 1 ? `<workflow>${from} (one of ${listed(names)})` : `${names[0]}${from}`;
+  return { allowed: accepted.map(({ name }) => name), start: names.length > 0 ? `tgp start ${words}` : undefined };
 }

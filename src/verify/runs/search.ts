@@ -1,11 +1,13 @@
 // Finds runs: the named ones without listing any ref, and the others by the paths that they changed.
+import { DURABLE } from "../../git/durability.ts";
 import { readObjects } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import type { PathState } from "../../run/events.ts";
 import { ARCHIVE, archivedName, archivedTips } from "../../store/archive.ts";
 import { parseEvent, readChanges } from "../../store/history.ts";
-import { isRunId, RUNS } from "../../store/refs.ts";
+import { isRunId, RUNS, readTips, runRef } from "../../store/refs.ts";
+import type { VerifyReport } from "../report/report.ts";
 import type { Copies } from "./records.ts";
 
 /** What `--fetch` brings is kept apart from what `tgp sync` tracks. A fork's comes last, so it shadows nothing. */
@@ -115,4 +117,18 @@ function completions(
 function filesAt(repo: Repository, tip: string): { path: string; blob: string }[] {
   const listing = repo.maybe(["ls-tree", "-r", "--full-tree", tip, "--", "events"]) ?? "";
   return [...listing.matchAll(/ (\w+)\t(.*)/g)].map(([, blob = "", path = ""]) => ({ path, blob }));
+}
+
+/**
+ * Makes the runs that a verdict rests on this clone's own, so that `tgp sync` takes a fork's runs upstream. Gives the
+ * runs that were new here. One that this clone already has is left as it is.
+ */
+export function keepRuns(repo: Repository, { runs }: VerifyReport): string[] {
+  const used = runs.filter((run) => run.used).map(({ run_id }) => run_id);
+  const own = readTips(repo, used);
+  const fetched = Object.values(FETCHED).flatMap((places) => Object.values(places));
+  const fresh = [...copiesOf(repo, fetched, used)].filter(([id]) => !own.has(id));
+  const input = fresh.map(([id, [tip]]) => `create ${runRef(id)} ${tip}\n`).join("");
+  if (fresh.length > 0) repo.text([...DURABLE, "update-ref", "--stdin"], { input });
+  return fresh.map(([id]) => id);
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { discover } from "../../../src/git/repository.ts";
-import { withTrailers } from "../../../src/hooks/git/trailers.ts";
+import { withTrailers } from "../../../src/hooks/git/prepare-commit-msg.ts";
 import { sandbox } from "../../support/sandbox.ts";
 
 const LINES = [

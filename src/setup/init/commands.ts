@@ -1,7 +1,6 @@
-// The config. Once written it is the project's, and a later init changes only its least version.
-
+// Chooses the commands of a first config by trying them. Of a config that exists, it only tries and tells.
 import type { Context } from "../../app/call/context.ts";
-import { findCommands } from "../../detect/commands.ts";
+import { findCommands, type ProjectCommands } from "../../detect/commands.ts";
 import { pendingInstall } from "../../detect/node.ts";
 import { ProjectFiles } from "../../detect/project-files.ts";
 import type { Repository } from "../../git/repository.ts";
@@ -9,10 +8,9 @@ import { currentBranch, findTrunk } from "../../git/trunk.ts";
 import { CONFIG_PATH, type ProjectConfig } from "../../workflow/config-defaults.ts";
 import { readConfig } from "../../workflow/project.ts";
 import type { Plan } from "../plan.ts";
-import { type Chosen, choose } from "./choose.ts";
 import { configText } from "./config-text.ts";
 import { type Attempt, withTrial } from "./trial.ts";
-import { KINDS, type Kind, type Trials, trialNote } from "./tried.ts";
+import { KINDS, type Kind, type Trials, type Tried, trialNote } from "./tried.ts";
 
 export interface ProjectPlan extends Plan {
   hasConfig: boolean;
@@ -86,4 +84,46 @@ async function examine(repo: Repository, { commands }: ProjectConfig, attempt: A
 function unusualTrunk(repo: Repository): string | undefined {
   const name = findTrunk(repo)?.name ?? currentBranch(repo);
   return name === "main" || name === "master" ? undefined : name;
+}
+
+export interface Chosen {
+  /** Undefined where no part is left. */
+  command: string | undefined;
+  /** The trial of the first part that did not simply pass. */
+  tried: Tried;
+  leftOut: { command: string; why: string }[];
+  notes: string[];
+}
+
+/**
+ * Of the commands that were found, keeps those that a gate can use. A command that lacks its program says nothing of
+ * the project, and the config serves every clone. So with `keepsMissing` it stays: leaving it out would weaken the
+ * gates for good.
+ */
+export async function choose(
+  kind: Kind,
+  found: ProjectCommands,
+  attempt: Attempt,
+  keepsMissing: boolean,
+): Promise<Chosen> {
+  const usable = ["passed", "red", "untried", ...(keepsMissing ? ["missing"] : [])];
+  const kept = new Map<string, Tried>();
+  const refused = new Map<string, Tried>();
+  for (const forms of found.parts[kind]) {
+    for (const command of forms) {
+      const tried = await attempt(kind, command);
+      (usable.includes(tried.outcome) ? kept : refused).set(command, tried);
+      if (kept.has(command)) break;
+    }
+  }
+  const doubtful = [...kept].filter(([, { outcome }]) => outcome !== "passed");
+  return {
+    command: [...kept.keys()].join(" && ") || undefined,
+    tried: [...doubtful, ...kept][0]?.[1] ?? { outcome: "passed", why: "passed" },
+    leftOut: [...refused].map(([command, { why }]) => ({ command, why })),
+    notes: [
+      ...[...refused].map(([command, tried]) => trialNote(command, tried, ` It was left out of commands.${kind}.`)),
+      ...doubtful.map(([command, tried]) => trialNote(command, tried)),
+    ],
+  };
 }

@@ -1,4 +1,4 @@
-// What several checks ask for, read once. What cannot be read is a fault of the first check that asks.
+// What each of doctor's checks is given, and what it gives.
 import { join } from "node:path";
 import type { Context } from "../../app/call/context.ts";
 import { localFolder } from "../../git/repository.ts";
@@ -9,6 +9,33 @@ import { listWorkflows, type WorkflowList } from "../../workflow/find.ts";
 import { withGateSets } from "../../workflow/gate-sets.ts";
 import { readConfig } from "../../workflow/project.ts";
 
+export interface Finding {
+  status: "ok" | "warning" | "fault";
+  message: string;
+  hint?: string;
+}
+
+/** An error that it throws counts as a fault. */
+export type Check = (context: Examined) => Finding[] | Promise<Finding[]>;
+
+export function fault(message: string, hint: string): Finding {
+  return { status: "fault", message, hint };
+}
+
+export function warning(message: string, hint: string): Finding {
+  return { status: "warning", message, hint };
+}
+
+export function fine(message: string): Finding[] {
+  return [{ status: "ok", message }];
+}
+
+/** The findings, or if there are none, one that says that all is well. */
+export function orFine(findings: (Finding | false | undefined)[], message: string): Finding[] {
+  const found = findings.filter((finding) => typeof finding === "object");
+  return found.length > 0 ? found : fine(message);
+}
+
 export interface Examined extends Context {
   project: () => ReturnType<typeof readConfig>;
   trunk: () => Promise<Trunk | undefined>;
@@ -16,6 +43,7 @@ export interface Examined extends Context {
   workflows: () => Promise<{ used: WorkflowList["found"]; broken: WorkflowList["broken"] }>;
 }
 
+/** What several checks ask for, read once. What cannot be read is a fault of the first check that asks. */
 export function examined(context: Context): Examined {
   const { repo, cwd, env } = context;
   const cache = localFolder(repo, "parsed");

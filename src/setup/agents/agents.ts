@@ -5,15 +5,13 @@ import type { Location } from "../../git/repository.ts";
 import { TgpError } from "../../run/errors.ts";
 import { readIfThere } from "../../system/files.ts";
 import { isInside } from "../../system/paths.ts";
+import { biomeOff, jsonIndent, usesBiome } from "../formatters.ts";
 import { joinPlans, onlyNotes, type Plan, shownPath } from "../plan.ts";
 import { fileBehind } from "../write.ts";
-import { biomeOff, usesBiome } from "./biome.ts";
-import type { Edit } from "./edit.ts";
+import { type Edit, planEdit } from "./edit.ts";
 import { HOSTS, type Host } from "./hosts.ts";
-import { jsonIndent } from "./indent.ts";
 import { agentsBlock, skillFile } from "./instructions.ts";
 import { IN_PROJECT, ON_PATH } from "./launcher.ts";
-import { planEdit } from "./plan-edit.ts";
 
 const NAMES = HOSTS.map((host) => host.name).join(", ");
 

@@ -1,3 +1,4 @@
+// Checks the config, the workflows and the keys that may approve.
 import { personCalling } from "../../app/call/person.ts";
 import { resolveCommit } from "../../git/trunk.ts";
 import { orError, TgpError } from "../../run/errors.ts";
@@ -10,8 +11,7 @@ import { commandsIn } from "../../workflow/placeholders.ts";
 import { freezeConfig, readSigners } from "../../workflow/project.ts";
 import { planWorkflows } from "../init/workflows.ts";
 import { ignoredAmong } from "../outcome.ts";
-import type { Examined } from "./examined.ts";
-import { type Check, fault, fine, orFine, warning } from "./finding.ts";
+import { type Check, type Examined, fault, fine, orFine, warning } from "./check.ts";
 
 export const config: Check = async ({ repo, env, project, trunk }) => {
   const { config, exists } = await project();
@@ -34,51 +34,40 @@ export const config: Check = async ({ repo, env, project, trunk }) => {
 export const workflows: Check = async (context) => {
   const { used, broken } = await context.workflows();
   const findings = broken.map(({ file, error }) => fault(error, `Correct it, then check it: tgp validate ${file}`));
+  const names = listed(used.map(({ name }) => name));
   const read = await context.project().catch(() => undefined);
-  if (read) {
-    const { config, exists } = read;
-    const behind = exists ? planWorkflows(context.repo, true).behind : [];
-    if (behind.length > 0) {
-      findings.push(
-        warning(
-          `These workflows are behind this tgp's, and nobody has edited them: ${listed(behind)}.`,
-          "To bring them up to date, run: tgp init",
-        ),
-      );
-    }
-    const unset = commandsIn(used.map(({ workflow }) => workflow)).filter(
-      (name) => !Object.hasOwn(config.commands, name),
-    );
-    const add = (name: string): string =>
-      exists
-        ? `Add it under "commands:" in ${CONFIG_PATH}, as "${name}: null" if the project has none.`
-        : "Write a config: tgp init";
-    findings.push(...unset.map((name) => fault(`The workflows use commands.${name}, which is not set.`, add(name))));
-    for (const { workflow } of unset.length > 0 ? [] : used) {
-      const frozen = orError(() => freezeConfig(config, workflow));
-      if (frozen instanceof TgpError) findings.push(warning(frozen.message, frozen.hint));
-    }
-    const unknown = [...new Set(config.require.flatMap(({ workflows = [] }) => workflows))].filter(
-      (id) => broken.length === 0 && !used.some(({ name, workflow }) => id === name || id === workflow.id),
-    );
-    const hint = `Correct the name in ${CONFIG_PATH}, or add the workflow to ${WORKFLOWS_PATH}.`;
-    findings.push(
-      ...unknown.map((id) => fault(`A require rule names the workflow ${id}, which the project does not have.`, hint)),
-    );
+  if (!read) return orFine(findings, names);
+
+  const { config, exists } = read;
+  const behind = listed(exists ? planWorkflows(context.repo, true).behind : []);
+  const outdated = `These workflows are behind this tgp's, and nobody has edited them: ${behind}.`;
+  if (behind) findings.push(warning(outdated, "To bring them up to date, run: tgp init"));
+  const unset = commandsIn(used.map(({ workflow }) => workflow)).filter(
+    (name) => !Object.hasOwn(config.commands, name),
+  );
+  for (const name of unset) {
+    const add = `Add it under "commands:" in ${CONFIG_PATH}, as "${name}: null" if the project has none.`;
+    const hint = exists ? add : "Write a config: tgp init";
+    findings.push(fault(`The workflows use commands.${name}, which is not set.`, hint));
   }
-  return orFine(findings, listed(used.map(({ name }) => name)));
+  for (const { workflow } of unset.length > 0 ? [] : used) {
+    const frozen = orError(() => freezeConfig(config, workflow));
+    if (frozen instanceof TgpError) findings.push(warning(frozen.message, frozen.hint));
+  }
+  for (const id of new Set(config.require.flatMap(({ workflows = [] }) => workflows))) {
+    if (broken.length > 0 || used.some(({ name, workflow }) => id === name || id === workflow.id)) continue;
+    const hint = `Correct the name in ${CONFIG_PATH}, or add the workflow to ${WORKFLOWS_PATH}.`;
+    findings.push(fault(`A require rule names the workflow ${id}, which the project does not have.`, hint));
+  }
+  return orFine(findings, names);
 };
 
 export const signing: Check = async (context) => {
   const { repo, env } = context;
   const isSigned = (await context.project()).config.approvals === "signed";
   if (isSigned && !/^\s*[^#\s]/m.test(readSigners(repo))) {
-    return [
-      fault(
-        `Approvals are signed, and ${SIGNERS_PATH} lists no key.`,
-        "Add a line for each approver: <email> <public SSH key>",
-      ),
-    ];
+    const hint = "Add a line for each approver: <email> <public SSH key>";
+    return [fault(`Approvals are signed, and ${SIGNERS_PATH} lists no key.`, hint)];
   }
   if (isSigned && !hasProgram("ssh-keygen", env, repo.root)) {
     return [fault("Approvals are signed, and ssh-keygen is not on PATH.", "Install OpenSSH.")];

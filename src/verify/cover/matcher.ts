@@ -1,13 +1,14 @@
 // Which runs account for the content of a path: it is the base's, with the edits of valid runs merged in cleanly.
 import { sameEntry } from "../../run/change.ts";
 import type { Entry } from "../../run/events.ts";
+import { grouped } from "../../run/maps.ts";
 import { lastMark } from "../../run/state.ts";
 import type { Distrusted } from "../policy/trust.ts";
 import type { Candidate, Requirements } from "./candidate.ts";
-import type { Contents, How, Version } from "./contents.ts";
-import type { RecordedEdit } from "./edits.ts";
+import type { How, Version } from "./contents.ts";
+import type { RecordedEdit } from "./trunk-view.ts";
 
-export interface Proof {
+export interface Match {
   run: Candidate;
   how: How;
   /** The other runs whose edits are in the content. */
@@ -16,7 +17,7 @@ export interface Proof {
   beneath: Candidate[];
 }
 
-/** A run that made this very content, and why that is not enough. No objection means that its start is unproved. */
+/** A run that made this very content, and why that is not enough. No objection means that its start is unmatched. */
 export interface Miss {
   run: Candidate;
   objection?: Distrusted;
@@ -31,10 +32,10 @@ export interface Author {
 const MOST_UNNAMED = 6;
 const MOST_FAILURES = 10;
 
-export class Proofs {
+export class Matcher {
   readonly misses = new Map<string, Miss>();
-  private readonly authors = new Map<string, Author[]>();
-  private readonly known = new Map<string, Proof | undefined>();
+  private readonly authors: Map<string, Author[]>;
+  private readonly known = new Map<string, Match | undefined>();
   private readonly signed: boolean;
   private failures = 0;
 
@@ -42,55 +43,50 @@ export class Proofs {
   constructor(
     readonly runs: readonly Candidate[],
     private readonly requirements: Requirements,
-    private readonly contents: Contents,
   ) {
     this.signed = requirements.policy.config.approvals === "signed";
-    for (const run of runs) {
-      for (const [path, edit] of run.edits ?? []) {
-        if (!edit.own || !run.reaches(path)) continue;
-        if (!this.authors.has(path)) this.authors.set(path, []);
-        this.authors.get(path)?.push({ run, edit });
-      }
-    }
+    const edits = runs.flatMap((run) => Array.from(run.edits ?? [], ([path, edit]) => ({ run, path, edit })));
+    const own = edits.filter(({ run, path, edit }) => edit.own && run.reaches(path));
+    this.authors = grouped(own, ({ path }) => path);
   }
 
-  /** The proof of what the head holds. */
-  of(path: string): Proof | undefined {
-    const proof = this.prove(path, this.requirements.trunkView.at(path));
-    if (!proof && this.authors.has(path)) this.failures++;
-    return proof;
+  /** The match of what the head holds. */
+  of(path: string): Match | undefined {
+    const match = this.find(path, this.requirements.trunkView.at(path));
+    if (!match && this.authors.has(path)) this.failures++;
+    return match;
   }
 
   authorsOf(path: string): Author[] {
     return this.authors.get(path) ?? [];
   }
 
-  private prove(path: string, found: Version): Proof | undefined {
+  private find(path: string, found: Version): Match | undefined {
     const key = JSON.stringify([path, found.to, found.base]);
     if (this.known.has(key)) return this.known.get(key);
-    // While it is open it counts as unproved, so that runs cannot vouch for each other in a ring.
+    // While it is open it counts as unmatched, so that runs cannot vouch for each other in a ring.
     this.known.set(key, undefined);
-    const proof = this.proveStep(path, found, this.authorsOf(path)) ?? this.proveMerge(path, found);
-    this.known.set(key, proof);
-    return proof;
+    const match = this.matchStep(path, found, this.authorsOf(path)) ?? this.matchMerge(path, found);
+    this.known.set(key, match);
+    return match;
   }
 
-  private proveStep(path: string, step: Version, authors: readonly Author[]): Proof | undefined {
+  private matchStep(path: string, step: Version, authors: readonly Author[]): Match | undefined {
     for (const author of authors) {
-      const proof = this.proveWhole(path, step, author) ?? this.proveOwn(path, step, author);
-      if (proof) return proof;
+      const match = this.matchWhole(path, step, author) ?? this.matchOwn(path, step, author);
+      if (match) return match;
     }
     return undefined;
   }
 
-  /** The step is all that the run left different from the trunk, so what it started from needs a proof too. */
-  private proveWhole(path: string, step: Version, { run, edit }: Author): Proof | undefined {
-    const how = this.contents.fit(edit, step) ?? this.fitOnBase(path, step, { run, edit });
-    const proof = how && this.trusted(path, { run, edit }, how);
+  /** The step is all that the run left different from the trunk, so what it started from needs a match too. */
+  private matchWhole(path: string, step: Version, { run, edit }: Author): Match | undefined {
+    const how = this.requirements.contents.fit(edit, step) ?? this.fitOnBase(path, step, { run, edit });
+    const match = how && this.trusted(path, { run, edit }, how);
     const { start } = edit;
-    if (!proof || !start || this.contents.holds(edit.base, start)) return proof;
-    const before = this.prove(path, start) ?? this.proveLostStart(run, path, start);
-    return before ? onTopOf(before, proof) : this.miss(path, { run });
+    if (!match || !start || this.requirements.contents.holds(edit.base, start)) return match;
+    const before = this.find(path, start) ?? this.matchLostStart(run, path, start);
+    return before ? onTopOf(before, match) : this.miss(path, { run });
   }
 
   /** The run ended on top of the very base, though it measured from the trunk: the base is another branch. */
@@ -103,29 +99,30 @@ export class Proofs {
   }
 
   /** The step is the run's own edit alone. What it started from was merged since, or made by a run that must hold up. */
-  private proveOwn(path: string, step: Version, { run, edit }: Author): Proof | undefined {
+  private matchOwn(path: string, step: Version, { run, edit }: Author): Match | undefined {
     const own = this.ownPart(path, step, { run, edit });
-    const how = own && this.contents.fit(own, step);
-    const proof = how && this.trusted(path, { run, edit }, how);
+    const how = own && this.requirements.contents.fit(own, step);
+    const match = how && this.trusted(path, { run, edit }, how);
     const { start } = edit;
-    if (!proof || !start) return undefined;
-    if (!this.signed && (this.contents.holds(step.base, start) || run.wasMerged(path, start))) return proof;
-    const before = this.prove(path, start);
+    if (!match || !start) return undefined;
+    if (!this.signed && (this.requirements.contents.holds(step.base, start) || run.wasMerged(path, start)))
+      return match;
+    const before = this.find(path, start);
     if (!before) return this.miss(path, { run });
-    return { ...proof, beneath: [before.run, ...before.earlier, ...before.beneath] };
+    return { ...match, beneath: [before.run, ...before.earlier, ...before.beneath] };
   }
 
   private ownPart(path: string, step: Version, { run, edit: { to, base, start } }: Author): Version | undefined {
     if (!start) return undefined;
-    const { contents, requirements } = this;
+    const { contents, canFetch } = this.requirements;
     const isAtHand = sameEntry(start.to, step.base) || contents.has(start.to);
-    if (!isAtHand && !requirements.canFetch(path, start.to, run.state)) return undefined;
+    if (!isAtHand && !canFetch(path, start.to, run.state)) return undefined;
     const from = contents.carry(start, base);
     return from === undefined ? undefined : { to, base: from };
   }
 
-  /** The content is one run's edit on top of a version that has a proof of its own. */
-  private proveMerge(path: string, found: Version): Proof | undefined {
+  /** The content is one run's edit on top of a version that has a match of its own. */
+  private matchMerge(path: string, found: Version): Match | undefined {
     const all = this.authorsOf(path);
     const authors = [
       ...all.filter(({ run }) => run.named),
@@ -134,17 +131,17 @@ export class Proofs {
     if (authors.length === 0 || this.failures >= MOST_FAILURES) return undefined;
     for (const under of this.versionsUnder(path, found, authors)) {
       const isBase = sameEntry(under, found.base);
-      const before = isBase ? undefined : this.prove(path, { to: under, base: found.base });
-      const proof = (isBase || before) && this.proveStep(path, { to: found.to, base: under }, authors);
-      if (proof) return before ? { ...onTopOf(before, proof), how: "rebased" } : proof;
+      const before = isBase ? undefined : this.find(path, { to: under, base: found.base });
+      const match = (isBase || before) && this.matchStep(path, { to: found.to, base: under }, authors);
+      if (match) return before ? { ...onTopOf(before, match), how: "rebased" } : match;
     }
     return undefined;
   }
 
   /** What the change's earlier commits held; then, as after a squash, the content with one run's edit taken out. */
   private *versionsUnder(path: string, found: Version, authors: readonly Author[]): Generator<Entry> {
-    const { contents, requirements } = this;
-    const committed = requirements.trunkView.history.inChange(path);
+    const { contents, trunkView } = this.requirements;
+    const committed = trunkView.history.inChange(path);
     contents.note(committed.map(({ to }) => to));
     for (const version of committed) {
       const under = contents.carry(version, found.base);
@@ -169,14 +166,14 @@ export class Proofs {
    * The version between two runs is in no commit after a squash. If the trunk moved under it, it cannot be rebuilt
    * either, so the second run's record of which run had made it counts, and that run must hold up in turn.
    */
-  private proveLostStart(run: Candidate, path: string, start: Version): Proof | undefined {
+  private matchLostStart(run: Candidate, path: string, start: Version): Match | undefined {
     const id = run.record.inherited.get(path);
     const edit = this.authorsOf(path).find((author) => author.run.id === id)?.edit;
-    const isLost = edit && !sameEntry(edit.base, start.base) && this.contents.lacks(start.to);
-    return isLost ? this.prove(path, edit) : undefined;
+    const isLost = edit && !sameEntry(edit.base, start.base) && this.requirements.contents.lacks(start.to);
+    return isLost ? this.find(path, edit) : undefined;
   }
 
-  private trusted(path: string, { run, edit }: Author, how: How): Proof | undefined {
+  private trusted(path: string, { run, edit }: Author, how: How): Match | undefined {
     const objection = run.objection(path);
     if (objection) return this.miss(path, { run, objection });
     return { run, how: edit.moved ? "rebased" : how, earlier: [], beneath: [] };
@@ -188,7 +185,7 @@ export class Proofs {
   }
 }
 
-function onTopOf(before: Proof, proof: Proof): Proof {
-  const earlier = [...proof.earlier, before.run, ...before.earlier];
-  return { ...proof, earlier, beneath: [...proof.beneath, ...before.beneath] };
+function onTopOf(before: Match, match: Match): Match {
+  const earlier = [...match.earlier, before.run, ...before.earlier];
+  return { ...match, earlier, beneath: [...match.beneath, ...before.beneath] };
 }

@@ -1,19 +1,11 @@
-// The human view, with what only this clone knows: its folders, its logs and what is running.
-import type { Context } from "../../app/call/context.ts";
-import { viewerOf } from "../../app/call/open-run.ts";
 import { runningGates } from "../../evaluation/jobs.ts";
 import type { Location } from "../../git/repository.ts";
 import type { RunState } from "../../run/state.ts";
 import { hasWork, isExpired } from "../../run/steps/leases.ts";
-import { type Activity, type HumanView, humanView } from "../../run/views/human-view.ts";
-import { summarize } from "../../run/views/summary.ts";
-import type { Activity as DriverActivity } from "../../store/activity.ts";
+import type { Activity } from "../../run/views/human-view.ts";
+import { type RunSummary, summarize } from "../../run/views/summary.ts";
+import { type Activity as DriverActivity, readActivity } from "../../store/activity.ts";
 import { lastAgentCall } from "../../store/local.ts";
-import { matchGlobs } from "../../system/globs.ts";
-import type { History } from "../live/histories.ts";
-import { driverOf, type Stop, stopOf } from "../live/stops.ts";
-import { changedFiles } from "./diff.ts";
-import { pageView, type Window } from "./page-view.ts";
 
 export interface LocalActivity extends Activity {
   /** The tasks whose lease has run out. The record says so only once another worker calls. */
@@ -25,15 +17,6 @@ export interface LocalActivity extends Activity {
 }
 
 const IDLE_MS = 5 * 60_000;
-
-/** A snapshot of the past has no activity. With a window, it is the page's view. */
-export function snapshotOf(context: Context, history: History, activity?: LocalActivity, window?: Window): HumanView {
-  const viewer = viewerOf({ ...context, warnings: [] }, history.state);
-  const view = { ...humanView(history, viewer, matchGlobs), workdir: viewer.workdir, activity };
-  if (!window) return view;
-  const changed_files = changedFiles(context, history.state);
-  return pageView({ ...view, changed_files }, history, viewer, window);
-}
 
 export function activityOf(repo: Location, state: RunState): LocalActivity {
   const isOpen = state.status === "open";
@@ -61,4 +44,33 @@ export function activityOf(repo: Location, state: RunState): LocalActivity {
 
 function withoutProcess({ pid: _pid, at: _at, ...shown }: DriverActivity): LocalActivity["driver"] {
   return shown;
+}
+
+export interface Stop {
+  message: string;
+  hint?: string;
+}
+
+/** A driver that is killed may have made its last call just after it last wrote down what it was doing. */
+const LAST_CALL_MS = 2000;
+
+/**
+ * Whether the agent that `tgp run` gave a run is still at it. The run's ref cannot say: a crash writes no event.
+ * Undefined where the run was never driven in this clone, or another agent has called about it since.
+ */
+export function driverOf(repo: Location, runId: string): DriverActivity | undefined {
+  const activity = readActivity(repo, runId);
+  const isTakenOver = activity?.phase === "stopped" && (lastAgentCall(repo, runId) ?? 0) > activity.at + LAST_CALL_MS;
+  return isTakenOver ? undefined : activity;
+}
+
+/** Set where the driver has ended with something left undone. To end while a person is needed is no stop. */
+export function stopOf(driver: DriverActivity | undefined, { state, updated_at }: RunSummary): Stop | undefined {
+  if (driver?.phase !== "stopped") return undefined;
+  // Once someone has acted on the run, the reason may no longer be true.
+  const reason = driver.at + LAST_CALL_MS >= Date.parse(updated_at) ? driver.stopped : undefined;
+  if (state === "work") return reason ?? { message: "Its agent is no longer running." };
+  // A commit that failed stays undone, whoever approves.
+  if (state === "done") return driver.stopped?.code === "INTERRUPTED" ? reason : driver.stopped;
+  return state === "awaiting_approval" && reason?.code !== "INTERRUPTED" ? reason : undefined;
 }
