@@ -55,7 +55,7 @@ async function replyTo(call: Call, terminal: Terminal, onTerminal: boolean): Pro
   }
   const progress =
     onTerminal && isTerminal(2) ? new (await import("./progress.ts")).ProgressView(terminal.style) : undefined;
-  if (onTerminal) caller.patience = Number.POSITIVE_INFINITY;
+  if (onTerminal) caller.defaultWaitS = Number.POSITIVE_INFINITY;
   caller.onProgress = progress && ((running) => progress.show(running));
   caller.onProgressEnd = () => progress?.clear();
   try {

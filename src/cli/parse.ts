@@ -2,13 +2,11 @@
 
 import { resolve } from "node:path";
 import { Argument, Command, CommanderError, Option } from "commander";
-import type { AnyInput } from "../app/table/commands.ts";
-import { COMMANDS, type CommandSpec } from "../app/table/commands.ts";
+import { type AnyInput, COMMANDS, type CommandSpec } from "../app/table/commands.ts";
 import { type Field, worker } from "../app/table/fields.ts";
 import { TgpError } from "../run/errors.ts";
 import { BUILD, VERSION } from "../system/build.ts";
 import { write } from "../system/fast/output.ts";
-import { firstCommands, type Listed, MORE_HELP } from "./first-commands.ts";
 import { readValue } from "./values.ts";
 
 export interface Call {
@@ -138,4 +136,24 @@ function inputOf(spec: CommandSpec, command: Command, cwd: string): AnyInput {
     return value === undefined ? [] : [[name, value]];
   });
   return Object.fromEntries(entries);
+}
+
+type Listed = CommandSpec & { heading?: string };
+
+/** What `tgp --help` lists: the commands that most people need, in the order in which they meet them. */
+const FIRST = {
+  "Try it, with no set-up": ["demo", "prove"],
+  "Have an agent make a change": ["init", "workflows", "run", "status", "open", "approve", "reject", "retry"],
+  "Work through a run yourself, as an agent does": ["start", "next", "done"],
+  "Get a change merged": ["signoff", "verify", "doctor"],
+};
+
+const MORE_HELP = `
+Every command: tgp help --all
+One command, with examples: tgp <command> --help`;
+
+function firstCommands(): Listed[] {
+  return Object.entries(FIRST).flatMap(([heading, names]) =>
+    names.flatMap((name) => COMMANDS.filter((spec) => spec.name === name).map((spec) => ({ ...spec, heading }))),
+  );
 }

@@ -1,11 +1,12 @@
 // A run while this process drives it: holds its lock and its lease, tells what is going on, and ends work that must not go on.
+
 import { heartbeat } from "../app/agent/fail-skip-heartbeat.ts";
 import type { Caller, Context, InJob } from "../app/call/context.ts";
 import { masked } from "../evaluation/redact.ts";
 import { runsCommand } from "../gates/registry.ts";
 import type { TgpError } from "../run/errors.ts";
 import type { RunState } from "../run/state.ts";
-import { leaseMs } from "../run/steps/leases.ts";
+import { leaseMs, needsRenewal } from "../run/steps/leases.ts";
 import { oneLine } from "../run/text.ts";
 import type { Envelope } from "../run/views/envelope.ts";
 import { addUsage, type Usage } from "../run/views/spend.ts";
@@ -215,7 +216,7 @@ export class Monitor {
 
   private async keepLease(state: RunState): Promise<void> {
     const task = state.tasks.find(({ id, status }) => id === this.activity.task && status === "in_progress");
-    if (!task?.lease || Date.parse(task.lease.until) - Date.now() > leaseMs(state) / 2) return;
+    if (!task || !needsRenewal(state, task, Date.now())) return;
     const { cwd, env, credentials, worker } = this.context;
     await heartbeat(
       { cwd, env, credentials, worker: worker.named ? worker.id : undefined },

@@ -71,7 +71,7 @@ export class Plan {
     const { context } = openContext(caller);
     assertNotDrivenAgent(context);
     const { config } = await readConfig(context.repo, localFolder(context.repo, "parsed"));
-    return new Plan({ ...caller, patience: Number.POSITIVE_INFINITY }, context, config, input, watcher, tends);
+    return new Plan({ ...caller, defaultWaitS: Number.POSITIVE_INFINITY }, context, config, input, watcher, tends);
   }
 
   get trunk(): Trunk | undefined {

@@ -5,7 +5,7 @@ import { keyAt } from "../run/rules/staleness.ts";
 import { gateAt } from "../run/rules/task-gates.ts";
 import type { Gate } from "../run/workflow.ts";
 import type { Capture } from "../worktree/capture.ts";
-import { type Edits, watchEdits } from "../worktree/edits-during-command.ts";
+import { type CommandEdits, watchEdits } from "../worktree/edits-during-command.ts";
 import { noteRewrites } from "../worktree/rewrites.ts";
 import type { EvaluationRequest } from "./evaluate.ts";
 import type { Role } from "./written-in-copy.ts";
@@ -20,7 +20,7 @@ export class CommandWatch {
   appeared: string[] = [];
   /** A command has changed the files and nobody else has, so the gates can start again on what it left. */
   isRewritten = false;
-  private since: (() => Edits) | undefined;
+  private since: (() => CommandEdits) | undefined;
 
   constructor(
     private readonly request: EvaluationRequest,
@@ -44,7 +44,7 @@ export class CommandWatch {
     return result;
   }
 
-  private async attribute(ref: GateRef, edits: Edits): Promise<void> {
+  private async attribute(ref: GateRef, edits: CommandEdits): Promise<void> {
     const { place, state } = this.request;
     const key = keyAt(state, ref);
     const isFirst = !this.writers.has(key);
@@ -54,7 +54,7 @@ export class CommandWatch {
       this.writers.set(key, await writtenInCopy(this.request, ref, this.captured, edits, role));
     }
     const own = this.writers.get(key) ?? new Set();
-    // One that changes its own result again never settles.
+    // Only its first rewrite counts as its own. A command that changes files each time would make the gates loop.
     const rewritten = edits.changed.filter(({ path }) => isFirst && own.has(path));
     noteRewrites(place.repo, state, rewritten);
     const touched = edits.touched.filter((path) => !own.has(path));
@@ -64,12 +64,13 @@ export class CommandWatch {
   }
 }
 
-/** What the command may be shown to be. Only a held one is safe to run once more. */
-function roleOf({ type, hold, commands = [] }: Gate, { changed }: Edits): Role | undefined {
+/** Which kind of writer to test the command for, by running it again in a copy. Only a held one is safe to run twice. */
+function roleOf({ type, hold, commands = [] }: Gate, { changed }: CommandEdits): Role | undefined {
   if (hold === false) return undefined;
   // The tests are the agent's code, so what they change is the agent's doing.
   const isTests = !["command", "command_passes"].includes(type) || commands.includes("test");
   if (changed.length > 0) return isTests ? undefined : "formatter";
-  // A file that is put back as it was may have been swapped for the tests, and a command with no name may be them.
+  // A file with the same bytes as before may have held others while the tests ran. So the tests, and an unnamed
+  // command that may be the tests, must show that they generate it.
   return isTests || commands.length === 0 ? "generator" : "formatter";
 }

@@ -1,6 +1,6 @@
 // Runs a task's gates on the worktree as it is now. It records nothing.
 
-import { failed } from "../gates/evidence.ts";
+import { failed } from "../gates/gate.ts";
 import { runsCommand } from "../gates/registry.ts";
 import type { GateRef, GateResult, Report } from "../run/events.ts";
 import { isOnChange, whenHolds } from "../run/rules/conditions.ts";
@@ -48,7 +48,7 @@ export async function evaluate(request: EvaluationRequest): Promise<Evaluation> 
   const first = await runGates(request);
   const passedOnMovingFiles = first.moved.length > 0 && first.results.every((result) => letsTaskPass(result, RECHECK));
   if (request.task.id !== RECHECK || !passedOnMovingFiles) return first;
-  // One edit may have been a person's. What keeps moving can never be shown to pass.
+  // Try once more, since a person may have saved a file. If files change again, no result can be trusted.
   const second = await runGates(request);
   const note = "changed while the gates ran, twice in a row; stop whatever writes it, or have git ignore it";
   const last = second.results.findLast((result) => result.log !== undefined && runsCommand(result));

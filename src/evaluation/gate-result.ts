@@ -2,16 +2,17 @@
 
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { failed } from "../gates/evidence.ts";
-import type { ChangeEvidence, Evidence } from "../gates/gate.ts";
+import { type ChangeEvidence, type Evidence, failed } from "../gates/gate.ts";
 import { runsCommand } from "../gates/registry.ts";
-import { bareConcern } from "../run/concerns.ts";
-import type { GateRef, GateResult } from "../run/events.ts";
+import { fromWorkdir, latestEntries, sameEntry } from "../run/change.ts";
+import { bareConcern, brokenConcern, isAmong } from "../run/concerns.ts";
+import type { Concern, GateRef, GateResult, Mark } from "../run/events.ts";
+import { eachTestList } from "../run/findings.ts";
 import { LIMITS } from "../run/limits.ts";
 import { isLastToTest, lacksChange } from "../run/rules/change-review.ts";
 import { countKey } from "../run/rules/staleness.ts";
 import { gateAt, ownerOf } from "../run/rules/task-gates.ts";
-import { failedFirst, type RunState, type TaskState } from "../run/state.ts";
+import { failedFirst, markAt, type RunState, type TaskState } from "../run/state.ts";
 import { shortened } from "../run/text.ts";
 import type { Gate } from "../run/workflow.ts";
 import { excerptFile, logFile } from "../store/local.ts";
@@ -24,7 +25,6 @@ import type { EvaluationRequest } from "./evaluate.ts";
 import { type Place, valuesOf } from "./placeholder-values.ts";
 import { masked, restored, scrubber } from "./redact.ts";
 import { runStoredGate } from "./run-gate.ts";
-import { withWholeBranch } from "./whole-branch.ts";
 
 const NOTHING_CHANGED =
   "this run has changed nothing. Files that git ignores do not count, and a new file that was there before the run must be claimed";
@@ -74,7 +74,6 @@ export function stored(
 ): GateResult {
   const scrub = scrubber(place, state, { fromCommand: runsCommand(gate) });
   const clean = (text: string): string => shortened(scrub(text), 1000);
-  const names = (list: string[]): string[] => list.slice(0, LIMITS.storedTests).map(clean);
   const more = Math.max(0, checks.length - LIMITS.storedChecks);
   const kept = more > 0 ? failedFirst(checks).slice(0, LIMITS.storedChecks) : checks;
   return {
@@ -90,10 +89,7 @@ export function stored(
     count,
     tests: tests && {
       ...tests,
-      proved: names(tests.proved),
-      broken: names(tests.broken),
-      already_failing: names(tests.already_failing),
-      flaky: names(tests.flaky),
+      ...eachTestList((list) => tests[list].slice(0, LIMITS.storedTests).map(clean)),
       untested: tests.untested?.slice(0, LIMITS.storedLines).map((line) => ({ ...line, note: clean(line.note) })),
       unjudged: tests.unjudged?.slice(0, LIMITS.storedLines).map((file) => ({ ...file, note: clean(file.note) })),
     },
@@ -101,4 +97,40 @@ export function stored(
       ? concerns.map((concern) => bareConcern({ ...concern, item: clean(concern.item), note: clean(concern.note) }))
       : undefined,
   };
+}
+
+/**
+ * A run answers for its whole branch. Otherwise one run could weaken a test, and the next break the code under it.
+ * Adds to the evidence of a `tests` gate what the same cross-check raises when it starts from the base, and no person
+ * has accepted. The run's own cross-check stays, since only that sees what it did to the branch's newer tests.
+ */
+async function withWholeBranch(
+  state: RunState,
+  { gate, mark, change }: { gate: Gate; mark: Mark; change: ChangeEvidence },
+  own: Evidence,
+  check: (gate: Gate, change: ChangeEvidence) => Promise<Evidence>,
+): Promise<Evidence> {
+  // An earlier format did not store what had been accepted before the run.
+  const buildsOnBranch = state.format > 2 && markAt(state.marks, 0).carried.length > 0;
+  if (!buildsOnBranch || !own.tests || gate.config.expect === "fail") return own;
+
+  const run = [...latestEntries([...state.marks, mark]).values()]
+    .filter(({ to, base }) => !sameEntry(to, base))
+    .map(({ path, to, base }) => ({ path: fromWorkdir(state.scope, path), from: base, to, base }));
+  // The earlier work has merged since.
+  if (change.run.length === run.length && change.run.every(({ from, base }) => sameEntry(from, base))) return own;
+  const { proof, since, ...config } = gate.config;
+  const { repo, scope, tree, head, base, changedBy } = change;
+  const whole = { repo, scope, tree, head, base, changedBy, openingHead: base, pooled: [], own: run, stage: run, run };
+  const { concerns = [], tests, checks, output } = await check({ ...gate, config }, whole);
+  // A cross-check that could not be made has judged nothing.
+  if (!tests) return { ...own, checks: [...own.checks, ...checks], output: output ?? own.output };
+
+  const broken = tests.broken.filter((name) => !own.tests?.broken.includes(name)).map(brokenConcern);
+  const known = (own.concerns ?? []).map(({ kind, item }) => ({ kind, item }));
+  const isNew = (concern: Concern): boolean => !isAmong([...known, ...state.accepted_before], concern);
+  const raised = [...concerns, ...broken].filter(isNew);
+  if (raised.length === 0) return own;
+  const outputs = [own.output, output].filter(Boolean);
+  return { ...own, concerns: [...(own.concerns ?? []), ...raised], output: outputs.join("\n\n") || undefined };
 }

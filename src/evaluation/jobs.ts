@@ -11,7 +11,7 @@ import type { Worker } from "../run/steps/leases.ts";
 import { diskFull, isDiskFull, runFolder } from "../store/local.ts";
 import { isAlive, startDetached } from "../system/background.ts";
 import { packagePath } from "../system/build.ts";
-import { quickHash } from "../system/fast/quick-hash.ts";
+import { quickHash } from "../system/fast/ids.ts";
 import { errorCode, readDisposable, writeDisposable, writeWhole } from "../system/files.ts";
 import type { Place } from "./placeholder-values.ts";
 
@@ -24,7 +24,7 @@ export interface Submission {
   dry: boolean;
 }
 
-export interface Outcome {
+export interface ReportOutcome {
   task: string;
   report: Report;
   passed: boolean;
@@ -41,7 +41,7 @@ export interface JobRequest {
   worker: Worker;
   submission: Submission;
   /** The report that was accepted just before this recheck. */
-  earlier: Outcome[];
+  earlier: ReportOutcome[];
 }
 
 /** The command that is running now. `log` is a name for `logFile`; `since` is in milliseconds since 1970. */
@@ -53,7 +53,7 @@ export interface Running {
 }
 
 export interface JobResult {
-  outcomes: Outcome[];
+  outcomes: ReportOutcome[];
   error?: Refusal;
   warnings: string[];
 }
@@ -109,7 +109,7 @@ export class Job {
       writeWhole(this.file("result"), JSON.stringify(result));
     } catch (error) {
       if (!isDiskFull(error)) throw error;
-      // Its other files make room for a short answer, which says why there is no other.
+      // Delete the job's other files to make room for a short result that says the disk is full.
       for (const name of ["request", "capture", "running"] as const) rmSync(this.file(name), { force: true });
       const short = { outcomes: [], warnings: [], error: result.error ?? diskFull(String(error)).toJSON() };
       writeWhole(this.file("result"), JSON.stringify(short satisfies JobResult));
@@ -198,7 +198,7 @@ function withRequest(job: Job, request: JobRequest): Job {
   try {
     writeWhole(job.file("request"), JSON.stringify(request), 0o600);
   } catch (error) {
-    // Or the next calls would wait for a job that never starts.
+    // Otherwise the next calls would wait for a job that never starts.
     rmSync(job.folder, { recursive: true, force: true });
     throw error;
   }

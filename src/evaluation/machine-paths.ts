@@ -1,6 +1,8 @@
 // A run's ref holds no folder of this machine. Typed text stands in for each with a name, which a later gate reads back.
+
 import type { Repository } from "../git/repository.ts";
 import { type Env, homeFolder, tempFolder } from "../system/environment.ts";
+import { escapeRegex } from "../system/regex.ts";
 
 export type NamedFolder = [folder: string, name: string];
 
@@ -20,10 +22,10 @@ export function withoutFolders(text: string, folders: NamedFolder[]): string {
     .flatMap(([folder, name]) => [folder, folder.replaceAll("\\", "/")].map((form): NamedFolder => [form, name]))
     .filter(([folder]) => folder.length > 1 && text.includes(folder))
     .sort(([a], [b]) => b.length - a.length)
-    .reduce((kept, [folder, name]) => {
-      const escaped = folder.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-      return kept.replace(new RegExp(`(?<![\\w.}>~-])${escaped}(?![\\w-])`, "g"), name);
-    }, text);
+    .reduce(
+      (kept, [folder, name]) => kept.replace(new RegExp(`(?<![\\w.}>~-])${escapeRegex(folder)}(?![\\w-])`, "g"), name),
+      text,
+    );
 }
 
 /** Stored text with this machine's folders in the place of their names. */

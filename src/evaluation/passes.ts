@@ -3,13 +3,12 @@
 
 import { runsCommand } from "../gates/registry.ts";
 import type { GateRef, GateResult, Mark } from "../run/events.ts";
-import { namesItsTask } from "../run/rules/report-readers.ts";
 import { keyAt } from "../run/rules/staleness.ts";
-import { gateAt } from "../run/rules/task-gates.ts";
+import { gateAt, namesItsTask } from "../run/rules/task-gates.ts";
 import { passed } from "../run/state.ts";
 import { runFolder } from "../store/local.ts";
 import { readCacheFile, writeCacheFile } from "../system/fast/cache-file.ts";
-import { quickHash } from "../system/fast/quick-hash.ts";
+import { shortKey } from "../system/fast/ids.ts";
 import { fillText } from "../workflow/placeholders.ts";
 import type { EvaluationRequest } from "./evaluate.ts";
 import { valuesOf } from "./placeholder-values.ts";
@@ -44,5 +43,5 @@ function slotOf(request: EvaluationRequest, ref: GateRef, mark: Mark): { file: s
     namesItsTask(command) && [ref.task, report.result],
     gate.config.since === "stage" && ref.task,
   ]);
-  return { file: runFolder(place.repo, state.id, "passes", quickHash(command).toString(36)), key };
+  return { file: runFolder(place.repo, state.id, "passes", shortKey(command)), key };
 }

@@ -5,7 +5,7 @@ import { type Location, localFolder } from "../git/repository.ts";
 import type { GateResult } from "../run/events.ts";
 import { gatesOf } from "../run/rules/task-gates.ts";
 import { findTask, passed, RECHECK, type RunState } from "../run/state.ts";
-import { quickHash } from "../system/fast/quick-hash.ts";
+import { quickHash } from "../system/fast/ids.ts";
 import { readDisposable, writeDisposable } from "../system/files.ts";
 
 const QUICK_MS = 500;

@@ -1,14 +1,11 @@
 // Fills in one gate of a run, and runs it. A report and `verify --rerun` both come here.
 
 import { rmSync, writeFileSync } from "node:fs";
-import { failed } from "../gates/evidence.ts";
-import type { Evidence, GateContext } from "../gates/gate.ts";
-import { runsCommand } from "../gates/registry.ts";
-import { runGate } from "../gates/run.ts";
+import { type Evidence, failed, type GateContext } from "../gates/gate.ts";
+import { runGate, runsCommand } from "../gates/registry.ts";
 import { REPOSITORY_VARIABLES } from "../git/repository.ts";
 import { fromWorkdir, runChange } from "../run/change.ts";
-import type { RunState } from "../run/state.ts";
-import { lastMark } from "../run/state.ts";
+import { lastMark, type RunState } from "../run/state.ts";
 import type { Gate } from "../run/workflow.ts";
 import { without } from "../system/environment.ts";
 import { type FilledGate, fillGate } from "../workflow/substitute.ts";

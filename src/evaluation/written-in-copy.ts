@@ -11,7 +11,7 @@ import type { Gate } from "../run/workflow.ts";
 import { logFile } from "../store/local.ts";
 import { randomId } from "../system/fast/ids.ts";
 import type { Capture } from "../worktree/capture.ts";
-import { changeTime, type Edits } from "../worktree/edits-during-command.ts";
+import { type CommandEdits, changeTime } from "../worktree/edits-during-command.ts";
 import { snapshotStore } from "../worktree/snapshot-store.ts";
 import { changeEvidence } from "./change-evidence.ts";
 import type { EvaluationRequest } from "./evaluate.ts";
@@ -25,7 +25,7 @@ export async function writtenInCopy(
   request: EvaluationRequest,
   ref: GateRef,
   { mark, delta }: Capture,
-  { tree, changed, touched }: Edits,
+  { tree, changed, touched }: CommandEdits,
   role: Role,
 ): Promise<Set<string>> {
   const { place, state, report, signal } = request;

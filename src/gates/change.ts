@@ -7,9 +7,8 @@ import { fromRoot } from "../run/change.ts";
 import type { Entry } from "../run/events.ts";
 import { assertWithin, LIMITS } from "../run/limits.ts";
 import { readUpTo } from "../system/files.ts";
-import { Unverified } from "./evidence.ts";
-import { locate, type Target } from "./files.ts";
-import type { ChangedPath, ChangeEvidence, GateContext } from "./gate.ts";
+import { type GateFile, locate } from "./files.ts";
+import { type ChangedPath, type ChangeEvidence, type GateContext, Unverified } from "./gate.ts";
 
 export interface LineChange {
   path: string;
@@ -67,7 +66,7 @@ export function asCheckedOut({ repo, scope }: ChangeEvidence, paths: ChangedPath
   });
 }
 
-function isReadableText({ path, stats }: Target): boolean {
+function isReadableText({ path, stats }: GateFile): boolean {
   if (!stats?.isFile() || stats.size > LIMITS.gateFileBytes) return false;
   const start = readUpTo(path, 8000);
   const isUtf16 = ["fffe", "feff"].includes(start.toString("hex", 0, 2));

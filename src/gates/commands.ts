@@ -8,9 +8,8 @@ import { Excerpt } from "../system/excerpt.ts";
 import { errorCode } from "../system/files.ts";
 import { type Ending, mishapBehind, runProcess } from "../system/process.ts";
 import { type Program, programFor } from "../system/shells.ts";
-import { failed, passed, Unverified } from "./evidence.ts";
 import { existingFolder, locate, readText } from "./files.ts";
-import type { Evidence, GateContext } from "./gate.ts";
+import { type Evidence, failed, type GateContext, passed, Unverified } from "./gate.ts";
 import { type Numeric, numberOf } from "./keys.ts";
 
 export type Command = ({ run: string; shell?: string } | { argv: string[] }) & {

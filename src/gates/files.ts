@@ -6,10 +6,9 @@ import { oneLine } from "../run/text.ts";
 import { decodeText, errorCode } from "../system/files.ts";
 import { parseKeepingNumbers } from "../system/json.ts";
 import { isInside, realPath, routeFrom } from "../system/paths.ts";
-import { Unverified } from "./evidence.ts";
-import type { GateContext } from "./gate.ts";
+import { type GateContext, Unverified } from "./gate.ts";
 
-export interface Target {
+export interface GateFile {
   /** Absolute. */
   path: string;
   /** How a check names it. */
@@ -18,7 +17,7 @@ export interface Target {
   stats: Stats | undefined;
 }
 
-export function locate(workdir: string, written: string): Target {
+export function locate(workdir: string, written: string): GateFile {
   const path = resolve(workdir, written);
   const item = isInside(workdir, path) ? routeFrom(workdir, path) : written;
   try {
@@ -30,7 +29,7 @@ export function locate(workdir: string, written: string): Target {
 }
 
 /** Each artifact once, however it was spelled. No gate reads one that is `outside` both the worktree and the workdir. */
-export function declaredArtifacts({ workdir, report, change }: GateContext): (Target & { outside: boolean })[] {
+export function declaredArtifacts({ workdir, report, change }: GateContext): (GateFile & { outside: boolean })[] {
   const homes = [workdir, change?.repo.root ?? workdir];
   const targets = report.artifacts.map((path) => locate(workdir, path));
   return [...new Map(targets.map((target) => [target.path, target])).values()].map((target) => ({
@@ -47,7 +46,7 @@ export function kindOf(stats: Stats): string {
 }
 
 /** Reading a pipe or a device might never end. */
-export function regularFile({ item, stats }: Target): Stats {
+export function regularFile({ item, stats }: GateFile): Stats {
   if (!stats) throw new Unverified(item, "does not exist");
   if (!stats.isFile()) throw new Unverified(item, `is ${kindOf(stats)}, not a file`);
   return stats;
@@ -60,7 +59,7 @@ export function existingFolder(workdir: string, written = "."): string {
 }
 
 /** The file's text, with no byte order mark and with LF line ends. */
-export function readText(target: Target): string {
+export function readText(target: GateFile): string {
   assertWithin("gateFileBytes", regularFile(target).size, target.item, "Make it smaller, or check it with a command.");
   try {
     return decodeText(readFileSync(target.path)).replaceAll("\r\n", "\n");
@@ -69,7 +68,7 @@ export function readText(target: Target): string {
   }
 }
 
-export function readJson(target: Target): unknown {
+export function readJson(target: GateFile): unknown {
   const content = readText(target);
   if (content.trim() === "") throw new Unverified(target.item, "is empty, not JSON");
   try {

@@ -1,8 +1,7 @@
-// The kinds of key that gates have. Each schema accepts a key both as written and with its placeholders filled in.
 import * as z from "zod/mini";
-import { oneLine } from "../run/text.ts";
-import { Unverified } from "./evidence.ts";
-import { PLACEHOLDER } from "./placeholder.ts";
+import { oneLine, PLACEHOLDER } from "../run/text.ts";
+import { SHELLS } from "../system/shells.ts";
+import { Unverified } from "./gate.ts";
 
 export type Numeric = number | string;
 export type List = string | string[];
@@ -112,4 +111,62 @@ export function shown(value: unknown): string {
 export function shownRange(low: unknown, high: unknown): string {
   if (high === undefined) return `at least ${low}`;
   return low === undefined ? `at most ${high}` : `${low} to ${high}`;
+}
+
+// How a `manual` gate and the owners of a protected path name who may approve.
+
+const NAME = 'must be an email address, "*@<domain>", or "@<login>" of one reviewer on the forge';
+
+export function approverList() {
+  const name = z.string().check(z.regex(/^(\*|[^\s@*<>{},]*)@[^\s@*<>{},/]+$/, NAME));
+  return z.array(name).check(z.minLength(1));
+}
+
+export function approverCount() {
+  return z.int().check(z.gte(1));
+}
+
+/** A count that the list cannot reach would hold every run for ever. */
+export function isReachable(names: string[] | undefined, count = 1): boolean {
+  return !names || names.some((name) => name.startsWith("*")) || new Set(names).size >= count;
+}
+
+export const UNREACHABLE = { path: ["count"], error: "is more than the people who are named" };
+
+// The keys that the gates which run a command share.
+
+export function scriptKeys() {
+  return {
+    run: required(text(), "The script."),
+    shell: optional(
+      z.enum([...SHELLS, "default"]),
+      "What runs it. Default: `TGP_SHELL`, else bash, or cmd on Windows.",
+    ),
+  };
+}
+
+export function commandKeys(timeout: number) {
+  const positive = seconds().check(z.refine((value) => Number(value) !== 0, "must be more than 0"));
+  return {
+    cwd: optional(text(), "The folder to run in. Default: the workdir."),
+    timeout_s: optional(positive, `Seconds until it is ended and fails. Default: ${timeout}.`),
+  };
+}
+
+export function expectedExit() {
+  return optional(
+    z.union([z.literal("nonzero"), wholeNumber()], "must be an exit code, or nonzero"),
+    "The exit code. With `nonzero` it must fail by itself: not with 126 or 127, a signal or a time-out. Default: 0.",
+  );
+}
+
+/** An exit code that is still a placeholder may turn out to be 0. */
+export function expectsSuccess({ expect_exit }: Record<string, unknown>): boolean {
+  return expect_exit !== "nonzero" && !(Number(expect_exit) > 0);
+}
+
+export function labelOfScript(run: unknown, expected: unknown = 0): string {
+  const subject = String(run).trim().includes("\n") ? "a script" : `\`${shown(run)}\``;
+  if (expected === "nonzero") return `${subject} fails`;
+  return Number(expected) === 0 ? `${subject} passes` : `${subject} exits ${expected}`;
 }

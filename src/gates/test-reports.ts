@@ -3,9 +3,8 @@ import type { Check } from "../run/events.ts";
 import { counted, printable, shortened } from "../run/text.ts";
 import { findReports, parseJunit, type TestCase } from "../system/junit-xml.ts";
 import { type Command, runCommand } from "./commands.ts";
-import { failed, passed, Unverified } from "./evidence.ts";
-import { encodingRemark, locate, readText, type Target } from "./files.ts";
-import type { Evidence, GateContext } from "./gate.ts";
+import { encodingRemark, type GateFile, locate, readText } from "./files.ts";
+import { type Evidence, failed, type GateContext, passed, Unverified } from "./gate.ts";
 import { type Numeric, numberOf } from "./keys.ts";
 
 type Keys = Command & { path: string; min_tests?: Numeric; max_skipped?: Numeric };
@@ -37,7 +36,7 @@ export async function checkTests(keys: Keys, context: GateContext): Promise<Evid
   }
 }
 
-function testsIn(file: Target): TestCase[] {
+function testsIn(file: GateFile): TestCase[] {
   const content = readText(file);
   const tests = parseJunit(file.item, content);
   if (Array.isArray(tests)) return tests;

@@ -1,4 +1,5 @@
 // The `tests` gate's work: a cross-check of the run's change, told as evidence.
+
 import { posix } from "node:path";
 import {
   checkReproduction,
@@ -15,10 +16,18 @@ import type { Difference } from "../git/diff.ts";
 import { objectSizes } from "../git/objects.ts";
 import { bareConcern } from "../run/concerns.ts";
 import type { Check, TestSummary } from "../run/events.ts";
+import { eachTestList } from "../run/findings.ts";
 import { LIMITS } from "../run/limits.ts";
 import { counted, indented, listed, shortened } from "../run/text.ts";
-import { failed, passed, Unverified } from "./evidence.ts";
-import type { ChangedPath, ChangeEvidence, Evidence, GateContext } from "./gate.ts";
+import {
+  type ChangedPath,
+  type ChangeEvidence,
+  type Evidence,
+  failed,
+  type GateContext,
+  passed,
+  Unverified,
+} from "./gate.ts";
 
 export interface TestsKeys extends Pick<Request, "command" | "proof" | "mutantsS"> {
   expectsFailure: boolean;
@@ -28,28 +37,13 @@ export interface TestsKeys extends Pick<Request, "command" | "proof" | "mutantsS
 const SHOWN = { messages: 5, characters: 4000 };
 
 export async function checkTestsGate(keys: TestsKeys, context: GateContext): Promise<Evidence> {
-  const { change, settings, env, logFile, signal, afresh, concernsOnly } = context;
+  const { change } = context;
   if (!change?.tree) throw new Unverified("tests", "the workdir lies outside the worktree, so there is no old code");
   const changes = differences(change, change.run);
   const proven = keys.sinceStage ? differences(change, change.stage) : changes;
   const fix = keys.proof === "bug" ? differences(change, change.stage) : undefined;
   const { repo, scope, tree, head } = change;
-  const request = {
-    ...keys,
-    repo,
-    scope,
-    tree,
-    head,
-    changes,
-    proven,
-    fix,
-    settings,
-    env,
-    logFile,
-    signal,
-    afresh,
-    concernsOnly,
-  };
+  const request = { ...context, ...keys, repo, scope, tree, head, changes, proven, fix };
   const report = await (keys.expectsFailure ? checkReproduction(request) : crossCheck(request));
   const needsProof = keys.expectsFailure || keys.proof !== "none";
   return {
@@ -111,11 +105,7 @@ function lackOfProof(report: Report, item: string): Check {
 }
 
 function summaryOf(report: Report, proved: string[]): TestSummary {
-  const [broken, already_failing, flaky] = [
-    namesOf(report, "broken"),
-    namesOf(report, "already_failing"),
-    namesOf(report, "flaky"),
-  ];
+  const lists = eachTestList((list) => (list === "proved" ? proved : namesOf(report, list)));
   const first = <Item>(items: Item[]): Item[] => items.slice(0, LIMITS.storedTests);
   const { untested, unjudged, statements } = statementsIn(report);
   const isJudged = unjudged.length + statements.noticed + statements.untested + statements.not_tried > 0;
@@ -125,14 +115,8 @@ function summaryOf(report: Report, proved: string[]): TestSummary {
     ...(report.code === "changed" && isJudged
       ? { untested: first(untested), unjudged: first(unjudged), statements }
       : {}),
-    ...{ proved: first(proved), broken: first(broken), already_failing: first(already_failing), flaky: first(flaky) },
-    counts: {
-      passed: report.passed,
-      proved: proved.length,
-      broken: broken.length,
-      already_failing: already_failing.length,
-      flaky: flaky.length,
-    },
+    ...eachTestList((list) => first(lists[list])),
+    counts: { passed: report.passed, ...eachTestList((list) => lists[list].length) },
   };
 }
 

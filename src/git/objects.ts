@@ -46,19 +46,27 @@ export function blobOf(entry: Entry): string[] {
   return entry && entry.mode !== GITLINK ? [entry.blob] : [];
 }
 
+/** Every path in a commit or tree, with its entry; with `only`, those at or under these paths. */
+export function listTree(
+  repo: Repository,
+  tree: string,
+  only: readonly string[] = [],
+): Map<string, NonNullable<Entry>> {
+  return new Map(
+    records(repo.bytes(["ls-tree", "-r", "-z", "--full-tree", tree, "--", ...only])).map((record) => {
+      const tab = record.indexOf("\t");
+      const [mode = "", , blob = ""] = record.slice(0, tab).split(" ");
+      return [decodePath(record.slice(tab + 1)), { mode, blob }];
+    }),
+  );
+}
+
 /** What a commit or tree holds at these paths. */
 export function entriesAt(repo: Repository, treeish: string | null, paths: readonly string[]): Map<string, Entry> {
-  const entries = new Map<string, Entry>(paths.map((path) => [path, null]));
-  if (treeish === null || paths.length === 0) return entries;
   // A long list would not fit on a command line.
-  const only = paths.length <= 50 && !paths.some((path) => path.includes("\\x")) ? ["--", ...paths] : [];
-  for (const record of records(repo.bytes(["ls-tree", "-r", "-z", "--full-tree", treeish, ...only]))) {
-    const tab = record.indexOf("\t");
-    const [mode = "", , blob = ""] = record.slice(0, tab).split(" ");
-    const path = decodePath(record.slice(tab + 1));
-    if (entries.has(path)) entries.set(path, toEntry(mode, blob));
-  }
-  return entries;
+  const only = paths.length <= 50 && !paths.some((path) => path.includes("\\x")) ? paths : [];
+  const found = treeish === null || paths.length === 0 ? undefined : listTree(repo, treeish, only);
+  return new Map(paths.map((path) => [path, found?.get(path) ?? null]));
 }
 
 /** The NUL-ended fields of git's output, one character a byte, so that no file name is altered. */

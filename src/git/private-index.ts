@@ -144,7 +144,7 @@ export class PrivateIndex {
       const unwritten = new Set(bulky);
       this.read(read.filter((path) => !unwritten.has(path)));
       this.read(bulky, "--info-only");
-      // Before the trees are written, since the index would name them, and git may collect one that the repository had.
+      // Keep it before write-tree, which would store ids of trees in it that `git gc` may remove later.
       keep?.({ bytes: readFileSync(this.file), mtime: statSync(this.file).mtime });
       return this.git(WRITE_TREE).toString().trim();
     }

@@ -2,7 +2,6 @@
 import { join } from "node:path";
 import type { Entry } from "../run/events.ts";
 import { withTempFolder } from "../system/temp-folder.ts";
-import { decodePath, records } from "./objects.ts";
 import type { Repository } from "./repository.ts";
 
 /** Whatever the user's settings, an index of tgp's own is whole, is written to one file, and runs no hook. */
@@ -31,15 +30,4 @@ export function editTree(repo: Repository, tree: string, edits: ReadonlyMap<stri
     repo.bytes([...OWN_INDEX, "update-index", "-z", "--index-info"], { env, input: lines.join("") });
     return repo.text([...OWN_INDEX, "write-tree", "--missing-ok"], { env });
   });
-}
-
-/** Every path in a tree, with its entry. */
-export function listTree(repo: Repository, tree: string): Map<string, NonNullable<Entry>> {
-  return new Map(
-    records(repo.bytes(["ls-tree", "-r", "-z", "--full-tree", tree])).map((record) => {
-      const tab = record.indexOf("\t");
-      const [mode = "", , blob = ""] = record.slice(0, tab).split(" ");
-      return [decodePath(record.slice(tab + 1)), { mode, blob }];
-    }),
-  );
 }

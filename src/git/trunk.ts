@@ -86,3 +86,20 @@ export function currentBranch(repo: Repository): string | undefined {
 export function isAncestor(repo: Repository, older: string, newer: string): boolean {
   return repo.maybe(["merge-base", "--is-ancestor", older, newer]) !== undefined;
 }
+
+/** Reads the commits behind all these tips at once. The function that it returns says whether one is an ancestor of another. */
+export function ancestry(repo: Repository, tips: readonly string[]): (older: string, newer: string) => boolean {
+  const input = `${tips.join("\n")}\n`;
+  const output = tips.length > 0 ? repo.text(["rev-list", "--first-parent", "--parents", "--stdin"], { input }) : "";
+  const parents = new Map(
+    output
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => [line.split(" ")[0], line.split(" ")[1]]),
+  );
+  return (older, newer) => {
+    let commit: string | undefined = newer;
+    while (commit !== undefined && commit !== older) commit = parents.get(commit);
+    return commit !== undefined;
+  };
+}

@@ -30,8 +30,8 @@ export class Folders {
     const { discover } = await import("../git/repository.ts");
     const { repo } = discover(this.home, env);
     if (repo.gitDir !== repo.commonDir || !existsSync(join(repo.commonDir, "worktrees"))) return;
-    const entries = repo.text(["worktree", "list", "--porcelain", "-z"]).split("\0\0").filter(Boolean);
-    if (entries.filter((entry) => !entry.includes("\0prunable")).length < 2) return;
+    const { listWorktrees } = await import("../git/status.ts");
+    if (listWorktrees(repo).filter(({ isGone }) => !isGone).length < 2) return;
     if (concernsRun) {
       const { openRun } = await import("../app/call/open-run.ts");
       const { isAtHome } = await import("../run/steps/leases.ts");

@@ -2,7 +2,7 @@
 import type { Tool as Definition } from "@modelcontextprotocol/server";
 import { COMMANDS, type CommandSpec } from "../app/table/commands.ts";
 import { currentRun, type Field } from "../app/table/fields.ts";
-import { TOOL_PATIENCE_S } from "../run/views/tool-syntax.ts";
+import { TOOL_WAIT_S } from "../run/views/tool-syntax.ts";
 
 export interface Tool {
   spec: CommandSpec;
@@ -37,7 +37,7 @@ const HELP: Partial<Record<string, string>> = {
   run_id: "",
   task_id: "",
   worker: "your id, in a shared run",
-  wait: `seconds to wait on gates or a person, at most ${TOOL_PATIENCE_S}`,
+  wait: `seconds to wait on gates or a person, at most ${TOOL_WAIT_S}`,
   params: "the workflow's params, by name",
   outputs: "the task's outputs_required, by name",
   artifacts: "paths of the files that you produced",

@@ -1,5 +1,5 @@
 // What a run changed, worked out from its marks alone, so that no path depends on a local snapshot.
-import type { Edit, Entry, Mark, PathState } from "./events.ts";
+import type { Edit, Entry, Mark, PathState, RunEvent } from "./events.ts";
 
 /** Turns a list of globs into a test for paths. */
 export type Matcher = (globs: readonly string[]) => (path: string) => boolean;
@@ -84,4 +84,13 @@ export function fromRoot(scope: string | null, path: string): string {
 export function whatHappened({ from, to }: Pick<Edit, "from" | "to">): "added" | "modified" | "deleted" {
   if (!to) return "deleted";
   return from ? "modified" : "added";
+}
+
+/** What the run last finished with that its base did not have yet. */
+export function lastChange(
+  events: readonly RunEvent[],
+): { base: string | null; at: string; change: PathState[] } | undefined {
+  const isNew = ({ to, base }: PathState): boolean => !sameEntry(to, base);
+  const end = events.filter((event) => "change" in event).findLast(({ change }) => change.some(isNew));
+  return end && { base: end.base, at: end.at, change: end.change.filter(isNew) };
 }

@@ -113,6 +113,7 @@ const spend = z.optional(
 const gateRef = z.object({ task: text, index: z.int() });
 const actor = z.object({ kind: z.enum(["agent", "person"]), name: text });
 const signature = z.optional(z.object({ signer: text, armored: text }));
+/** `count` approvals by different people, each of them in `by` where that is set. `paths` are the changed ones that they own. */
 const quorum = z.object({ by: z.optional(strings), count: z.int(), paths: z.optional(strings) });
 const approvalReason = z.object({
   kind: z.enum(["manual", "protected", "unjudged", "changed", "concern", "change"]),
@@ -237,6 +238,7 @@ export type GateResult = z.infer<typeof gateResult>;
 export type GateRef = z.infer<typeof gateRef>;
 export type Report = z.infer<typeof report>;
 export type Spend = NonNullable<z.infer<typeof spend>>;
+export type Quorum = z.infer<typeof quorum>;
 export type Actor = z.infer<typeof actor>;
 export type Signature = NonNullable<z.infer<typeof signature>>;
 export type ApprovalReason = z.infer<typeof approvalReason>;

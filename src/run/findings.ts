@@ -62,27 +62,19 @@ function hasFailedAttempt({ status, evaluated }: TaskState): boolean {
 function combined(summaries: TestSummary[]): TestSummary | undefined {
   const last = summaries.at(-1);
   if (!last || summaries.length === 1) return last;
-  const names = (list: Exclude<keyof TestSummary["counts"], "passed">): string[] => [
-    ...new Set(summaries.flatMap((summary) => summary[list])),
-  ];
-  const lists = {
-    proved: names("proved"),
-    broken: names("broken"),
-    already_failing: names("already_failing"),
-    flaky: names("flaky"),
-  };
-  const most = (key: keyof TestSummary["counts"]): number =>
-    Math.max(key === "passed" ? 0 : lists[key].length, ...summaries.map(({ counts }) => counts[key]));
-  const counts = {
-    passed: most("passed"),
-    proved: most("proved"),
-    broken: most("broken"),
-    already_failing: most("already_failing"),
-    flaky: most("flaky"),
-  };
+  const lists = eachTestList((list) => [...new Set(summaries.flatMap((summary) => summary[list]))]);
+  const most = (key: keyof TestSummary["counts"]): number => Math.max(...summaries.map(({ counts }) => counts[key]));
+  const counts = { passed: most("passed"), ...eachTestList((list) => Math.max(lists[list].length, most(list))) };
   // Each gate broke the same statements, so the one whose tests noticed the most speaks for them.
   const noticed = ({ statements }: TestSummary): number => statements?.noticed ?? -1;
   return { ...summaries.reduce((best, next) => (noticed(next) >= noticed(best) ? next : best)), ...lists, counts };
+}
+
+type TestList = Exclude<keyof TestSummary["counts"], "passed">;
+
+/** A value for each of a summary's four lists of tests. */
+export function eachTestList<Value>(of: (list: TestList) => Value): Record<TestList, Value> {
+  return { proved: of("proved"), broken: of("broken"), already_failing: of("already_failing"), flaky: of("flaky") };
 }
 
 /** "src/slug.js:12", or as much of it as is known. */

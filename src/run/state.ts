@@ -5,15 +5,15 @@ import type {
   ApprovalReason,
   Check,
   Concern,
+  EventOf,
   GateRef,
   GateResult,
   Mark,
+  Quorum,
   Report,
   Rewrite,
 } from "./events.ts";
-import type { Quorum } from "./rules/approvers.ts";
 import type { CrossCheck } from "./rules/cross-checks.ts";
-import type { FrozenConfig, Workflow } from "./workflow.ts";
 
 export const RECHECK = "recheck";
 
@@ -65,23 +65,21 @@ export interface PastRuling {
   mark: number;
 }
 
-export interface RunState {
+/** What the run keeps of its first event as it is. events.ts says what each means. */
+type Given = Omit<
+  EventOf<"run_started">,
+  "type" | "at" | "by" | "run_id" | "mark" | "inherited" | "ignore_rules" | "worktree"
+>;
+
+export interface RunState extends Given {
   id: string;
   /** The format in which it was started. */
   format: number;
-  release?: string;
-  title: string;
-  workflow: Workflow;
-  config: FrozenConfig;
-  params: Record<string, string>;
-  scope: string | null;
-  trunk: string | null;
   status: "open" | "done" | "aborted";
   paused: boolean;
   abort_reason?: string;
   /** It ended as aborted because it had changed nothing. */
   is_empty?: true;
-  seq: number;
   created_at: string;
   updated_at: string;
   worktree: string | null;
@@ -89,7 +87,6 @@ export interface RunState {
   released_from?: string;
   /** When the last lease given to that worktree runs out. */
   held_until: string;
-  set_aside: string[];
   stage: number;
   /** The tasks of the open stage. Only these ever change. */
   tasks: TaskState[];
@@ -129,7 +126,6 @@ export interface RunState {
   accepted_before: AcceptedConcern[];
   /** The paths that were changed before it started, and by no finished run. */
   uncovered: string[];
-  replaces?: string;
   /** Every approval and rejection, and every override with the turn that it began. Tasks forget theirs when they reopen. */
   rulings: PastRuling[];
   overrides: { task: string; turn: string; reason: string; by: string }[];
@@ -138,11 +134,6 @@ export interface RunState {
   /** Passing tests in the last good JUnit report, by `countKey`. */
   test_counts: Record<string, number>;
   rewrites: Rewrite[];
-  sync?: "auto";
-  /** Its own branch, the issue that it is for, and the pull request that tgp opened. */
-  branch?: string;
-  publish?: true;
-  issue?: { number?: number; body: string };
   pull_request?: { number: number; url: string };
   /** The causes for which it has been handed back, how many times since a person last acted, and the mark at the latest. */
   repairs?: { causes: string[]; rounds: number; mark: number };

@@ -42,3 +42,6 @@ export function shortName(name: string): string {
 export function moreGates(count: number | undefined): string[] {
   return count ? [`and ${counted(count, "gate")} of other items`] : [];
 }
+
+/** `{{name}}`, with the name as its group. Go's `{{.Name}}` and the `${{ x }}` of CI files are not placeholders. */
+export const PLACEHOLDER = /(?<!\$)\{\{[ \t]*([A-Za-z_][\w-]*(?:\.[\w-]+)*)[ \t]*\}\}/g;

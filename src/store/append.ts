@@ -5,7 +5,7 @@ import { gitFailure, type Repository } from "../git/repository.ts";
 import type { RunEvent } from "../run/events.ts";
 import { oneLine } from "../run/text.ts";
 import { assertWritable } from "./local.ts";
-import { outwaitLock } from "./locks.ts";
+import { outwaitLock } from "./move-refs.ts";
 import { eventPath, readTip, runRef } from "./refs.ts";
 
 export interface Addition {

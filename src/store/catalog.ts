@@ -4,7 +4,7 @@ import type { Repository } from "../git/repository.ts";
 import { runChange } from "../run/change.ts";
 import type { RunState } from "../run/state.ts";
 import { type RunSummary, summarize } from "../run/views/summary.ts";
-import { quickHash } from "../system/fast/quick-hash.ts";
+import { shortKey } from "../system/fast/ids.ts";
 import { archivedTips } from "./archive.ts";
 import { listTips } from "./refs.ts";
 import { type Indexed, readIndex, type TipIndex } from "./tip-index.ts";
@@ -54,16 +54,12 @@ function lineFor(state: RunState): Line {
   return {
     summary: summarize(state),
     worktree: state.worktree,
-    paths: change.map(({ path }) => pathKey(path)).join(" "),
+    paths: change.map(({ path }) => shortKey(path)).join(" "),
   };
 }
 
 /** The finished runs that may have changed one of these paths, newest first. Only loading one tells for sure. */
 export function runsLikelyTouching({ runs }: Catalog, paths: readonly string[]): CatalogEntry[] {
-  const keys = new Set(paths.map(pathKey));
+  const keys = new Set(paths.map(shortKey));
   return runs.filter((run) => run.paths.split(" ").some((key) => keys.has(key)));
-}
-
-export function pathKey(path: string): string {
-  return quickHash(path).toString(36);
 }

@@ -1,11 +1,11 @@
 // Moves runs into a remote's archive. A ref there is deleted only after that archive is seen to keep its commits.
 import { deleteRemoteRefs, pushRefs, type RemoteOptions, shownRemote } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
+import { ancestry } from "../git/trunk.ts";
 import { TgpError } from "../run/errors.ts";
 import { listed } from "../run/text.ts";
-import { ARCHIVE, extendArchive } from "./archive.ts";
-import { ancestry, fetchArchives, listPlaces, NAMESPACES, pushHint, type Transport } from "./remote-runs.ts";
-import { type Copy, dropArchivedBranches, spareCopies } from "./retire.ts";
+import { ARCHIVE, type Copy, dropArchivedBranches, extendArchive, spareCopies } from "./archive.ts";
+import { fetchArchives, listPlaces, NAMESPACES, pushHint, type Transport } from "./remote-runs.ts";
 
 const RACES = 8;
 

@@ -2,7 +2,7 @@
 
 import { fetchRefs, listRemoteRefs, listRemotes, type RemoteOptions } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
-import { currentBranch } from "../git/trunk.ts";
+import { ancestry, currentBranch } from "../git/trunk.ts";
 import { sha256 } from "../system/hashes.ts";
 import { ARCHIVE, archivedTips, keptTips } from "./archive.ts";
 import { moveRefs } from "./move-refs.ts";
@@ -182,21 +182,4 @@ export function defaultRemote(repo: Repository, names = [...listRemotes(repo).ke
   const branch = currentBranch(repo);
   const followed = branch && repo.maybe(["config", `branch.${branch}.remote`]);
   return names.find((name) => name === followed);
-}
-
-/** Reads the commits behind all these tips at once. The function that it returns says whether one is an ancestor of another. */
-export function ancestry(repo: Repository, tips: readonly string[]): (older: string, newer: string) => boolean {
-  const input = `${tips.join("\n")}\n`;
-  const output = tips.length > 0 ? repo.text(["rev-list", "--first-parent", "--parents", "--stdin"], { input }) : "";
-  const parents = new Map(
-    output
-      .split("\n")
-      .filter(Boolean)
-      .map((line) => [line.split(" ")[0], line.split(" ")[1]]),
-  );
-  return (older, newer) => {
-    let commit: string | undefined = newer;
-    while (commit !== undefined && commit !== older) commit = parents.get(commit);
-    return commit !== undefined;
-  };
 }

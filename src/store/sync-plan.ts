@@ -1,10 +1,11 @@
 // What a sync has to do with each run. It moves nothing.
 import type { Repository } from "../git/repository.ts";
+import { ancestry } from "../git/trunk.ts";
 import { awaitOrError, type Refusal, TgpError } from "../run/errors.ts";
 import { ARCHIVE } from "./archive.ts";
 import { readCache } from "./cache.ts";
 import { runRef } from "./refs.ts";
-import { ancestry, NAMESPACES, type RemoteRun } from "./remote-runs.ts";
+import { NAMESPACES, type RemoteRun } from "./remote-runs.ts";
 import { loadRun } from "./runs.ts";
 
 export type SyncOutcome = { run_id: string } & (

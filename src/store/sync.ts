@@ -3,13 +3,12 @@
 import { pushRefs, type RemoteOptions, shownRemote } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
 import { awaitOrError, type Refusal, TgpError } from "../run/errors.ts";
-import { archivedTips } from "./archive.ts";
+import { addToArchive, archivedTips, dropArchivedBranches, dropArchivedRefs } from "./archive.ts";
+import { moveRefs } from "./move-refs.ts";
 import { listTips, RUNS, runRef } from "./refs.ts";
 import { pushToArchive } from "./remote-archive.ts";
 import { fetchRuns, NAMESPACES, onlyOne, pushHint, type Transport, track, trackingNamespace } from "./remote-runs.ts";
-import { addToArchive, dropArchivedBranches, dropArchivedRefs } from "./retire.ts";
-import { planSync, type SyncOutcome } from "./sync-plan.ts";
-import { take } from "./sync-take.ts";
+import { planSync, type SyncOutcome, type Taking } from "./sync-plan.ts";
 
 export interface SyncOptions extends Omit<RemoteOptions, "flags"> {
   transport: Transport;
@@ -153,4 +152,34 @@ export async function offerRuns(
 /** A warning for each run that could not be synced. */
 export function warningsOf(outcomes: readonly SyncOutcome[]): string[] {
   return outcomes.flatMap((outcome) => troubleOf(outcome) ?? []).map(({ message, hint }) => `${message} ${hint}`);
+}
+
+/**
+ * Moves local runs to the remote's tips, all or none. Undefined if a local writer got to one of them first.
+ * `live` has the runs with a ref here. Any other that the remote has archived goes straight to the archive.
+ */
+async function take(
+  repo: Repository,
+  takings: Taking[],
+  live: ReadonlyMap<string, string>,
+  lastTry: boolean,
+): Promise<SyncOutcome[] | undefined> {
+  const keptAs = ({ id, from = "" }: Taking): string => `refs/tgp/conflicts/${id}/${from.slice(0, 12)}`;
+  const staysArchived = ({ id, archived, diverged }: Taking): boolean => archived && !diverged && !live.has(id);
+  const moves = takings.flatMap((taking) => {
+    const { id, from, to, diverged } = taking;
+    return [
+      ...(from && diverged ? [{ ref: keptAs(taking), to: from }] : []),
+      ...(staysArchived(taking) ? [] : [{ ref: runRef(id), to, from: live.get(id) ?? null }]),
+    ];
+  });
+  const failure = await moveRefs(repo, moves);
+  if (failure && lastTry) throw failure;
+  if (failure) return undefined;
+  await addToArchive(repo, new Map(takings.filter(staysArchived).map(({ id, to }) => [id, to])));
+  return takings.map((taking) => {
+    if (taking.diverged) return { run_id: taking.id, outcome: "conflict", kept: keptAs(taking) };
+    if (staysArchived(taking)) return { run_id: taking.id, outcome: "archived" };
+    return { run_id: taking.id, outcome: taking.from ? "fast_forwarded" : "fetched" };
+  });
 }

@@ -1,13 +1,12 @@
 // Every run's tally, archived or not. Most runs count the same gates, tasks and people alike, so those are stored once.
 import type { Repository } from "../git/repository.ts";
+import { lastChange } from "../run/change.ts";
 import type { RunEvent } from "../run/events.ts";
 import type { RunState } from "../run/state.ts";
 import type { PersonCount } from "../run/views/credit.ts";
-import { lastChange } from "../run/views/last-change.ts";
 import { type RunTally, type TaskCount, tally } from "../run/views/tally.ts";
 import type { GateCount } from "../run/views/tally-steps.ts";
-import { everyTip } from "./archive.ts";
-import { pathKey } from "./catalog.ts";
+import { shortKey } from "../system/fast/ids.ts";
 import { entryKey } from "./change-index.ts";
 import { type Indexed, readIndex, type Share, type TipIndex } from "./tip-index.ts";
 
@@ -28,7 +27,7 @@ interface Row extends Omit<RunTally, "gates" | "tasks" | "acts" | "overrides" | 
   overrides?: RunTally["overrides"];
   concerns?: RunTally["concerns"];
   blocks?: RunTally["blocks"];
-  /** For a finished run with something to merge: its base, then `pathKey:entryKey` for each file, with spaces between. */
+  /** For a finished run with something to merge: its base, then `shortKey:entryKey` for each file, with spaces between. */
   change?: string;
   /** When it finished with that, in milliseconds after its start. */
   finished?: number;
@@ -38,7 +37,7 @@ export type TalliedRun = Indexed<Row>;
 export type Tallies = TipIndex<Row, SharedCount>;
 
 export function readTallies(repo: Repository): Promise<Tallies> {
-  return readIndex(repo, { file: "tallies", fromEvents: rowFor }, everyTip(repo));
+  return readIndex(repo, { file: "tallies", fromEvents: rowFor }, "every run");
 }
 
 function rowFor(events: RunEvent[], state: RunState, share: Share<SharedCount>): Row {
@@ -46,7 +45,7 @@ function rowFor(events: RunEvent[], state: RunState, share: Share<SharedCount>):
   const counts = [...gates.map((gate) => ({ gate })), ...tasks.map((task) => ({ task }))];
   const after = (at: string): number => Date.parse(at) - Date.parse(state.created_at);
   const end = state.status === "done" ? lastChange(events) : undefined;
-  const edits = end?.change.map(({ path, to }) => `${pathKey(path)}:${entryKey(to)}`) ?? [];
+  const edits = end?.change.map(({ path, to }) => `${shortKey(path)}:${entryKey(to)}`) ?? [];
   return {
     ...rest,
     counts: counts.map(share),

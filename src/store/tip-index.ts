@@ -6,7 +6,10 @@ import type { RunEvent } from "../run/events.ts";
 import { placesIn } from "../run/maps.ts";
 import type { RunState } from "../run/state.ts";
 import { readCacheFile, writeCacheFile } from "../system/fast/cache-file.ts";
+import { sha256 } from "../system/hashes.ts";
+import { everyTip } from "./archive.ts";
 import { readCache } from "./cache.ts";
+import { RUNS } from "./refs.ts";
 
 /** Stores a value that many rows have alike, and gives its place in `shared`. */
 export type Share<Shared> = (value: Shared) => number;
@@ -25,16 +28,25 @@ export interface TipIndex<Row, Shared> {
   unreadable: { run_id: string; error: Refusal }[];
 }
 
-/** The rows of exactly these runs, given as id to tip. Only the runs that have moved are read. */
+/** `listing` is a digest of the refs that gave these rows, where they are those of every run. */
+type Stored<Row, Shared> = Omit<TipIndex<Row, Shared>, "unreadable"> & { listing?: string };
+
+/** The rows of exactly these runs, given as id to tip, or of every run. Only the runs that have moved are read. */
 export async function readIndex<Row extends object, Shared = never>(
   repo: Repository,
   kind: IndexKind<Row, Shared>,
-  tips: ReadonlyMap<string, string>,
+  wanted: ReadonlyMap<string, string> | "every run",
 ): Promise<TipIndex<Row, Shared>> {
+  // The archive's ref is among them, so while they stand, no run has moved.
+  const refs =
+    wanted === "every run" ? repo.bytes(["for-each-ref", "--format=%(objectname) %(refname)", RUNS]) : undefined;
+  const listing = refs && sha256(refs);
   const file = localFolder(repo, kind.file);
-  const cached = readCacheFile<Omit<TipIndex<Row, Shared>, "unreadable">>(file);
+  const cached = readCacheFile<Stored<Row, Shared>>(file);
   // The checksum is not enough: another kind of cache, copied to this file, would have a valid one too.
-  const stored = cached?.runs ? cached : { runs: [], shared: [] };
+  const stored: Stored<Row, Shared> = cached?.runs ? cached : { runs: [], shared: [] };
+  if (listing !== undefined && stored.listing === listing) return { ...stored, unreadable: [] };
+  const tips = wanted === "every run" ? everyTip(repo) : wanted;
   const runs = stored.runs.filter(({ id, tip }) => tips.get(id) === tip);
   const { shared } = stored;
   const unreadable: TipIndex<Row, Shared>["unreadable"] = [];
@@ -58,9 +70,10 @@ export async function readIndex<Row extends object, Shared = never>(
     if (state instanceof TgpError) unreadable.push({ run_id: id, error: state.toJSON() });
     else add(tip, state, events);
   }
-  if (runs.length > unmoved || stored.runs.length > unmoved) {
+  const complete = unreadable.length === 0 ? listing : undefined;
+  if (runs.length > unmoved || stored.runs.length > unmoved || stored.listing !== complete) {
     runs.sort((a, b) => b.created - a.created);
-    writeCacheFile(file, { runs, shared });
+    writeCacheFile(file, { runs, shared, listing: complete });
   }
   return { runs, shared, unreadable };
 }

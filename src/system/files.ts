@@ -15,7 +15,7 @@ import { dirname } from "node:path";
 import { block } from "./clock.ts";
 
 const RENAME_PAUSE_MS = 20;
-const RENAME_PATIENCE_MS = 2000;
+const RENAME_TIMEOUT_MS = 2000;
 
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
@@ -96,7 +96,7 @@ export function rename(from: string, to: string): void {
       return;
     } catch (error) {
       const isHeld = process.platform === "win32" && ["EPERM", "EACCES", "EBUSY"].includes(errorCode(error) ?? "");
-      if (!isHeld || waited >= RENAME_PATIENCE_MS) throw error;
+      if (!isHeld || waited >= RENAME_TIMEOUT_MS) throw error;
       block(RENAME_PAUSE_MS);
     }
   }

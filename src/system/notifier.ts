@@ -22,7 +22,7 @@ export interface Delivery {
   log: string;
 }
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 const LOG_BYTES = 1024 * 1024;
 
 // Under PowerShell's own application id, so that nothing has to be written to the registry.
@@ -48,7 +48,7 @@ export async function deliver(notice: Notice, env: Env): Promise<Delivery> {
       // Windows looks for a program in the working folder first, which must not be a project's.
       cwd: dirname(process.execPath),
       env: { ...env, ...variables },
-      timeoutMs: PATIENCE_MS,
+      timeoutMs: TIMEOUT_MS,
       signal: new AbortController().signal,
       onOutput: (bytes) => {
         said = (said + bytes).slice(0, 1000);
@@ -87,7 +87,7 @@ function faultOf(ending: Ending): string | undefined {
   if (ending.how === "unstarted") {
     return ending.reason === "ENOENT" ? "was not found" : `did not start (${ending.reason})`;
   }
-  return ending.how === "timed_out" ? `gave no answer in ${PATIENCE_MS / 1000} s` : "was ended by a signal";
+  return ending.how === "timed_out" ? `gave no answer in ${TIMEOUT_MS / 1000} s` : "was ended by a signal";
 }
 
 function record(log: string, line: string): void {

@@ -1,6 +1,7 @@
 // Signatures through ssh-keygen, with the keys and the allowed_signers format that git uses.
 
 import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { TgpError } from "../run/errors.ts";
@@ -87,31 +88,30 @@ export async function sign(
   });
 }
 
-function keygen(args: string[], env: Env, interactive = false): Promise<void> {
+async function keygen(args: string[], env: Env, interactive = false): Promise<void> {
+  const unattended = { env: { ...env, ...withoutTerminalPrompts(env) }, signal: AbortSignal.timeout(UNATTENDED_MS) };
   const child = interactive
     ? spawn(systemProgram("ssh-keygen"), args, { env, stdio: ["inherit", "ignore", "inherit"] })
     : spawn(systemProgram("ssh-keygen"), args, {
-        env: { ...env, ...withoutTerminalPrompts(env) },
+        ...unattended,
         stdio: ["ignore", "ignore", "pipe"],
-        signal: AbortSignal.timeout(UNATTENDED_MS),
         windowsHide: true,
       });
   let said = "";
-  child.stderr?.on("data", (chunk) => {
-    said += chunk;
+  child.stderr?.on("data", (chunk) => (said += chunk));
+  const [status] = await once(child, "close").catch((error: Error) => {
+    child.stderr?.destroy();
+    if (errorCode(error) === "ENOENT") throw notInstalled();
+    said = error.name === "AbortError" ? "it waited a minute for the key" : error.message;
+    return [];
   });
-  return new Promise((done, fail) => {
-    const refuse = (cause: string): void => {
-      const hint = "If the key has a passphrase, or user.signingkey is its public half, load it first: ssh-add <key>";
-      fail(new TgpError("SIGNING_FAILED", `ssh-keygen could not sign: ${oneLine(cause, 300)}`, hint));
-    };
-    child.on("error", (error) => {
-      child.stderr?.destroy();
-      if (errorCode(error) === "ENOENT") fail(notInstalled());
-      else refuse(error.name === "AbortError" ? "it waited a minute for the key" : error.message);
-    });
-    child.on("close", (status) => (status === 0 ? done() : refuse(said || `exit code ${status}`)));
-  });
+  if (status === 0) return;
+  const hint = "If the key has a passphrase, or user.signingkey is its public half, load it first: ssh-add <key>";
+  throw new TgpError(
+    "SIGNING_FAILED",
+    `ssh-keygen could not sign: ${oneLine(said || `exit code ${status}`, 300)}`,
+    hint,
+  );
 }
 
 /** The public key that a signature carries, as an allowed_signers line spells it. */

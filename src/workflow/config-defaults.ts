@@ -1,6 +1,7 @@
+import type * as z from "zod/mini";
 import { DEFAULT_TEST_FILES } from "../run/test-files.ts";
-import type { AskWhen, Owners } from "../run/workflow.ts";
-import type { AgentConfig } from "./agent-config.ts";
+import type { Owners } from "../run/workflow.ts";
+import type { writtenConfig } from "./config.ts";
 import type { GateSet } from "./gate-sets.ts";
 
 export const CONFIG_PATH = ".tgp/config.yaml";
@@ -21,34 +22,18 @@ export interface Rule {
   except_authors: (string | { author: string; paths: string[] })[];
 }
 
-export interface ProjectConfig {
-  commands: Record<string, string | null>;
+type Written = z.infer<typeof writtenConfig>;
+type Defaulted = "commands" | "test_files" | "ask_when" | "approvals" | "hooks" | "sync" | "transport" | "share_logs";
+
+/** The config as it was written, with the defaults filled in. docs/config.md says what each key means. */
+export interface ProjectConfig
+  extends Omit<Written, Defaulted | "gates" | "require" | "protect">,
+    Required<Pick<Written, Defaulted>> {
   gates?: Record<string, GateSet>;
   require: Rule[];
   /** Includes the paths that have owners. */
   protect: string[];
   owners?: Owners[];
-  test_files: string[];
-  /** The JUnit reports that the test command writes. */
-  junit?: string[];
-  /** Undefined: origin's HEAD, else main or master. */
-  trunk?: string;
-  /** What in a change needs a person, under a workflow that judges its change. */
-  ask_when: AskWhen[];
-  approvals: "recorded" | "signed";
-  /** In a GitHub job, an approving review and signoff's gates cover what no run does. */
-  forge_reviews?: boolean;
-  /** Earlier workflows and configs of the trunk count only while this number is the same. */
-  policy_version?: number;
-  hooks: "enforce" | "warn";
-  sync: "manual" | "auto";
-  transport: "refs" | "branches";
-  share_logs: boolean;
-  /** The suite can run beside itself, so driven jobs need not take turns at the gates. */
-  parallel_tests?: boolean;
-  /** The agent that `tgp run` uses unless told otherwise. */
-  agent?: string;
-  agents?: Record<string, AgentConfig>;
 }
 
 export const DEFAULT_RULE: Rule = { paths: ["**"], branches: ["**"], except_authors: [] };

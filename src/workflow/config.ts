@@ -1,11 +1,14 @@
 import * as z from "zod/mini";
-import { approverCount, approverList, isReachable, UNREACHABLE } from "../gates/approver-keys.ts";
-import { askWhenSchema, type Owners } from "../run/workflow.ts";
+import { approverCount, approverList, isReachable, UNREACHABLE } from "../gates/keys.ts";
+import { needsAgent } from "../gates/registry.ts";
+import { askWhenSchema, type Gate, type Owners } from "../run/workflow.ts";
 import { agentChoiceSchema, checkAgents, writtenAgent } from "./agent-config.ts";
-import { DEFAULT_CONFIG, DEFAULT_RULE, type ProjectConfig } from "./config-defaults.ts";
+import { DEFAULT_CONFIG, DEFAULT_RULE, type ProjectConfig, type Rule } from "./config-defaults.ts";
+import { type GateSet, setNames, USE } from "./gate-sets.ts";
 import { assertNewEnough, VERSION_KEY, VERSION_PATTERN } from "./least-version.ts";
 import { globSchema, nameSchema } from "./names.ts";
-import { readGateSets } from "./parse-gate-sets.ts";
+import { readGate } from "./parse-gate.ts";
+import { checkSharedGate } from "./references.ts";
 import { Source } from "./source.ts";
 
 const globs = z.array(globSchema);
@@ -93,4 +96,37 @@ function protection(entries: (string | Owners)[]): Pick<ProjectConfig, "protect"
   const owners = entries.filter((entry) => typeof entry !== "string");
   const protect = entries.flatMap((entry) => (typeof entry === "string" ? entry : entry.paths));
   return owners.length > 0 ? { protect, owners } : { protect };
+}
+
+/** Reads the config's `gates`, and checks that its rules name only sets that exist. */
+function readGateSets(
+  source: Source,
+  written: Record<string, unknown[]> | undefined,
+  rules: readonly Pick<Rule, "gates">[],
+): Record<string, GateSet> | undefined {
+  const read = (name: string, values: unknown[], inLastStage: boolean): Gate[] =>
+    values.flatMap((value, index) => {
+      const placed = readGate(source, value, ["gates", name, index], inLastStage);
+      if (placed?.gate.type === USE) source.report(placed.path, "A set cannot use another. List its gates.");
+      else if (placed) checkSharedGate(source, placed);
+      return placed?.gate ?? [];
+    });
+  const sets = Object.entries(written ?? {}).map(([name, values]): [string, GateSet] => {
+    const gates = read(name, values, false);
+    return [
+      name,
+      {
+        gates,
+        inLastStage: source.problemCount > 0 ? gates : read(name, values, true),
+        needsAgent: needsAgent({ outputs: [], gates }),
+      },
+    ];
+  });
+  const gates = written && Object.fromEntries(sets);
+  const known = setNames({ gates });
+  for (const [index, rule] of rules.entries()) {
+    const unknown = rule.gates?.find((name) => !known.includes(name));
+    if (unknown) source.unknown(["require", index, "gates"], "set of gates", unknown, () => known);
+  }
+  return gates;
 }

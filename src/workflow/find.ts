@@ -6,7 +6,7 @@ import { TgpError } from "../run/errors.ts";
 import type { Workflow } from "../run/workflow.ts";
 import { packagePath } from "../system/build.ts";
 import { type Env, pathList, tgpHome } from "../system/environment.ts";
-import { cachedParse } from "../system/fast/cached-parse.ts";
+import { cachedParse } from "../system/fast/cache-file.ts";
 import { WORKFLOWS_PATH } from "./config-defaults.ts";
 import { type Definition, definitionsIn, projectDefinitions, readDefinition } from "./files.ts";
 import { quoted, suggestion } from "./nearest.ts";

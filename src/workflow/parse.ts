@@ -1,17 +1,19 @@
 // From a workflow's text, in any accepted form, to the one form that a run stores.
 
 import { basename } from "node:path";
+import * as z from "zod/mini";
 import { assertWithin } from "../run/limits.ts";
 import { needsCommit } from "../run/rules/task-gates.ts";
 import { RECHECK } from "../run/state.ts";
-import type { Task, Workflow } from "../run/workflow.ts";
+import type { Param, Task, Workflow } from "../run/workflow.ts";
+import { nameSchema } from "./names.ts";
 import { quoted } from "./nearest.ts";
-import { readForEach, readWhen } from "./parse-conditions.ts";
-import { type PlacedGate, readGate } from "./parse-gate.ts";
-import { readParams } from "./parse-params.ts";
+import { paramFault } from "./params.ts";
+import { type PlacedGate, readForEach, readGate, readWhen } from "./parse-gate.ts";
+import { placeholdersIn } from "./placeholders.ts";
 import { checkReferences, type PlacedTask } from "./references.ts";
 import { Source } from "./source.ts";
-import { writtenStage, writtenTask, writtenWorkflow } from "./written.ts";
+import { writtenParam, writtenStage, writtenTask, writtenWorkflow } from "./written.ts";
 import { isRecord, type Path } from "./yaml.ts";
 
 const DEFAULTS = { stop_on_fail: true, max_attempts: 3, lease_s: 600, max_report_errors: 5, max_reworks: 2 };
@@ -154,4 +156,33 @@ function readTask(source: Source, { value, path }: WrittenStage["tasks"][0], at:
     ),
   };
   return { task, path, stage: at.stage, gates };
+}
+
+// `workdir` is built in too, and a param of that name moves it.
+const RESERVED = ["run_id", "tgp_home", "tmp", "test_files", "params", "tasks", "commands"];
+
+function readParams(source: Source, written: Record<string, unknown>): Record<string, Param> {
+  const params = Object.entries(written).map(([name, value]): [string, Param] => {
+    const path = ["params", name];
+    source.read(nameSchema, name, path);
+    if (RESERVED.includes(name)) source.report(path, `${quoted(name)} is built in. Name the param otherwise.`, "key");
+    return [name, readParam(source, value, path)];
+  });
+  return Object.fromEntries(params);
+}
+
+function readParam(source: Source, value: unknown, path: Path): Param {
+  if (value === null) return { required: false };
+  if (!isRecord(value)) return { required: false, default: source.read(z.string(), value, path) ?? "" };
+
+  const param = { required: false, ...source.read(writtenParam, value, path) };
+  try {
+    new RegExp(param.pattern ?? "");
+  } catch (error) {
+    source.report([...path, "pattern"], `${error instanceof Error ? error.message : error}.`);
+    return param;
+  }
+  const fault = param.default && placeholdersIn(param.default).length === 0 && paramFault(param, param.default);
+  if (fault) source.report([...path, "default"], `The default ${fault}`);
+  return param;
 }

@@ -4,7 +4,7 @@ import type { Repository } from "../git/repository.ts";
 import { TgpError } from "../run/errors.ts";
 import { isLeftOut } from "../run/rules/task-gates.ts";
 import type { FrozenConfig, Workflow } from "../run/workflow.ts";
-import { cachedParse } from "../system/fast/cached-parse.ts";
+import { cachedParse } from "../system/fast/cache-file.ts";
 import { CONFIG_PATH, DEFAULT_CONFIG, type ProjectConfig } from "./config-defaults.ts";
 import { projectDefinitions } from "./files.ts";
 import { commandsIn } from "./placeholders.ts";

@@ -1,9 +1,9 @@
 // Fills a gate's placeholders so that the caller's values stay text, whatever kind of key they land in.
 
 import type { Filling } from "../gates/gate.ts";
-import { PLACEHOLDER } from "../gates/placeholder.ts";
 import { GATES } from "../gates/registry.ts";
 import { listOf } from "../run/lists.ts";
+import { PLACEHOLDER } from "../run/text.ts";
 import type { Gate } from "../run/workflow.ts";
 import type { Env } from "../system/environment.ts";
 import { literalGlob } from "../system/find-files.ts";

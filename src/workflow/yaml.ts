@@ -1,8 +1,9 @@
 // YAML text to plain values, within the limits, keeping the way back from a value to its place in the text.
+
 import { type Alias, Composer, type CST, isAlias, isMap, isScalar, isSeq, Lexer, Parser, type YAMLMap } from "yaml";
 import { assertWithin, LIMITS } from "../run/limits.ts";
+import { oneLine } from "../run/text.ts";
 import { quoted } from "./nearest.ts";
-import { pastingTypo, QUOTE_PLACEHOLDER, syntaxMessage } from "./yaml-typos.ts";
 
 export type Path = readonly PropertyKey[];
 
@@ -112,8 +113,8 @@ function plainValue(root: unknown, file: string, targets: Targets, problems: Yam
     }
     if (isSeq(node)) return node.items.map((item) => convert(item, depth + 1, copying));
     if (isMap(node)) return mapping(node, depth + 1, copying);
-    const slip = node.type === "PLAIN" && pastingTypo(node.source ?? "");
-    if (slip) return refuse(node, slip);
+    const typo = node.type === "PLAIN" && pastingTypo(node.source ?? "");
+    if (typo) return refuse(node, typo);
     characters += node.source?.length ?? 0;
     assertWithin("workflowBytes", characters, expanded, SIMPLIFY);
     // As numbers, 1.10 and 007 would lose digits, and .inf could not be stored as JSON.
@@ -127,9 +128,9 @@ function plainValue(root: unknown, file: string, targets: Targets, problems: Yam
     for (const { key, value } of node.items) {
       const name = keyName(key);
       const converted = convert(value, depth, copying);
-      const slip = name && pastingTypo(name);
+      const typo = name && pastingTypo(name);
       if (name === undefined) refuse(node, isMap(key) ? QUOTE_PLACEHOLDER : "A key must be a plain name.");
-      else if (slip) refuse(key, slip);
+      else if (typo) refuse(key, typo);
       else if (name === "__proto__") refuse(key, '"__proto__" cannot be a key.');
       else if (Object.hasOwn(own, name)) refuse(key, `The key ${quoted(name)} is given twice.`);
       else if (name !== MERGE) own[name] = converted;
@@ -180,4 +181,30 @@ function keyName(key: unknown): string | undefined {
 
 function offsetOf(node: unknown): number {
   return (isScalar(node) || isSeq(node) || isMap(node) || isAlias(node) ? node.range?.[0] : 0) ?? 0;
+}
+
+// The usual typos in YAML that is typed or pasted, each with a message that says how to fix it.
+
+const QUOTE_PLACEHOLDER = "Put quotes around a value that starts with {{, or that holds it inside [ ] or { }.";
+const RETYPE_SPACE = "There is a no-break or invisible space here, as in text copied from a page. Type it again.";
+
+/** The library's error, and its likely cause. */
+function syntaxMessage(text: string, offset: number, message: string): string {
+  const [rest = ""] = text.slice(offset, offset + 1000).split("\n");
+  const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1, offset) + rest;
+  const said = `This is not valid YAML: ${oneLine(message, 200)}.`;
+  if (line.startsWith("```")) return "Take out the ``` lines around the YAML.";
+  if (/^(<{7}|={7}|>{7})/m.test(text)) return `${said} The file has the markers of a merge conflict.`;
+  if (/[\u00a0\u200b]/.test(line)) return RETYPE_SPACE;
+  if (/^ *\t/.test(line)) return `${said} Indent with spaces.`;
+  if (/escape sequence/.test(message)) return `${said} Put a value with backslashes in single quotes.`;
+  if (/(^|[^"'])\{\{/.test(line)) return `${said} ${QUOTE_PLACEHOLDER}`;
+  if (line.split(/:(?: |$)/, 3).length > 2) return `${said} Put quotes around a value that holds a colon and a space.`;
+  return said;
+}
+
+/** An unquoted key or value that is valid YAML, but not what it looks like. As a glob it would match nothing. */
+function pastingTypo(typed: string): string | undefined {
+  if (/^[\u00a0\u200b]|[\u00a0\u200b]$/.test(typed)) return RETYPE_SPACE;
+  return /^[“‘„][^“”‘’]*[”’“]$/.test(typed) ? "Use straight quotes: YAML takes curly ones for text." : undefined;
 }

@@ -3,11 +3,10 @@
 import { diffTrees, renamesBetween } from "../git/diff.ts";
 import { KeptIndex } from "../git/kept-index.ts";
 import { carryEntry } from "../git/merge.ts";
-import { belongsInSnapshot } from "../git/nested.ts";
-import { emptyTree, entriesAt, GITLINK } from "../git/objects.ts";
+import { emptyTree, entriesAt, GITLINK, listTree } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { type Snapshot, type SnapshotRequest, snapshot } from "../git/snapshot.ts";
-import { listTree } from "../git/trees.ts";
+import { belongsInSnapshot } from "../git/submodules.ts";
 import { currentBranch, headAndMergeBase, resolveCommit } from "../git/trunk.ts";
 import { byPath, fromWorkdir, isInScope, latestEntries, sameEntry } from "../run/change.ts";
 import { orError, TgpError } from "../run/errors.ts";

@@ -1,5 +1,7 @@
 // Which runs belong to this worktree, and which of them is the current one.
+
 import { discover, type Repository } from "../git/repository.ts";
+import { listWorktrees } from "../git/status.ts";
 import { orError, TgpError } from "../run/errors.ts";
 import type { RunState } from "../run/state.ts";
 import { readCache } from "../store/cache.ts";
@@ -42,9 +44,8 @@ export function worktreeOf(repo: Repository, { worktree }: Pick<RunState, "workt
   if (worktree === null) return undefined;
   if (worktree === worktreeId(repo)) return repo;
   const env = without(repo.env, ["GIT_DIR", "GIT_WORK_TREE"]);
-  for (const line of repo.text(["worktree", "list", "--porcelain", "-z"]).split("\0")) {
-    if (!line.startsWith("worktree ")) continue;
-    const other = orError(() => discover(line.slice("worktree ".length), env).repo);
+  for (const { root } of listWorktrees(repo)) {
+    const other = orError(() => discover(root, env).repo);
     if (!(other instanceof TgpError) && worktreeId(other) === worktree) return other;
   }
   return undefined;

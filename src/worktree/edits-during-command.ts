@@ -10,7 +10,7 @@ import { type Capture, snapshotSince } from "./capture.ts";
 import { setAside } from "./set-aside.ts";
 import { snapshotStore } from "./snapshot-store.ts";
 
-export interface Edits {
+export interface CommandEdits {
   /** The tree before them. */
   tree: string;
   changed: Difference[];
@@ -26,7 +26,7 @@ export function watchEdits(
   state: RunState,
   captured: Capture,
   claims: ReadonlySet<string>,
-): () => Edits {
+): () => CommandEdits {
   const before = new Set(captured.untracked);
   // An edit that was undone while a command ran leaves the content as it was, but not the ctime.
   const times = (): Map<string, number | undefined> =>

@@ -1,7 +1,9 @@
 // A failed report is pushed too. An untracked file that it did not claim may be private, and never be committed.
-import { decodePath, records } from "../git/objects.ts";
+
 import type { Repository } from "../git/repository.ts";
+import { statusOf } from "../git/status.ts";
 import { fromWorkdir, latestEntries } from "../run/change.ts";
+import { orError, TgpError } from "../run/errors.ts";
 import type { GateResult } from "../run/events.ts";
 import type { RunState } from "../run/state.ts";
 import { pathDigest } from "./set-aside.ts";
@@ -40,7 +42,7 @@ export function strayNamer(repo: Repository, state: RunState): (text: string) =>
   let names: Map<string, string> | undefined;
   return (text) =>
     text.replace(STAND_IN, (standIn) => {
-      names ??= new Map(uncommitted(repo).map((path) => [standInFor(state, path), fromWorkdir(state.scope, path)]));
+      names ??= uncommittedByStandIn(repo, state);
       return names.get(standIn) ?? standIn;
     });
 }
@@ -49,7 +51,9 @@ function standInFor(state: RunState, path: string): string {
   return `<untracked file ${pathDigest(state.id, path)}>`;
 }
 
-function uncommitted(repo: Repository): string[] {
-  const listing = repo.attempt(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]).stdout;
-  return records(listing).map((record) => decodePath(record.slice(3)).replace(/\/$/, ""));
+function uncommittedByStandIn(repo: Repository, state: RunState): Map<string, string> {
+  const status = orError(() => statusOf(repo, "--untracked-files=all"));
+  const paths =
+    status instanceof TgpError ? [] : [...status.edited, ...status.untracked].map((path) => path.replace(/\/$/, ""));
+  return new Map(paths.map((path) => [standInFor(state, path), fromWorkdir(state.scope, path)]));
 }

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { GATES } from "../../src/gates/registry.ts";
-import { ARTIFACT_GATES } from "../../src/run/rules/report-readers.ts";
+import { ARTIFACT_GATES } from "../../src/run/rules/task-gates.ts";
 import { gate } from "../support/gates.ts";
 import { sandbox } from "../support/sandbox.ts";
 

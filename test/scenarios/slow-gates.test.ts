@@ -33,7 +33,9 @@ function slowRun(settings = {}) {
         .slice(0, 1),
     );
   const types = () => repo.events(run).map((event) => event.type);
-  return { repo, run, starts, finish, isRunning, types, begun: () => until(() => starts()[0]) };
+  // The file is empty for a moment before its first line is written.
+  const begun = () => until(() => expect(starts()[0]).toHaveLength(2)).then(() => starts()[0]);
+  return { repo, run, starts, finish, isRunning, types, begun };
 }
 
 test("done answers checking, and sending it again is one evaluation and one attempt (field fault 14)", async () => {

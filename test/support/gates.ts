@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { runGate } from "../../src/gates/run.ts";
+import { runGate } from "../../src/gates/registry.ts";
 import { diffTrees } from "../../src/git/diff.ts";
 import { discover } from "../../src/git/repository.ts";
 import { snapshot } from "../../src/git/snapshot.ts";

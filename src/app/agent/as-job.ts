@@ -1,8 +1,9 @@
 // What makes a process a job: others can see it, join it and cancel it, and its lease is kept.
+
 import { existsSync, utimesSync } from "node:fs";
 import { HEARTBEAT_MS, type Job, type JobRequest, type JobResult, type Running } from "../../evaluation/jobs.ts";
-import type { RunState } from "../../run/state.ts";
-import { isHeldBy, leaseMs } from "../../run/steps/leases.ts";
+import { findTask, type RunState } from "../../run/state.ts";
+import { isHeldBy, leaseMs, needsRenewal } from "../../run/steps/leases.ts";
 import { loadRun } from "../../store/runs.ts";
 import { errorCode, writeDisposable } from "../../system/files.ts";
 import { applyCommand } from "../call/apply.ts";
@@ -64,8 +65,8 @@ async function keepLease(context: Context, runId: string, taskId: string, stop: 
   try {
     const run = await loadRun(context.repo, runId);
     if (run.state.status === "aborted") stop.abort();
-    const lease = run.state.tasks.find((task) => task.id === taskId && isHeldBy(task, context.worker))?.lease;
-    if (!lease || Date.parse(lease.until) - Date.now() > leaseMs(run.state) / 2) return;
+    const task = findTask(run.state, taskId);
+    if (!task || !isHeldBy(task, context.worker) || !needsRenewal(run.state, task, Date.now())) return;
     await applyCommand(context, run, { type: "heartbeat", task: taskId, worker: context.worker });
   } catch (error) {
     if (errorCode(error) === "RUN_ABORTED") stop.abort();

@@ -3,15 +3,14 @@
 import { restored } from "../../evaluation/redact.ts";
 import { fromWorkdir, runChange } from "../../run/change.ts";
 import type { Report } from "../../run/events.ts";
+import { tasksToShow } from "../../run/rules/fan-out.ts";
 import { definitionOf, gatesOf, ownerOf } from "../../run/rules/task-gates.ts";
-import { findTask, passed, RECHECK, type RunState, type TaskState } from "../../run/state.ts";
+import { findTask, passed, RECHECK, type RunState } from "../../run/state.ts";
 import type { Envelope, TaskView } from "../../run/views/envelope.ts";
 import { type ReportNeeds, reportNeeds } from "../../run/views/instructions.ts";
 import type { Gate, Task } from "../../run/workflow.ts";
 import type { Context } from "../call/context.ts";
 import { envelope } from "../call/open-run.ts";
-
-const MOST_EARLIER = 20;
 
 export interface Assignment extends Pick<Envelope, "run_id" | "title" | "workdir" | "concerns"> {
   issue: RunState["issue"];
@@ -60,7 +59,7 @@ export function assignmentOf(context: Context, state: RunState): Assignment | un
       (task.evaluated ? gates.some((gate, index) => gate !== verdict && failed[index]) : Boolean(task.feedback)),
     allow: definition.allow,
     commands: state.config.commands,
-    earlier: latestOf(state.settled).map(({ id, report, skipped, approval }) =>
+    earlier: tasksToShow(state.settled).map(({ id, report, skipped, approval }) =>
       skipped
         ? { id, skipped: skipped.reason }
         : { id, report: report && restored(context, report), note: approval?.note },
@@ -74,12 +73,4 @@ export function assignmentOf(context: Context, state: RunState): Assignment | un
 function forbidsEdits({ type, config }: Gate): boolean {
   if (type === "diff_size") return String(config.max_files) === "0";
   return type === "diff_within" && Array.isArray(config.allow) && config.allow.length === 0;
-}
-
-/** A long list must not push out the tasks before it, such as the plan that it came from. */
-function latestOf(settled: TaskState[]): TaskState[] {
-  const latest = (isItem: boolean): TaskState[] =>
-    settled.filter(({ item }) => Boolean(item) === isItem).slice(-MOST_EARLIER);
-  const told = new Set([...latest(false), ...latest(true)]);
-  return settled.filter((task) => told.has(task));
 }

@@ -28,10 +28,9 @@ export function skip(caller: Caller, { run_id, task_id: task, reason }: Input<"s
 }
 
 export function heartbeat(caller: Caller, { run_id, task_id: task }: Input<"heartbeat">): Promise<Envelope> {
-  return withAgentRun(caller, run_id, async (context, run) => {
-    const { state } = await applyCommand(context, run, { type: "heartbeat", worker: context.worker, task });
-    return { state };
-  });
+  return withAgentRun(caller, run_id, (context, run) =>
+    applyCommand(context, run, { type: "heartbeat", worker: context.worker, task }),
+  );
 }
 
 /** Ends a run that the agent began by mistake. */

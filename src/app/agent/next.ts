@@ -27,7 +27,7 @@ export function next(caller: Caller, input: Input<"next">): Promise<Envelope> {
     let run = job ? await loadRun(repo, opened.state.id) : opened;
     for (;;) {
       const { state } = await claim(context, run);
-      // A report that has just been evaluated is news in itself.
+      // The caller must hear how its report fared, so do not go on waiting for work.
       if (answer?.report || answer?.error) return { ...answer, state };
       if (!isWaiting(context, state) || elapsed() >= deadline || context.signal?.aborted)
         return afterAutomatic(context, state, input.wait);
@@ -70,7 +70,7 @@ function isWaiting({ worker }: Context, state: RunState): boolean {
   return state.paused || isBlocked(state) || !state.tasks.some((task) => isHeldBy(task, worker));
 }
 
-/** This worker's job that is running, or that ended unheard and is still the latest word on its task. */
+/** This worker's job that is running, or whose result nobody has read and is still the latest for its task. */
 function ownJob({ repo, worker }: Context, state: RunState): Job | undefined {
   if (state.status === "aborted") return undefined;
   return jobsOf(repo, state.id).find((job) => {

@@ -57,7 +57,7 @@ export async function startingPoint(
     const merged = await coveredInTree(objects, context.env, { tree, parent: head, base: trunk });
     for (const entry of unknown) entry.run_id = merged.get(entry.path) ?? null;
   }
-  // What is staged now, the first stage may edit and stage again.
+  // Keep a copy of what is staged now, since git may drop that content once the file is staged again.
   if (since === undefined) keepBlobs(repo, run.id, delta);
   const ignore_rules = ruleDigests(repo, run.id);
   const set_aside = taken.untracked.map((path) => pathDigest(run.id, path));

@@ -5,7 +5,7 @@ import {
   type JobRequest,
   joinOrReserveJob,
   joinOrStartJob,
-  type Outcome,
+  type ReportOutcome,
   type Submission,
 } from "../../evaluation/jobs.ts";
 import { areQuick } from "../../evaluation/quick-commands.ts";
@@ -20,13 +20,13 @@ import type { Answer } from "../call/open-run.ts";
 import { asJob } from "./as-job.ts";
 import { automaticReport, ownReport } from "./automatic.ts";
 import { type Recorded, record } from "./record.ts";
-import { answerFor, jobDied, patienceOf, waitFor } from "./waiting.ts";
+import { answerFor, jobDied, waitFor } from "./waiting.ts";
 
 interface SubmitOptions {
   /** How long to wait for a job, in seconds. */
   wait?: number;
   /** The report that was accepted before this automatic one. */
-  earlier?: Outcome[];
+  earlier?: ReportOutcome[];
 }
 
 /** The report, and then whatever it opens that needs no agent. */
@@ -73,7 +73,7 @@ async function recordInJob(
   if (!isNew) return answerOf(job, wait);
   job.runsIn(process.pid);
   const stop = new AbortController();
-  const timer = setTimeout(() => stop.abort("slow"), Math.min(patienceOf(context) * 1000, 2 ** 30));
+  const timer = setTimeout(() => stop.abort("slow"), Math.min(context.defaultWaitS * 1000, 2 ** 30));
   context.signal?.addEventListener("abort", () => context.signal?.reason === "interrupt" && stop.abort());
   const recorded = await asJob(context, { job, request, state, stop }, (inside) =>
     record(inside, run, request.submission),

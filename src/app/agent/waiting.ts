@@ -1,9 +1,8 @@
 // Waiting on a job, and telling the caller what came of it.
 
-import type { Job, Outcome } from "../../evaluation/jobs.ts";
+import type { Job, ReportOutcome } from "../../evaluation/jobs.ts";
 import { type ErrorCode, orError, type Refusal, TgpError } from "../../run/errors.ts";
-import type { RunState } from "../../run/state.ts";
-import { RECHECK } from "../../run/state.ts";
+import { RECHECK, type RunState } from "../../run/state.ts";
 import { Decision } from "../../run/steps/decision.ts";
 import { workableTask } from "../../run/steps/leases.ts";
 import { resultsView } from "../../run/views/agent-view.ts";
@@ -15,7 +14,6 @@ import { inputsFor } from "../call/apply.ts";
 import type { Context } from "../call/context.ts";
 import { type Answer, viewerOf } from "../call/open-run.ts";
 
-const DEFAULT_PATIENCE_S = 100;
 const OF_STANDING: ErrorCode[] = ["RUN_PAUSED", "BAD_RUN_STATE", "TASK_FAILED", "WRONG_WORKTREE", "LEASED_TO_OTHER"];
 
 /** Gives `checking` if the gates take longer than `seconds`, and undefined if the job died. */
@@ -26,7 +24,7 @@ export async function waitFor(
   seconds: number | undefined,
 ): Promise<Answer | undefined> {
   const began = elapsed();
-  let deadline = began + (seconds ?? patienceOf(context)) * 1000;
+  let deadline = began + (seconds ?? context.defaultWaitS) * 1000;
   let cancelled = false;
   while (job.isLive()) {
     if (context.signal?.aborted && !cancelled) {
@@ -55,11 +53,7 @@ export async function waitFor(
   return { ...answerFor(context, state, result.outcomes), error };
 }
 
-export function patienceOf({ patience = DEFAULT_PATIENCE_S }: Context): number {
-  return patience;
-}
-
-/** A job's refusal may be read long after it was given. What it says of where the run stands is asked again. */
+/** A job's refusal may be read much later. One that depends on the run's state, such as a pause, is checked again. */
 function refusalNow(context: Context, state: RunState, taskId: string, refusal: Refusal): Refusal | undefined {
   if (refusal.code !== "INTERRUPTED" && !OF_STANDING.includes(refusal.code)) return refusal;
   const now = orError(() => workableTask(new Decision(state, inputsFor(context)), taskId, context.worker));
@@ -79,7 +73,7 @@ export function checkingOf(job: Job): Checking {
 }
 
 /** The outcome of a report, and of the automatic ones that followed it. Whichever failed is the `report`. */
-export function answerFor(context: Context, state: RunState, outcomes: Outcome[]): Answer {
+export function answerFor(context: Context, state: RunState, outcomes: ReportOutcome[]): Answer {
   const viewer = viewerOf(context, state);
   const [first, ...later] = outcomes.map(
     ({ task, status, passed, results, dry }): ReportView => ({

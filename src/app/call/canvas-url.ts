@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { type Location, localFolder } from "../../git/repository.ts";
 import { isAlive } from "../../system/background.ts";
 import { type Env, tgpHome } from "../../system/environment.ts";
-import { quickHash } from "../../system/fast/quick-hash.ts";
+import { quickHash } from "../../system/fast/ids.ts";
 import { readDisposable } from "../../system/files.ts";
 import { readSettings, type Settings } from "../../system/settings.ts";
 import type { Context } from "./context.ts";

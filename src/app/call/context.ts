@@ -1,7 +1,7 @@
 // Who is calling, from where. Each front end makes one Caller for each call.
 
 import type { EvaluationRequest } from "../../evaluation/evaluate.ts";
-import type { Outcome } from "../../evaluation/jobs.ts";
+import type { ReportOutcome } from "../../evaluation/jobs.ts";
 import { discover, type Repository } from "../../git/repository.ts";
 import { TgpError } from "../../run/errors.ts";
 import type { Inputs } from "../../run/steps/decision.ts";
@@ -22,7 +22,7 @@ export interface GateProgress {
 
 /** How a process that runs slow gates itself, as a job does, follows them. */
 export interface InJob extends Pick<EvaluationRequest, "signal" | "onCommand" | "onCapture"> {
-  onOutcome?: (outcome: Outcome) => void;
+  onOutcome?: (outcome: ReportOutcome) => void;
   /** The report's changed files are taken from the capture that its gates see. */
   fillsChanged?: boolean;
 }
@@ -34,7 +34,7 @@ export interface Caller {
   worker?: string;
   syntax?: (worker: Worker) => CallSyntax;
   /** How long `done` and `next` wait on a slow gate unless told otherwise, in seconds. */
-  patience?: number;
+  defaultWaitS?: number;
   /** Aborted when the caller stops listening. The gates go on, unless the reason is "interrupt". */
   signal?: AbortSignal;
   onProgress?: (progress: GateProgress) => void;
@@ -56,6 +56,7 @@ export interface Context extends Omit<Caller, "worker" | "syntax"> {
   repo: Repository;
   worker: Worker;
   syntax: CallSyntax;
+  defaultWaitS: number;
   /** Gathered during the call, and given in its reply. */
   warnings: string[];
 }
@@ -67,7 +68,8 @@ export function openContext(caller: Caller, runName?: string): { context: Contex
   const { repo, tip } = (ref && discoverPlain(caller.cwd, caller.env, ref)) || discover(caller.cwd, caller.env, ref);
   assertNewEnoughFor(repo.root);
   repo.credentials = caller.credentials;
-  return { context: { ...caller, repo, worker, syntax: (caller.syntax ?? shellSyntax)(worker), warnings: [] }, tip };
+  const { syntax = shellSyntax, defaultWaitS = 100 } = caller;
+  return { context: { ...caller, repo, worker, syntax: syntax(worker), defaultWaitS, warnings: [] }, tip };
 }
 
 function workerOf({ worker, env }: Caller): Worker {

@@ -86,7 +86,7 @@ export function withAgentRun(caller: Caller, name: string | undefined, action: A
     assertNotDrivenAgent(context);
     assertOnOwnBranch(context.repo, run.state);
     noteAgentCall(context.repo, run.state.id);
-    // The call may end the run, and then this was its last branch.
+    // Note the branch first: once the call has ended the run, its branch is no longer noted.
     noteBranch(context.repo, run.state);
     const answer = await action(context, run);
     await makeCurrent(context.repo, answer.state);

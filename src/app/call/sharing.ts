@@ -33,7 +33,7 @@ export async function linkOf(context: Context, { id, sync }: RunState): Promise<
   const { repo } = context;
   const remote = remoteHolding(repo, id) ?? (sync === "auto" ? defaultRemote(repo) : undefined);
   if (remote === undefined) {
-    // One that is to be shared may get its remote later.
+    // With `sync: auto` a remote may be added later, so such a run is never noted as unshared.
     if (!sync) noteUnshared(repo, id);
     // A sync may have shared it between the question and the note.
     if (remoteHolding(repo, id)) forgetUnshared(repo, id);
@@ -105,7 +105,7 @@ export class Link {
     const outcome = await this.exchange(() => offerRuns(this.context.repo, this.remote, [offer], this.options()));
     if (outcome?.outcome !== "refused") return true;
     await this.sync();
-    // The ref is asked, not the outcome: another process of this clone may have settled the conflict.
+    // Look at the ref, not at this sync's outcome: another process of this clone may have settled the conflict.
     return isAncestor(this.context.repo, tip, runRef(this.id));
   }
 

@@ -5,10 +5,10 @@ import { crossCheck, type Finding, type Report } from "../../crosscheck/index.ts
 import { masked } from "../../evaluation/redact.ts";
 import { TESTS_TIMEOUT_S } from "../../gates/kinds/tests.ts";
 import { diffTrees } from "../../git/diff.ts";
-import { belongsInSnapshot } from "../../git/nested.ts";
 import { emptyTree } from "../../git/objects.ts";
 import { REPOSITORY_VARIABLES } from "../../git/repository.ts";
 import { snapshot } from "../../git/snapshot.ts";
+import { belongsInSnapshot } from "../../git/submodules.ts";
 import { findTrunk, headAndMergeBase, resolveCommit } from "../../git/trunk.ts";
 import { TgpError } from "../../run/errors.ts";
 import { without } from "../../system/environment.ts";

@@ -3,6 +3,7 @@
 import type { GateResult, Report } from "../../run/events.ts";
 import { type Findings, findingsOf } from "../../run/findings.ts";
 import { tallyLines } from "../../run/rules/approvals.ts";
+import { MOST_SHOWN, tasksToShow } from "../../run/rules/fan-out.ts";
 import { definitionOf, gateAt } from "../../run/rules/task-gates.ts";
 import { passed, type RunState, type TaskState, unlockedTasks } from "../../run/state.ts";
 import { resultView } from "../../run/views/agent-view.ts";
@@ -45,14 +46,13 @@ export interface Evidence extends TestFindings {
   asks: string[];
   /** Every override and every skip by the agent, however long ago, and then the last tasks that a condition skipped. */
   skips: Skip[];
-  /** The first task that was completed, which is where a plan stands, and the last ones. */
+  /** The tasks that were completed, as far as there is room. */
   earlier: TaskEvidence[];
   /** How many more tasks were completed, or skipped by a condition. */
   unlisted: number;
 }
 
-const MOST_EARLIER = 20;
-/** What a command showed of other files is no evidence for these. */
+/** Replaces the details of a command that passed on earlier files, since they say nothing of the files under review. */
 const PAST = { detail: "on earlier files", checks: [], more_checks: undefined, tests: undefined };
 
 /** An override gives the `tree` that it would take. */
@@ -75,14 +75,14 @@ export function evidenceOf(state: RunState, task: TaskState, wording: Wording, t
   });
   const others = unlockedTasks(state).filter(({ id }) => id !== task.id);
   const completed = others.filter(({ status }) => status === "completed");
-  const earlier = completed.filter((_, index) => index === 0 || index > completed.length - MOST_EARLIER);
+  const earlier = tasksToShow(completed);
   const skipped = others.flatMap((of): Skip[] => {
     if (!of.skipped) return [];
     const gates = of.skipped.gates?.map((ref) => gateAt(state, ref)).map((gate) => wording.fill(gate.label, gate));
     return [{ id: of.id, title: titleOf(of), ...of.skipped, by: of.skipped.by.name, gates }];
   });
   const skippedBy = (wanted: Skip["how"]): Skip[] => skipped.filter(({ how }) => how === wanted);
-  const skips = [...skippedBy("override"), ...skippedBy("agent"), ...skippedBy("when").slice(-MOST_EARLIER)];
+  const skips = [...skippedBy("override"), ...skippedBy("agent"), ...skippedBy("when").slice(-MOST_SHOWN)];
   return {
     ...testFindings(state, wording, task, tree),
     title: state.title,

@@ -44,15 +44,11 @@ export interface Reviewer {
 }
 
 export function approve(caller: Caller, input: Input<"approve"> & Asked, reviewer?: Reviewer): Promise<Envelope> {
-  return withRun(caller, input.run_id, async (context, run) => ({
-    state: (await rule(context, run, "approve", input, reviewer)).state,
-  }));
+  return withRun(caller, input.run_id, (context, run) => rule(context, run, "approve", input, reviewer));
 }
 
 export function reject(caller: Caller, input: Input<"reject"> & Asked, reviewer?: Reviewer): Promise<Envelope> {
-  return withRun(caller, input.run_id, async (context, run) => ({
-    state: (await rule(context, run, "reject", input, reviewer)).state,
-  }));
+  return withRun(caller, input.run_id, (context, run) => rule(context, run, "reject", input, reviewer));
 }
 
 function rule(
@@ -72,7 +68,7 @@ function rule(
     const typed = storableText(context, input.note);
     const shown = waiting(run.state, input.asked);
     const sign = await signerFor(context, actor);
-    // Before the person reads the change. Where there is a key, only its signature shows the name.
+    // Refuse before the person spends time on the change. With a signing key, their name is known only once they have signed.
     if (intended === "approve" && !sign) assertMayApprove(shown, approverName({ by: actor }));
     assertWritable(context.repo);
     const answer = await reviewer?.ask?.(await review(run));

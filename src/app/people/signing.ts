@@ -1,12 +1,14 @@
 // Signs a person's rulings, where the project asks for that.
-import { TgpError } from "../../run/errors.ts";
+import { localFolder, type Repository } from "../../git/repository.ts";
+import { findTrunk, type Trunk } from "../../git/trunk.ts";
+import { awaitOrError, orError, TgpError } from "../../run/errors.ts";
 import type { Actor, Signature } from "../../run/events.ts";
 import { oneLine } from "../../run/text.ts";
+import { cachedParse } from "../../system/fast/cache-file.ts";
 import { findSigningKey, publicKeyOf, type SigningKey, sign, signerOf } from "../../system/ssh.ts";
-import { SIGNERS_PATH } from "../../workflow/config-defaults.ts";
-import { readSigners } from "../../workflow/project.ts";
+import { type ProjectConfig, SIGNERS_PATH } from "../../workflow/config-defaults.ts";
+import { readConfig, readSigners } from "../../workflow/project.ts";
 import type { Context } from "../call/context.ts";
-import { type Policies, readPolicies } from "./trunk-policy.ts";
 
 export type Signer = (statement: string) => Promise<Signature>;
 
@@ -72,4 +74,42 @@ function notAllowed({ trunk }: Signers, email: string | undefined, publicKey: st
     `This project signs its approvals, and ${where} does not allow your key.`,
     `${how}:\n${email ?? "<your email>"} ${publicKey}`,
   );
+}
+
+/** What a commit's config asks of a person's ruling. It is cached by its tree, since the parser is slow to load. */
+export interface RulingPolicy {
+  hasConfig: boolean;
+  /** The allowed signers, where approvals are signed. */
+  signers?: string;
+  /** The text of its own signoff workflow. Null where it has workflows, and that is not among them. */
+  signoff?: string | null;
+}
+
+export interface Policies {
+  own: ProjectConfig | TgpError;
+  trunk: Trunk | undefined;
+  onTrunk: RulingPolicy;
+}
+
+export async function readPolicies(repo: Repository): Promise<Policies> {
+  const own = await awaitOrError(readConfig(repo, localFolder(repo, "parsed")).then(({ config }) => config));
+  const trunk = findTrunk(repo, own instanceof TgpError ? undefined : own.trunk);
+  return { own, trunk, onTrunk: trunk ? await policyAt(repo, trunk.ref) : { hasConfig: false } };
+}
+
+export async function policyAt(repo: Repository, revision: string): Promise<RulingPolicy> {
+  const tree = repo.maybe(["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}:.tgp`]);
+  if (tree === undefined) return { hasConfig: false };
+  return cachedParse<RulingPolicy>(localFolder(repo, "parsed"), { name: "ruling-policy", text: tree }, async () => {
+    const { readPolicy, workflowsWithId } = await import("../../verify/policy/policy.ts");
+    const policy = orError(() => readPolicy(repo, revision));
+    // The change that mends a broken config has to be approved too.
+    if (policy instanceof TgpError) return { hasConfig: false };
+    const [found] = policy.bundled ? [] : workflowsWithId(policy, "signoff");
+    return {
+      hasConfig: policy.hasConfig,
+      signers: policy.config.approvals === "signed" ? policy.signers : undefined,
+      signoff: policy.bundled ? undefined : (found?.file.text ?? null),
+    };
+  });
 }

@@ -4,7 +4,7 @@ import { entriesAt } from "../../git/objects.ts";
 import { statusOf } from "../../git/status.ts";
 import { standsApart } from "../../git/trunk.ts";
 import { runChange, sameEntry } from "../../run/change.ts";
-import { orError, TgpError } from "../../run/errors.ts";
+import { awaitOrError, orError, TgpError } from "../../run/errors.ts";
 import type { Actor } from "../../run/events.ts";
 import { approverName, wantsApprovalOf } from "../../run/rules/approvals.ts";
 import { lastMark, type RunState, type TaskState } from "../../run/state.ts";
@@ -28,9 +28,7 @@ import { progressOf } from "../call/progress.ts";
 import type { Input } from "../table/commands.ts";
 import { approvalReview, editsAfterReport } from "./review.ts";
 import { applyRuling, type Reviewer } from "./rulings.ts";
-import { sendAfterBranch } from "./send-run.ts";
-import { type Signer, signerFor } from "./signing.ts";
-import { type Policies, policyAt, type RulingPolicy, readPolicies } from "./trunk-policy.ts";
+import { type Policies, policyAt, type RulingPolicy, readPolicies, type Signer, signerFor } from "./signing.ts";
 
 const OWN_BRANCH = "If the old config no longer works, first merge the edit to .tgp/ on a branch of its own.";
 
@@ -43,7 +41,7 @@ interface Person {
 
 /** Starts, reports and approves the signoff workflow over the branch's whole change. */
 export async function signoff(caller: Caller, input: Input<"signoff">, reviewer?: Reviewer): Promise<Envelope> {
-  // The person whom a notice would call is here already.
+  // No desktop notification: the person who would get it is the caller.
   const { context } = openContext({ ...caller, env: { ...caller.env, TGP_NOTIFY: "0" } });
   const { repo } = context;
   const actor = personCalling(context, "sign off");
@@ -79,13 +77,13 @@ async function takeThrough(context: Context, started: StoredRun, head: string | 
   while (run.state.status === "open") {
     const task = run.state.tasks.find(({ status }) => status === "awaiting_approval" || status === "in_progress");
     if (task?.status === "awaiting_approval") {
-      // Under a key's name this person may count after all, which only the signature shows.
+      // A signing key may be listed under another name than git's, so a signer always gets to try.
       if (!person.sign && !wantsApprovalOf(task, approverName({ by: person.actor }))) break;
       run = await approve(context, run, task, head, person);
       if (run.state.tasks.some(({ id, status }) => id === task.id && status === "awaiting_approval")) break;
     } else if (task && task.attempts === 0) {
       answer = await reportHere(context, run, task, person.note);
-      // The report has just written it, and a write on a stale copy is decided again.
+      // The report has just updated the cache. Should that be stale, the next write notices and reloads.
       run = readCache(context.repo, run.state.id) ?? (await loadRun(context.repo, run.state.id));
     } else {
       break;
@@ -214,5 +212,36 @@ function assertClean({ repo }: Context): void {
     "WORKTREE_NOT_READY",
     `A sign-off is for committed work, and these have uncommitted changes: ${listed(edited)}.`,
     "Commit or stash them, then call again.",
+  );
+}
+
+/** A run goes out with a push of its branch. Where the branch is on the remote already, no push will come. */
+async function sendAfterBranch(context: Context, { id, status }: RunState): Promise<void> {
+  const { repo, interactive, signal, warnings } = context;
+  const refs = repo.text(["for-each-ref", "--points-at=HEAD", "--format=%(refname)", "refs/remotes/"]).split("\n");
+  const next =
+    status === "done"
+      ? "Pushing a run starts no CI job, so run the job again."
+      : "Others find it with: tgp runs --state awaiting_approval";
+  if (refs[0] === "") {
+    if (status !== "done") warnings.push(`It needs someone else's approval, so push the branch. ${next}`);
+    return;
+  }
+  const [{ listRemotes }, { pushRuns }, { transportOf }] = await Promise.all([
+    import("../../git/remote.ts"),
+    import("../../store/sync.ts"),
+    import("../call/sharing.ts"),
+  ]);
+  const transport = await transportOf(context);
+  const remotes = [...listRemotes(repo).keys()].filter((name) =>
+    refs.some((ref) => ref.startsWith(`refs/remotes/${name}/`)),
+  );
+  const remote = remotes.includes("origin") ? "origin" : remotes[0];
+  if (remote === undefined) return;
+  const sent = await awaitOrError(pushRuns(repo, remote, [id], { transport, interactive, signal }));
+  warnings.push(
+    sent instanceof TgpError
+      ? `This commit is on ${remote} already, but its run is not. ${sent.message} Send it: tgp sync ${remote}`
+      : `This commit is on ${remote} already, so its run was sent there. ${next}`,
   );
 }

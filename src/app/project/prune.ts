@@ -4,18 +4,21 @@ import { lstatSync, readdirSync, rmSync, type Stats } from "node:fs";
 import { basename, join } from "node:path";
 import { idleFolders, removeLeftovers } from "../../crosscheck/index.ts";
 import { liveJob } from "../../evaluation/jobs.ts";
+import { shownRemote } from "../../git/remote.ts";
 import { localFolder, type Repository } from "../../git/repository.ts";
 import { TgpError } from "../../run/errors.ts";
-import { archivedTips } from "../../store/archive.ts";
-import { hasEnded, readCatalog } from "../../store/catalog.ts";
+import { addToArchive, archivedTips, dropArchivedRefs } from "../../store/archive.ts";
+import { type CatalogEntry, hasEnded, readCatalog, readWholeCatalog } from "../../store/catalog.ts";
 import { assertWritable, runFolder } from "../../store/local.ts";
 import { isRunId, RUNS } from "../../store/refs.ts";
+import { dropArchivedRemoteRefs, pushToArchive } from "../../store/remote-archive.ts";
+import { syncRuns, warningsOf } from "../../store/sync.ts";
 import { readIfThere } from "../../system/files.ts";
+import { readConfig } from "../../workflow/project.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
 import { personCalling } from "../call/person.ts";
-import { pastTime } from "../call/times.ts";
+import { pastTime } from "../call/typed-text.ts";
 import type { Input } from "../table/commands.ts";
-import { type Archived, archiveEverywhere, archiveHere } from "./archive.ts";
 import { chosenRemote } from "./sync.ts";
 import { clearAbandoned } from "./worktrees.ts";
 
@@ -105,4 +108,45 @@ function sizeOf(path: string): number {
 
 function statOf(path: string): Stats | undefined {
   return lstatSync(path, { throwIfNoEntry: false });
+}
+
+interface Archived {
+  /** How many runs were moved into this clone's archive. */
+  archived: number;
+  /** With a remote: its name, and how many refs it has fewer. */
+  remote?: string;
+  remote_refs?: number;
+  warnings?: string[];
+}
+
+/** Archives the runs that ended before this time. */
+async function archiveHere(repo: Repository, before: number): Promise<Archived> {
+  const old = (await endedBefore(repo, before)).filter(({ archived }) => !archived);
+  await addToArchive(repo, new Map(old.map(({ id, tip }) => [id, tip])));
+  await dropArchivedRefs(repo);
+  return { archived: old.length };
+}
+
+/** The same on a remote too. Each step can be cut short or raced, and the next call takes it up. */
+async function archiveEverywhere(context: Context, remote: string, before: number): Promise<Archived> {
+  const { repo, interactive, signal } = context;
+  const options = { transport: (await readConfig(repo)).config.transport, interactive, signal };
+  const outcomes = await syncRuns(repo, remote, undefined, options);
+  const unsynced = new Set(outcomes.flatMap((outcome) => ("error" in outcome ? outcome.run_id : [])));
+  const old = (await endedBefore(repo, before)).filter(({ id }) => !unsynced.has(id));
+  await pushToArchive(repo, remote, new Map(old.map(({ id, tip }) => [id, tip])), options);
+  const { archived } = await archiveHere(repo, before);
+  const remote_refs = await dropArchivedRemoteRefs(repo, remote, options);
+  const warnings = warningsOf(outcomes);
+  return {
+    archived,
+    remote: shownRemote(repo, remote),
+    remote_refs,
+    warnings: warnings.length > 0 ? warnings : undefined,
+  };
+}
+
+async function endedBefore(repo: Repository, time: number): Promise<CatalogEntry[]> {
+  const { runs } = await readWholeCatalog(repo);
+  return runs.filter((run) => hasEnded(run) && Date.parse(run.summary.updated_at) < time);
 }

@@ -1,7 +1,9 @@
 // The worktrees that tgp makes for driven runs, so that the user's checkout is never touched.
+
 import { chmodSync, existsSync, mkdirSync, rmdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { discover, localFolder, REPOSITORY_VARIABLES, type Repository } from "../../git/repository.ts";
+import { type ListedWorktree, listWorktrees } from "../../git/status.ts";
 import { resolveCommit } from "../../git/trunk.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import { markAt } from "../../run/state.ts";
@@ -15,27 +17,6 @@ import { isInside, realPath } from "../../system/paths.ts";
 import { tryLock, type Unlock } from "../../system/pid-lock.ts";
 import type { Context } from "../call/context.ts";
 import { whyKept } from "./worktree-files.ts";
-
-export interface Listed {
-  root: string;
-  /** Undefined where its HEAD is detached. */
-  branch: string | undefined;
-}
-
-export function listWorktrees(repo: Repository): Listed[] {
-  return repo
-    .text(["worktree", "list", "--porcelain", "-z"])
-    .split("\0\0")
-    .flatMap((entry) => {
-      const field = (name: string) =>
-        entry
-          .split("\0")
-          .find((line) => line.startsWith(name))
-          ?.slice(name.length);
-      const root = field("worktree ");
-      return root ? { root, branch: field("branch refs/heads/") } : [];
-    });
-}
 
 /** Undefined where its folder is gone. After the repository has moved, git must first be shown the way back. */
 export function openWorktree(context: Context, root: string): Repository | undefined {
@@ -103,7 +84,7 @@ export function lockBranchName(repo: Repository, branch: string): Unlock | undef
 }
 
 /** Takes back a worktree and a branch on which no run was started. A branch that someone has committed to stays. */
-export function abandon(context: Context, { root, branch }: Listed): void {
+export function abandon(context: Context, { root, branch }: ListedWorktree): void {
   const { repo } = context;
   // Git locks a worktree while it makes it, and may have been killed then.
   repo.maybe(["worktree", "unlock", root]);

@@ -3,12 +3,12 @@
 import { type Difference, parseRawDiff } from "../../git/diff.ts";
 import { localFolder, type Repository } from "../../git/repository.ts";
 import { resolveCommit } from "../../git/trunk.ts";
+import { lastChange } from "../../run/change.ts";
 import { grouped } from "../../run/maps.ts";
-import { lastChange } from "../../run/views/last-change.ts";
-import { pathKey } from "../../store/catalog.ts";
 import { entryKey } from "../../store/change-index.ts";
 import type { TalliedRun } from "../../store/tally-index.ts";
 import { readCacheFile, writeCacheFile } from "../../system/fast/cache-file.ts";
+import { shortKey } from "../../system/fast/ids.ts";
 
 /** The commit of the trunk with which the last of a run's change arrived. */
 export interface Merge {
@@ -22,16 +22,14 @@ interface TrunkCommit {
   /** Its place on the trunk, oldest first. */
   place: number;
   named: string[];
-  /** From its first parent, by `pathKey`. */
+  /** From its first parent, by `shortKey`. */
   changes: Map<string, Difference>;
 }
 
 interface Known {
   trunk: string;
-  /** The runs that were looked for, by the start of their tips, and for each the commit that has it and its time, or "" and 0. */
-  tips: string[];
-  commits: string[];
-  times: number[];
+  /** The runs that were looked for, by the start of their tips. Null for one that the trunk does not have. */
+  merges: Record<string, Merge | null>;
 }
 
 /** Work may be committed this long before the run that signs it off. */
@@ -42,32 +40,23 @@ export async function findMerges(repo: Repository, trunkRef: string, runs: Talli
   const file = localFolder(repo, "merges");
   const trunk = resolveCommit(repo, trunkRef) ?? "";
   const stored = readCacheFile<Known>(file);
-  const added = stored?.tips && commitsAdded(repo, stored.trunk, trunk);
-  const { tips, commits, times }: Omit<Known, "trunk"> = added ? stored : { tips: [], commits: [], times: [] };
-  const places = new Map<string, number>();
-  for (let place = 0; place < tips.length; place++) places.set(tips[place] ?? "", place);
-  const placeOf = ({ tip }: TalliedRun): number => places.get(tip.slice(0, 12)) ?? -1;
+  const added = stored?.merges && commitsAdded(repo, stored.trunk, trunk);
+  const merges = added ? stored.merges : {};
+  const keyOf = ({ tip }: TalliedRun): string => tip.slice(0, 12);
   const open = runs.filter((run) => {
-    const commit = commits[placeOf(run)];
-    return commit === undefined || (commit === "" && added?.size !== 0);
+    const known = merges[keyOf(run)];
+    return known === undefined || (known === null && added?.size !== 0);
   });
   if (trunk && open.length > 0) {
     const search = await searchOf(repo, trunk, open);
     for (const run of open) {
-      const isNew = placeOf(run) === -1;
-      if (isNew) places.set(run.tip.slice(0, 12), tips.push(run.tip.slice(0, 12)) - 1);
-      const found = search.find(run, isNew ? undefined : added);
-      commits[placeOf(run)] = found?.id.slice(0, 12) ?? "";
-      times[placeOf(run)] = found?.at ?? 0;
+      const found = search.find(run, keyOf(run) in merges ? added : undefined);
+      merges[keyOf(run)] = found ? { commit: found.id.slice(0, 12), at: found.at } : null;
     }
     search.close();
-    writeCacheFile(file, { trunk, tips, commits, times });
+    writeCacheFile(file, { trunk, merges } satisfies Known);
   }
-  return (run: TalliedRun): Merge | undefined => {
-    const place = placeOf(run);
-    const commit = commits[place];
-    return commit ? { commit, at: times[place] ?? 0 } : undefined;
-  };
+  return (run: TalliedRun): Merge | undefined => merges[keyOf(run)] ?? undefined;
 }
 
 /** Undefined where the trunk has not simply gone on from `earlier`. */
@@ -110,13 +99,13 @@ async function searchOf(repo: Repository, trunk: string, runs: TalliedRun[]) {
       some.reduce((last, commit) => (last && commit && commit.place <= last.place ? last : last && commit));
     const hasEditOf = ({ changes }: TrunkCommit): boolean =>
       lastChange(readHistory(repo, run.tip).flatMap(({ events }) => events))?.change.every((edit) => {
-        const found = changes.get(pathKey(edit.path));
+        const found = changes.get(shortKey(edit.path));
         return !found || contents.fit(edit, { to: found.to, base: found.from });
       }) ?? false;
     const arrived = lastOf(
       files.map(({ changedIn, exactIn }) => exactIn ?? changedIn.find(({ named }) => named.includes(run.id))),
     );
-    // The trunk had moved under the run, and the merge lost its trailer.
+    // Also find a merge that changed the content, as a rebase does, and whose message does not name the run.
     const rebased = files[0]?.changedIn.find(
       (commit) =>
         commit.place < (arrived?.place ?? commits.length) &&
@@ -150,7 +139,7 @@ function readTrunk(
   for (const [id] of heads) starts.push(output.indexOf(`${id}\0`, starts.at(-1)));
   return heads.map(([id = "", time], place) => {
     const raw = output.subarray((starts[place] ?? 0) + id.length + 1, starts[place + 1]);
-    const changes = new Map(parseRawDiff(raw).map((change) => [pathKey(change.path), change]));
+    const changes = new Map(parseRawDiff(raw).map((change) => [shortKey(change.path), change]));
     return { id, at: Number(time) * 1000, place, named: namedIn(listed[place] ?? ""), changes };
   });
 }

@@ -4,7 +4,7 @@ import type { Override } from "../../run/views/tally.ts";
 import { archivedTips } from "../../store/archive.ts";
 import { type Catalog, type CatalogEntry, hasEnded, readCatalog, readWholeCatalog } from "../../store/catalog.ts";
 import { type Caller, openContext } from "../call/context.ts";
-import { pastTime } from "../call/times.ts";
+import { pastTime } from "../call/typed-text.ts";
 import type { Input } from "../table/commands.ts";
 
 export interface ListedRun extends RunSummary {

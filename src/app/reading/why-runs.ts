@@ -98,7 +98,7 @@ class Search {
   hasInexact(change: Difference, leads: Lead[]): boolean {
     if (leads.length === 0) return false;
     const { before, after } = this.versions(change);
-    // A run whose result came after its base and before this commit was merged earlier.
+    // Leave out the runs that were merged earlier: their result appears in the file's history before this commit.
     const unmerged = this.ranked(leads).filter(
       ({ to, base }) => before.includes(base) && !before.slice(0, before.indexOf(base)).includes(to),
     );

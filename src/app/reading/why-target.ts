@@ -18,7 +18,7 @@ export interface Commit {
   subject: string;
 }
 
-export interface Target {
+export interface Subject {
   /** Undefined where what was asked about is not committed. */
   commit: Commit | undefined;
   path?: string;
@@ -28,7 +28,7 @@ export interface Target {
 }
 
 /** A file that is there comes before a commit of the same name, and that before a file that is gone. */
-export function commitFor(repo: Repository, cwd: string, typed: string): Target {
+export function commitFor(repo: Repository, cwd: string, typed: string): Subject {
   const exists = (name: string): boolean => name !== "" && isThere(resolve(cwd, name));
   if (exists(typed)) return lastChange(repo, pathOf(repo, cwd, typed));
   // Compilers and editors add a column.
@@ -55,11 +55,11 @@ function pathOf(repo: Repository, cwd: string, name: string): string {
   );
 }
 
-function lastChange(repo: Repository, path: string): Target {
+function lastChange(repo: Repository, path: string): Subject {
   return { commit: readCommit(repo, ["HEAD", "--", path || "."]), path: path || ".", pathThen: path };
 }
 
-function blamed(repo: Repository, path: string, line: number): Target {
+function blamed(repo: Repository, path: string, line: number): Subject {
   const args = ["-c", "core.quotePath=false", "blame", "--porcelain", "--no-textconv", `-L${line},${line}`, "--", path];
   const result = repo.attempt(args);
   if (result.status !== 0) {

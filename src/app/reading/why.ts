@@ -12,7 +12,7 @@ import { isShallow, readRange } from "../../verify/range.ts";
 import { type Caller, openContext } from "../call/context.ts";
 import type { Input } from "../table/commands.ts";
 import { type Found, type How, runsBehind } from "./why-runs.ts";
-import { type Commit, commitFor, type Target } from "./why-target.ts";
+import { type Commit, commitFor, type Subject } from "./why-target.ts";
 
 type Decided = { task: string; by: string; at: string; note: string; signed: boolean };
 
@@ -30,7 +30,7 @@ export interface RunBehind extends RunSummary {
   agents: AgentCount[];
 }
 
-export interface Why extends Pick<Target, "path" | "line"> {
+export interface Why extends Pick<Subject, "path" | "line"> {
   /** Null for a line or a file that is not committed. */
   commit: Omit<Commit, "parent"> | null;
   runs: RunBehind[];

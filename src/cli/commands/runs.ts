@@ -24,7 +24,7 @@ export const handle: Handler<"runs"> = async (caller, input) => {
   };
 };
 
-/** Whoever asks what waits, or has no run of their own, is a reviewer, whose runs are on the remote. */
+/** A caller who asks what waits for approval, or has no runs here, is probably a reviewer. So the remote is asked too. */
 async function listWithWaiting(caller: Caller, input: Input<"runs">): Promise<RunList> {
   const here = await listRuns(caller, input);
   if (input.state !== "awaiting_approval" && (here.total > 0 || isFiltered(input))) return here;

@@ -1,9 +1,9 @@
 // The tracked files of the copy, and of each submodule in it.
 import { cpSync, existsSync, mkdirSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { decodePath, GITLINK, objectSizes, readObjects, records } from "../../git/objects.ts";
+import { decodePath, GITLINK, listTree, objectSizes, readObjects, records } from "../../git/objects.ts";
 import { discover, REPOSITORY_VARIABLES, type Repository } from "../../git/repository.ts";
-import { editTree, listTree, OWN_INDEX } from "../../git/trees.ts";
+import { editTree, OWN_INDEX } from "../../git/trees.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import type { Entry } from "../../run/events.ts";
 import { without } from "../../system/environment.ts";

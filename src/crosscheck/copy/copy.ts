@@ -1,8 +1,8 @@
 // A copy of the project outside the repository, in which any tree can be run without harm to the user's files.
 import { mkdirSync, type Stats } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import { listTree } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
-import { listTree } from "../../git/trees.ts";
 import { TgpError } from "../../run/errors.ts";
 import { isDiskFull } from "../../store/local.ts";
 import { type Env, homeFolder, tempFolder } from "../../system/environment.ts";

@@ -1,8 +1,8 @@
 // Runs tests until each has a result: what a compile error, a crash or a failed step kept from running is run again without it.
 import { posix } from "node:path";
-import { readObjects, writeBlob } from "../../git/objects.ts";
+import { listTree, readObjects, writeBlob } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
-import { editTree, listTree } from "../../git/trees.ts";
+import { editTree } from "../../git/trees.ts";
 import type { Entry } from "../../run/events.ts";
 import { failureIn } from "../../system/excerpt.ts";
 import type { Version } from "../change/change.ts";

@@ -1,6 +1,6 @@
 // The project's tests, run once at a time: in the worktree as it is, or on any tree in the copy.
 import { join } from "node:path";
-import { listTree } from "../../git/trees.ts";
+import { listTree } from "../../git/objects.ts";
 import { CommandLog } from "../../system/command-log.ts";
 import type { Env } from "../../system/environment.ts";
 import { programFor } from "../../system/shells.ts";

@@ -3,15 +3,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Caller, type Context, openContext } from "../../app/call/context.ts";
 import { isPrepared } from "../../app/project/worktree-files.ts";
-import {
-  addWorktree,
-  isOwnWorktree,
-  listWorktrees,
-  openWorktree,
-  removeWorktree,
-} from "../../app/project/worktrees.ts";
+import { addWorktree, isOwnWorktree, openWorktree, removeWorktree } from "../../app/project/worktrees.ts";
 import { ownPython } from "../../crosscheck/index.ts";
 import type { Repository } from "../../git/repository.ts";
+import { listWorktrees } from "../../git/status.ts";
 import { resolveCommit } from "../../git/trunk.ts";
 import { runChange } from "../../run/change.ts";
 import { TgpError } from "../../run/errors.ts";

@@ -6,8 +6,8 @@ import { notePrepared, SUBMODULE_START } from "../../app/project/worktree-files.
 import { checkTestsRun } from "../../crosscheck/index.ts";
 import { masked } from "../../evaluation/redact.ts";
 import { TESTS_TIMEOUT_S } from "../../gates/kinds/tests.ts";
+import { listTree } from "../../git/objects.ts";
 import { discover, REPOSITORY_VARIABLES, type Repository } from "../../git/repository.ts";
-import { listTree } from "../../git/trees.ts";
 import { awaitOrError, TgpError } from "../../run/errors.ts";
 import { printable } from "../../run/text.ts";
 import type { Workflow } from "../../run/workflow.ts";

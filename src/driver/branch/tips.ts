@@ -1,9 +1,9 @@
 // Where a run's branch stands, here and on the remote. tgp only ever adds commits to the remote's.
 import { spawnSync } from "node:child_process";
-import { listWorktrees } from "../../app/project/worktrees.ts";
 import { hasLfsContent, usesLfs } from "../../git/lfs.ts";
 import { fetchRefs, listRemoteRefs, pushRefs } from "../../git/remote.ts";
 import type { Repository } from "../../git/repository.ts";
+import { listWorktrees } from "../../git/status.ts";
 import { isAncestor, resolveCommit } from "../../git/trunk.ts";
 import { TgpError } from "../../run/errors.ts";
 import type { RunState } from "../../run/state.ts";

@@ -1,8 +1,7 @@
 import * as z from "zod/mini";
 import { counted } from "../../run/text.ts";
-import { failed, orNothing, passed } from "../evidence.ts";
 import { declaredArtifacts, kindOf, OUTSIDE } from "../files.ts";
-import { defineGate } from "../gate.ts";
+import { defineGate, failed, orNothing, passed } from "../gate.ts";
 import { numberOf, optional, wholeNumber } from "../keys.ts";
 
 export const artifactsExist = defineGate({

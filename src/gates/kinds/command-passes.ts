@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
-import { commandKeys, expectedExit, expectsSuccess, labelOfScript } from "../command-keys.ts";
 import { defineGate } from "../gate.ts";
-import { required } from "../keys.ts";
+import { commandKeys, expectedExit, expectsSuccess, labelOfScript, required } from "../keys.ts";
 
 const TIMEOUT_S = 600;
 

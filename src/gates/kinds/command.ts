@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { commandKeys, expectedExit, expectsSuccess, labelOfScript, scriptKeys } from "../command-keys.ts";
 import { defineGate } from "../gate.ts";
+import { commandKeys, expectedExit, expectsSuccess, labelOfScript, scriptKeys } from "../keys.ts";
 
 const TIMEOUT_S = 60;
 

@@ -3,8 +3,7 @@ import type { Repository } from "../../git/repository.ts";
 import { oneLine } from "../../run/text.ts";
 import { withinRegexTime } from "../../system/regex.ts";
 import { changeOf } from "../change.ts";
-import { failed, passed } from "../evidence.ts";
-import { type ChangeEvidence, defineGate } from "../gate.ts";
+import { type ChangeEvidence, defineGate, failed, passed } from "../gate.ts";
 import { patternCompiles, patternKeys, regexOf, shown } from "../keys.ts";
 
 interface Commit {

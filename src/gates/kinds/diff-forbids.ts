@@ -3,8 +3,7 @@ import { counted, listed, oneLine } from "../../run/text.ts";
 import { pathMatcher } from "../../system/find-files.ts";
 import { withinRegexTime } from "../../system/regex.ts";
 import { asCheckedOut, changeOf, EARLIER_LOST, lineChanges } from "../change.ts";
-import { failed, orNothing, passed } from "../evidence.ts";
-import { defineGate } from "../gate.ts";
+import { defineGate, failed, orNothing, passed } from "../gate.ts";
 import { nonEmptyList, optional, patternCompiles, patternKeys, regexOf, shown } from "../keys.ts";
 
 const MOST_QUOTED = 20;

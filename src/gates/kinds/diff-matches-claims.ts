@@ -3,9 +3,8 @@ import { renamesAmong } from "../../git/diff.ts";
 import type { Repository } from "../../git/repository.ts";
 import { whatHappened } from "../../run/change.ts";
 import { changeOf } from "../change.ts";
-import { failed, orNothing, passed } from "../evidence.ts";
 import { locate } from "../files.ts";
-import { type ChangedPath, defineGate } from "../gate.ts";
+import { type ChangedPath, defineGate, failed, orNothing, passed } from "../gate.ts";
 import { optional } from "../keys.ts";
 
 export const diffMatchesClaims = defineGate({

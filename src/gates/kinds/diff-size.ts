@@ -2,8 +2,7 @@ import * as z from "zod/mini";
 import type { Check } from "../../run/events.ts";
 import { listed } from "../../run/text.ts";
 import { changeOf, EARLIER_LOST, lineChanges } from "../change.ts";
-import { failed } from "../evidence.ts";
-import { defineGate } from "../gate.ts";
+import { defineGate, failed } from "../gate.ts";
 import { eitherOf, type Numeric, numberOf, optional, wholeNumber } from "../keys.ts";
 
 export const diffSize = defineGate({

@@ -3,8 +3,7 @@ import { whatHappened } from "../../run/change.ts";
 import { counted } from "../../run/text.ts";
 import { pathMatcher } from "../../system/find-files.ts";
 import { changeOf } from "../change.ts";
-import { failed, passed } from "../evidence.ts";
-import { defineGate } from "../gate.ts";
+import { defineGate, failed, passed } from "../gate.ts";
 import { nonEmptyList, required, shown } from "../keys.ts";
 
 export const diffTouches = defineGate({

@@ -2,8 +2,7 @@ import * as z from "zod/mini";
 import { whatHappened } from "../../run/change.ts";
 import { pathMatcher } from "../../system/find-files.ts";
 import { changeOf } from "../change.ts";
-import { failed, orNothing, passed } from "../evidence.ts";
-import { defineGate } from "../gate.ts";
+import { defineGate, failed, orNothing, passed } from "../gate.ts";
 import { eitherOf, type List, list, optional, shown } from "../keys.ts";
 
 export const diffWithin = defineGate({

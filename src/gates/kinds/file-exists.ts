@@ -2,9 +2,8 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { counted } from "../../run/text.ts";
-import { failed, passed } from "../evidence.ts";
 import { kindOf, locate } from "../files.ts";
-import { defineGate } from "../gate.ts";
+import { defineGate, failed, passed } from "../gate.ts";
 import { numberOf, optional, required, shown, text, wholeNumber } from "../keys.ts";
 
 export const fileExists = defineGate({

@@ -3,8 +3,7 @@ import { diffStaged } from "../../git/diff.ts";
 import { entriesAt } from "../../git/objects.ts";
 import { fromRoot, sameEntry } from "../../run/change.ts";
 import { changeOf } from "../change.ts";
-import { failed, orNothing, passed } from "../evidence.ts";
-import { defineGate } from "../gate.ts";
+import { defineGate, failed, orNothing, passed } from "../gate.ts";
 
 export const gitClean = defineGate({
   name: "git_clean",

@@ -1,8 +1,7 @@
 import * as z from "zod/mini";
 import { shortened } from "../../run/text.ts";
-import { failed, orNothing, passed } from "../evidence.ts";
 import { locate, readJson } from "../files.ts";
-import { defineGate } from "../gate.ts";
+import { defineGate, failed, orNothing, passed } from "../gate.ts";
 import { list, listOf, optional, required, shown, text } from "../keys.ts";
 
 export const jsonHasKeys = defineGate({

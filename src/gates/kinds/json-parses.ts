@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
-import { failed, orNothing, passed, Unverified } from "../evidence.ts";
-import { declaredArtifacts, OUTSIDE, readJson, type Target } from "../files.ts";
-import { defineGate, type Evidence } from "../gate.ts";
+import { declaredArtifacts, type GateFile, OUTSIDE, readJson } from "../files.ts";
+import { defineGate, type Evidence, failed, orNothing, passed, Unverified } from "../gate.ts";
 
 export const jsonParses = defineGate({
   name: "json_parses",
@@ -22,7 +21,7 @@ export const jsonParses = defineGate({
   },
 });
 
-function parse(file: Target): Evidence {
+function parse(file: GateFile): Evidence {
   try {
     readJson(file);
     return { checks: [passed(file.item, "is valid JSON")] };

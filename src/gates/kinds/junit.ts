@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
-import { commandKeys, scriptKeys } from "../command-keys.ts";
 import { defineGate } from "../gate.ts";
-import { optional, required, shown, text, wholeNumber } from "../keys.ts";
+import { commandKeys, optional, required, scriptKeys, shown, text, wholeNumber } from "../keys.ts";
 
 const TIMEOUT_S = 600;
 

@@ -1,8 +1,6 @@
 import * as z from "zod/mini";
-import { approverCount, approverList, isReachable, UNREACHABLE } from "../approver-keys.ts";
-import { failed } from "../evidence.ts";
-import { defineGate } from "../gate.ts";
-import { optional } from "../keys.ts";
+import { defineGate, failed } from "../gate.ts";
+import { approverCount, approverList, isReachable, optional, UNREACHABLE } from "../keys.ts";
 
 export const manual = defineGate({
   name: "manual",

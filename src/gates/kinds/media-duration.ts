@@ -1,8 +1,7 @@
 import * as z from "zod/mini";
 import { systemProgram } from "../../system/programs.ts";
-import { failed } from "../evidence.ts";
 import { locate, regularFile } from "../files.ts";
-import { defineGate } from "../gate.ts";
+import { defineGate, failed } from "../gate.ts";
 import { inOrder, numberOf, optional, required, seconds, shown, shownRange, text } from "../keys.ts";
 
 // A playlist names other files, and must not lead ffprobe onto the network.

@@ -1,9 +1,8 @@
 import * as z from "zod/mini";
 import { counted } from "../../run/text.ts";
 import { withinRegexTime } from "../../system/regex.ts";
-import { failed, passed } from "../evidence.ts";
 import { encodingRemark, locate, readText } from "../files.ts";
-import { defineGate } from "../gate.ts";
+import { defineGate, failed, passed } from "../gate.ts";
 import {
   numberOf,
   optional,

@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
-import { commandKeys, scriptKeys } from "../command-keys.ts";
 import { defineGate } from "../gate.ts";
-import { numberOf, optional, seconds, text } from "../keys.ts";
+import { commandKeys, numberOf, optional, scriptKeys, seconds, text } from "../keys.ts";
 
 export const TESTS_TIMEOUT_S = 1800;
 

@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
 import { changeOf } from "../change.ts";
-import { failed, orNothing, passed } from "../evidence.ts";
-import { defineGate } from "../gate.ts";
+import { defineGate, failed, orNothing, passed } from "../gate.ts";
 import { required, text } from "../keys.ts";
 
 export const unchangedSince = defineGate({

@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
 import { counted } from "../../run/text.ts";
-import { failed, passed } from "../evidence.ts";
-import { defineGate } from "../gate.ts";
+import { defineGate, failed, passed } from "../gate.ts";
 import { numberOf, optional, wholeNumber } from "../keys.ts";
 import { unanswered } from "../requirements.ts";
 

@@ -2,9 +2,9 @@
 
 import type { Matcher } from "../change.ts";
 import { TgpError } from "../errors.ts";
-import type { Actor, Signature } from "../events.ts";
+import type { Actor, Quorum, Signature } from "../events.ts";
 import type { RunState, TaskState } from "../state.ts";
-import { type Quorum, quorumsOfGates, quorumsOfOwners, type Tally, tally, tallyText, unmet } from "./approvers.ts";
+import { quorumsOfGates, quorumsOfOwners, type Tally, tally, tallyText, unmet } from "./approvers.ts";
 import { unapprovedPaths } from "./staleness.ts";
 import { gatesOf } from "./task-gates.ts";
 

@@ -1,15 +1,9 @@
 // Whose approval a change needs, and how many. Replay asks here, so what it answers for a stored run must never change.
+
 import type { Matcher } from "../change.ts";
+import type { Quorum } from "../events.ts";
 import { counted, listed } from "../text.ts";
 import type { FrozenConfig, Gate, Owners, Workflow } from "../workflow.ts";
-
-/** `count` approvals by different people, each of them in `by` where that is set. */
-export interface Quorum {
-  by?: string[];
-  count: number;
-  /** The changed paths that these people own. Absent where a `manual` gate asks. */
-  paths?: string[];
-}
 
 export interface Tally extends Quorum {
   /** Those of the approvers so far who count towards it. */

@@ -54,3 +54,17 @@ export function asItem(task: TaskState, items: readonly string[], number: number
   const item = { value: items[number - 1] ?? "", number, of: items.length };
   return { ...task, id: `${writtenId(task.id)}.${number}`, item };
 }
+
+/** How many items of a list, or earlier tasks, are shown where all of them would be too long to read. */
+export const MOST_SHOWN = 20;
+
+/** Of each list, its latest items; of the other tasks, the first and the latest `most`; and every override. */
+export function tasksToShow(tasks: readonly TaskState[], most = MOST_SHOWN): TaskState[] {
+  const others = tasks.filter(({ item }) => !item);
+  // The first is where a plan stands.
+  const shown = new Set([others[0], ...others.slice(-most)]);
+  return tasks.filter((task, index) => {
+    if (task.skipped?.how === "override") return true;
+    return task.item ? tasks[index + MOST_SHOWN]?.stage !== task.stage : shown.has(task);
+  });
+}

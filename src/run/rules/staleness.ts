@@ -20,8 +20,7 @@ import { hasQuorum } from "./approvers.ts";
 import { reasonsToLook } from "./change-review.ts";
 import { isOnChange, whenHolds } from "./conditions.ts";
 import { closesPart } from "./merge-points.ts";
-import { ARTIFACT_GATES, namesItsTask } from "./report-readers.ts";
-import { definitionOf, gateAt, gatesOf, neededGatesOf, ownerOf } from "./task-gates.ts";
+import { ARTIFACT_GATES, definitionOf, gateAt, gatesOf, namesItsTask, neededGatesOf, ownerOf } from "./task-gates.ts";
 
 /** An approval or a verdict is about the run's own change, where other gates are about the tree. */
 export function isApprovalOrVerdict(gate: Gate): boolean {
@@ -89,14 +88,17 @@ export function staleGates(state: RunState, mark: Mark | undefined, match: Match
   for (const { ref, gate, key } of due) {
     const proof = proofs.get(key);
     const excused = state.excused[key];
-    // An excuse ends when the gate passes after all.
+    // An override no longer counts once the gate has passed on later files.
     const isExcused = excused !== undefined && excused >= (proof ?? 0) && overrideStands(gate, excused);
     if (stale.has(key) || isExcused) continue;
     if (proof === undefined || (gate.hold && isStale(gate, proof))) stale.set(key, ref);
   }
   return [...stale.values()];
 
-  /** In place of an approval or a verdict it stands for that change only; in place of another gate, for the change that the run ends on. */
+  /**
+   * An override of an approval or a verdict lasts until the next edit.
+   * One of any other gate lasts until the run finishes, and then until the next edit.
+   */
   function overrideStands(gate: Gate, given = 0): boolean {
     const ended = state.finished_mark !== undefined && state.finished_mark >= given ? state.finished_mark : undefined;
     const mark = isApprovalOrVerdict(gate) ? given : ended;

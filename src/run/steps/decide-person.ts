@@ -29,7 +29,7 @@ export function decideForPerson(decision: Decision, command: PersonCommand): voi
     case "override": {
       const { task, reason, mark, signature } = command;
       const gates = excusedGates(state, decision.task(task), command.gates);
-      decision.emit({ type: "task_skipped", task, how: "override", reason, gates, mark: mark, signature });
+      decision.emit({ type: "task_skipped", task, how: "override", reason, gates, mark, signature });
       advance(decision, () => undefined);
       break;
     }

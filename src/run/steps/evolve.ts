@@ -44,23 +44,12 @@ function countsAfter({ counts, tasks }: RunState, settled: TaskState[], { type }
 }
 
 function begin(event: EventOf<"run_started">): RunState {
-  const { run_id: id, title, workflow, config, params, scope, trunk, worktree, set_aside, seq, at, mark } = event;
-  const facts = {
-    id,
-    format: event.format ?? 1,
-    release: event.release,
-    title,
-    workflow,
-    config,
-    params,
-    scope,
-    trunk,
-    worktree,
-    set_aside,
-    seq,
-  };
+  const { type, at, by, run_id, mark, inherited, ignore_rules, ...given } = event;
+  const { workflow, worktree } = given;
   return {
-    ...facts,
+    ...given,
+    id: run_id,
+    format: event.format ?? 1,
     status: "open",
     paused: false,
     created_at: at,
@@ -82,20 +71,15 @@ function begin(event: EventOf<"run_started">): RunState {
     cross_checks: {},
     concerns: {},
     accepted_before: event.accepted_before ?? [],
-    uncovered: event.inherited.flatMap(({ path, run_id }) => (run_id === null ? path : [])),
-    replaces: event.replaces,
+    uncovered: inherited.flatMap(({ path, run_id }) => (run_id === null ? path : [])),
     rulings: [],
     overrides: [],
     excused: {},
     acceptances: [],
-    has_person: event.by.kind === "person",
+    has_person: by.kind === "person",
     test_counts: {},
     rewrites: [],
-    sync: event.sync,
-    branch: event.branch,
-    publish: event.publish,
-    issue: event.issue,
-    ignore_rules: event.ignore_rules && { worktree, digests: event.ignore_rules },
+    ignore_rules: ignore_rules && { worktree, digests: ignore_rules },
   };
 }
 

@@ -15,6 +15,11 @@ export function isExpired(task: TaskState, now: number): boolean {
   return task.status === "in_progress" && task.lease !== undefined && Date.parse(task.lease.until) <= now;
 }
 
+/** Long work renews its lease once half of that has gone. */
+export function needsRenewal(state: RunState, { lease }: TaskState, now: number): boolean {
+  return lease !== undefined && Date.parse(lease.until) - now <= leaseMs(state) / 2;
+}
+
 export function isHeldBy(task: TaskState, worker: Worker): boolean {
   return task.status === "in_progress" && task.lease?.worker === worker.id;
 }
@@ -52,7 +57,7 @@ export function takeOver(decision: Decision, untracked: () => string[]): void {
   for (const task of state.tasks) {
     if (task.status === "in_progress") decision.emit({ type: "lease_expired", task: task.id });
   }
-  // Back where it was, the untracked files include the run's own new ones.
+  // In the worktree that it left, the run's own new files are untracked too, and must not be set aside.
   const set_aside = state.released_from === inputs.worktree ? state.set_aside : untracked();
   decision.emit({ type: "worktree_claimed", worktree: inputs.worktree, set_aside });
 }

@@ -1,11 +1,11 @@
 // Deciding on an agent's report, given how its gates came out.
 
-import { editsSince, fromRoot } from "../change.ts";
+import { editsSince, fromRoot, fromWorkdir } from "../change.ts";
 import { TgpError } from "../errors.ts";
 import type { ApprovalReason, GateRef, GateResult, Mark, Report, Rewrite } from "../events.ts";
 import { quorumsOf } from "../rules/approvals.ts";
 import { approvalReasons, letsTaskPass } from "../rules/staleness.ts";
-import { neededGatesOf } from "../rules/task-gates.ts";
+import { gatesOf, neededGatesOf } from "../rules/task-gates.ts";
 import { closesStage, openingOf, RECHECK, type RunState, type TaskState } from "../state.ts";
 import { advance, failIfOutOfAttempts, sendBack } from "./advance.ts";
 import type { Decision } from "./decision.ts";
@@ -116,4 +116,18 @@ export function pathsOf(state: RunState, task: TaskState): string[] {
     ...(upToReport.at(-1)?.diff.map(({ path }) => path) ?? []),
   ]);
   return paths.filter((path) => own.has(path));
+}
+
+/** The files that a report made at `mark` should claim, where a stage's lanes are worked one after another. */
+export function changedFiles(state: RunState, task: TaskState, mark: Mark): string[] {
+  const marks = [...state.marks, mark];
+  const inWorkdir = ({ path }: { path: string }): string => fromWorkdir(state.scope, path);
+  // Only a held gate asks again for what the task changed before it was sent back.
+  const isHeld = gatesOf(state, task).some(({ gate }) => gate.type === "diff_matches_claims" && gate.hold !== false);
+  const ofStage = new Set(
+    editsSince(marks, isHeld ? (state.openings[task.stage - 1] ?? 0) : task.opened).map(inWorkdir),
+  );
+  if (state.tasks.length === 1) return [...ofStage];
+  const ofLane = new Set([...(task.report?.changed_files ?? []), ...mark.diff.map(inWorkdir)]);
+  return [...ofLane].filter((path) => ofStage.has(path));
 }

@@ -4,6 +4,7 @@ import type { GateResult } from "../events.ts";
 import { findingsAmong, findingsOf } from "../findings.ts";
 import { tallyLines } from "../rules/approvals.ts";
 import { isOnChange } from "../rules/conditions.ts";
+import { MOST_SHOWN, tasksToShow } from "../rules/fan-out.ts";
 import { definitionOf, gatesOf } from "../rules/task-gates.ts";
 import { failedFirst, isSettled, passed, type RunState, type TaskState, unlockedTasks } from "../state.ts";
 import { isHeldBy, type Worker } from "../steps/leases.ts";
@@ -37,8 +38,6 @@ export interface Viewer {
 }
 
 const MOST_CHECKS = 20;
-// A long list would fill an agent's context.
-const MOST_ITEMS = 20;
 const RETRY_AFTER_S: Partial<Record<EnvelopeState, number>> = {
   checking: 1,
   wait: 10,
@@ -170,7 +169,7 @@ export function resultsView(
 /** A recheck may hold the gates of every item. This leaves those of a few, chosen from `first` before the others. */
 function ofFewItems<Entry extends OfItem>(entries: Entry[], first: OfItem[]): Entry[] {
   const items = new Set([...first, ...entries].flatMap(({ item }) => item ?? []));
-  const chosen = new Set([...items].slice(0, MOST_ITEMS));
+  const chosen = new Set([...items].slice(0, MOST_SHOWN));
   return entries.filter(({ item }) => item === undefined || chosen.has(item));
 }
 
@@ -207,13 +206,9 @@ function detailOf({ type, checks, unneeded }: GateResult): string {
   return shortened(notes.join("; "), 600) + (telling.length > 3 ? ` (and ${telling.length - 3} more)` : "");
 }
 
-/** Of a list, only the latest items are told, and those that a person overrode. */
 function historyOf(state: RunState, viewer: Viewer): Pick<Envelope, "history" | "more_history"> {
   const tasks = unlockedTasks(state);
-  const told = tasks.filter(
-    ({ item, stage, skipped }, index) =>
-      !item || skipped?.how === "override" || tasks[index + MOST_ITEMS]?.stage !== stage,
-  );
+  const told = tasksToShow(tasks, tasks.length);
   const history = told.map((task) => historyEntry(state, task, viewer));
   return { history, more_history: tasks.length - told.length || undefined };
 }

@@ -2,7 +2,7 @@
 
 import { findingsAmong } from "../findings.ts";
 import { waitsForMerge } from "../rules/merge-points.ts";
-import { ARTIFACT_GATES } from "../rules/report-readers.ts";
+import { ARTIFACT_GATES } from "../rules/task-gates.ts";
 import type { RunState, TaskState } from "../state.ts";
 import type { Worker } from "../steps/leases.ts";
 import { counted, listed, oneLine } from "../text.ts";

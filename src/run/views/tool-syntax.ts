@@ -4,7 +4,7 @@ import type { Worker } from "../steps/leases.ts";
 import { type CallSyntax, VERDICT_FIELDS, withOwnCalls } from "./instructions.ts";
 
 /** Clients give up on a call after 60 seconds, whatever progress it reports. */
-export const TOOL_PATIENCE_S = 45;
+export const TOOL_WAIT_S = 45;
 
 const ARGUMENTS = new Map([
   ["--param", "params"],
@@ -23,7 +23,7 @@ export function toolSyntax(worker: Worker): CallSyntax {
     `tgp_${tool} ${JSON.stringify({ run_id: run, ...(worker.named && { worker: worker.id }), ...more })}`;
   const syntax: CallSyntax = {
     next: (run) => call("next", run),
-    wait: (run) => call("next", run, { wait: TOOL_PATIENCE_S }),
+    wait: (run) => call("next", run, { wait: TOOL_WAIT_S }),
     fail: (run, task) => call("fail", run, { task_id: task, error: "<why>" }),
     skip: (run, task) => call("skip", run, { task_id: task, reason: "<why>" }),
     recheck: (run) => call("recheck", run),

@@ -1,6 +1,7 @@
 // Caches. One is trusted only if this very build wrote it, and it is still as it was written.
 
 import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { BUILD } from "../build.ts";
 import { writeDisposable } from "../files.ts";
 import { builtin } from "./lazy.ts";
@@ -39,4 +40,28 @@ function checksumOf(body: Buffer): string {
   if (body.length > SMALL_BYTES) return `${BUILD} ${builtin("node:zlib").crc32(body)}\n`;
   // The bytes as one number, modulo a prime. That runs natively, where a loop would first have to be compiled.
   return `${BUILD} ${BigInt(`0x1${body.toString("hex")}`) % PRIME}\n`;
+}
+
+interface CachedParse<Value> {
+  name: string;
+  text: string;
+  value: Value;
+}
+
+/**
+ * What `parse` gave for this very text of the file `name`, kept in `folder` if there is one.
+ * Loading the parser and running it cold takes as long as starting Node, and the files seldom change.
+ */
+export async function cachedParse<Value>(
+  folder: string | undefined,
+  { name, text }: { name: string; text: string },
+  parse: () => Promise<Value>,
+): Promise<Value> {
+  if (folder === undefined) return parse();
+  const file = join(folder, name);
+  const known = readCacheFile<CachedParse<Value>>(file);
+  if (known?.name === name && known.text === text) return known.value;
+  const value = await parse();
+  writeCacheFile(file, { name, text, value });
+  return value;
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { pastTime } from "../../../src/app/call/times.ts";
+import { pastTime } from "../../../src/app/call/typed-text.ts";
 import { ARCHIVE, collect, finish, recordTeam, runRefs } from "../../support/record.ts";
 import { tipOf } from "../../support/team.ts";
 
