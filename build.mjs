@@ -51,8 +51,8 @@ const RARE = [
   "store/history.ts",
   "verify/branch-run.ts",
   "verify/covered-in-tree.ts",
-  "workflow/config.ts",
-  "workflow/parse.ts",
+  "workflow/parse/config.ts",
+  "workflow/parse/workflow.ts",
 ];
 
 process.chdir(dirname(fileURLToPath(import.meta.url)));

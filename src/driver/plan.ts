@@ -16,7 +16,7 @@ import type { SyncOptions } from "../store/sync.ts";
 import { readTallies } from "../store/tally-index.ts";
 import { errorCode } from "../system/files.ts";
 import type { ProjectConfig } from "../workflow/config-defaults.ts";
-import { readConfig } from "../workflow/project.ts";
+import { readConfig } from "../workflow/read-config.ts";
 import type { Agent } from "./agents/agent.ts";
 import { agentNamed, assertReady, defaultAgent } from "./agents/registry.ts";
 import { costUnknown, type Limits, limitsOf } from "./limits.ts";

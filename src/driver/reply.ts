@@ -1,5 +1,5 @@
 // From an agent's last message to what it means by it.
-import { isRecord } from "../workflow/yaml.ts";
+import { isRecord } from "../workflow/parse/yaml.ts";
 
 export type Reply =
   | { kind: "cannot" | "skip"; why: string }

@@ -15,7 +15,7 @@ import { agentMarker } from "../system/environment.ts";
 import { type FoundWorkflow, findWorkflow } from "../workflow/find.ts";
 import { withGateSets } from "../workflow/gate-sets.ts";
 import { resolveParams } from "../workflow/params.ts";
-import { freezeConfig } from "../workflow/project.ts";
+import { freezeConfig } from "../workflow/read-config.ts";
 import { findHome, tipToCheckOut } from "./branch/home.ts";
 import { originOf, startOnBranch } from "./branch/start.ts";
 import { ownBranch } from "./branch/tips.ts";

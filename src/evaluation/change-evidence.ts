@@ -8,7 +8,7 @@ import { gatesOf } from "../run/rules/task-gates.ts";
 import { closesStage, findTask, markAt, openingOf, RECHECK, type TaskState } from "../run/state.ts";
 import { claimedPaths, pathsOf } from "../run/steps/reports.ts";
 import type { Gate } from "../run/workflow.ts";
-import { fillGate } from "../workflow/substitute.ts";
+import { fillGate } from "../workflow/fill/substitute.ts";
 import { Rewrites } from "../worktree/rewrites.ts";
 import { snapshotStore } from "../worktree/snapshot-store.ts";
 import type { EvaluationRequest } from "./evaluate.ts";

@@ -18,7 +18,7 @@ import type { Gate } from "../run/workflow.ts";
 import { excerptFile, logFile } from "../store/local.ts";
 import { randomId } from "../system/fast/ids.ts";
 import { writeDisposable } from "../system/files.ts";
-import { fillText } from "../workflow/placeholders.ts";
+import { fillText } from "../workflow/fill/placeholders.ts";
 import type { Capture } from "../worktree/capture.ts";
 import { changeEvidence } from "./change-evidence.ts";
 import type { EvaluationRequest } from "./evaluate.ts";

@@ -9,7 +9,7 @@ import { passed } from "../run/state.ts";
 import { runFolder } from "../store/local.ts";
 import { readCacheFile, writeCacheFile } from "../system/fast/cache-file.ts";
 import { shortKey } from "../system/fast/ids.ts";
-import { fillText } from "../workflow/placeholders.ts";
+import { fillText } from "../workflow/fill/placeholders.ts";
 import type { EvaluationRequest } from "./evaluate.ts";
 import { valuesOf } from "./placeholder-values.ts";
 

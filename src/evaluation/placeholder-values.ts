@@ -5,7 +5,7 @@ import type { Repository } from "../git/repository.ts";
 import { findTask, type RunState } from "../run/state.ts";
 import type { OfItem } from "../run/workflow.ts";
 import { type Env, tempFolder, tgpHome } from "../system/environment.ts";
-import { fillText, type Values } from "../workflow/placeholders.ts";
+import { fillText, type Values } from "../workflow/fill/placeholders.ts";
 import { withFolders } from "./machine-paths.ts";
 
 /** Where a call is made. */

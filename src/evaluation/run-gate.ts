@@ -8,7 +8,7 @@ import { fromWorkdir, runChange } from "../run/change.ts";
 import { lastMark, type RunState } from "../run/state.ts";
 import type { Gate } from "../run/workflow.ts";
 import { without } from "../system/environment.ts";
-import { type FilledGate, fillGate } from "../workflow/substitute.ts";
+import { type FilledGate, fillGate } from "../workflow/fill/substitute.ts";
 import { type Place, valuesOf, workdirOf } from "./placeholder-values.ts";
 
 /** `owner` is the task that the gate was written for. */

@@ -24,7 +24,7 @@ import type { Gate, Task } from "../run/workflow.ts";
 import { matchGlobs } from "../system/globs.ts";
 import { masker } from "../system/masking.ts";
 import { withTempFolder } from "../system/temp-folder.ts";
-import { fillText } from "../workflow/placeholders.ts";
+import { fillText } from "../workflow/fill/placeholders.ts";
 import type { Candidate, Requirements } from "./cover/candidate.ts";
 import type { Policy } from "./policy/policy.ts";
 import type { Problem, VerifyReport } from "./report/report.ts";

@@ -1,8 +1,8 @@
 import type * as z from "zod/mini";
 import { DEFAULT_TEST_FILES } from "../run/test-files.ts";
 import type { Owners } from "../run/workflow.ts";
-import type { writtenConfig } from "./config.ts";
 import type { GateSet } from "./gate-sets.ts";
+import type { writtenConfig } from "./parse/config.ts";
 
 export const CONFIG_PATH = ".tgp/config.yaml";
 export const SIGNERS_PATH = ".tgp/allowed_signers";

@@ -135,7 +135,7 @@ function isFile(path: string): boolean {
 async function load({ file, read }: Definition, { cache }: Where): Promise<FoundWorkflow> {
   const source = read("TEMPLATE_INVALID");
   const workflow = await cachedParse(cache, { name: `workflow-${basename(file)}`, text: source }, async () => {
-    return (await import("./parse.ts")).parseWorkflow(source, file);
+    return (await import("./parse/workflow.ts")).parseWorkflow(source, file);
   });
   return { name: nameOf(file), file, source, workflow };
 }

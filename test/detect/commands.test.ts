@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { findCommands } from "../../src/detect/commands.ts";
 import { configText } from "../../src/setup/init/config-text.ts";
-import { parseConfig } from "../../src/workflow/config.ts";
+import { parseConfig } from "../../src/workflow/parse/config.ts";
 import { sandbox, WINDOWS } from "../support/sandbox.ts";
 
 const npm = (scripts: object, more = {}) => ({ "package.json": JSON.stringify({ scripts, ...more }) });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { CostLimit } from "../../src/driver/limits.ts";
 import { readReply } from "../../src/driver/reply.ts";
-import { parseConfig } from "../../src/workflow/config.ts";
+import { parseConfig } from "../../src/workflow/parse/config.ts";
 import { block } from "../support/driven.ts";
 
 const VERDICT = '{"approved":true}';

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { parseConfig } from "../../src/workflow/config.ts";
+import { parseConfig } from "../../src/workflow/parse/config.ts";
 import { PACKAGE, sandbox } from "../support/sandbox.ts";
 
 const { version } = JSON.parse(readFileSync(`${PACKAGE}/package.json`, "utf8"));

@@ -3,7 +3,7 @@ import { runGate } from "../../src/gates/registry.ts";
 import { diffTrees } from "../../src/git/diff.ts";
 import { discover } from "../../src/git/repository.ts";
 import { snapshot } from "../../src/git/snapshot.ts";
-import { fillGate } from "../../src/workflow/substitute.ts";
+import { fillGate } from "../../src/workflow/fill/substitute.ts";
 import type { Folder } from "./sandbox.ts";
 
 export async function gate(folder: Folder, type: string, config = {}, { report, values, ...context } = {}) {

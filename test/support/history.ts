@@ -10,7 +10,7 @@ import { replay } from "../../src/run/steps/replay.ts";
 import { agentView } from "../../src/run/views/agent-view.ts";
 import { shellSyntax } from "../../src/run/views/instructions.ts";
 import { matchGlobs } from "../../src/system/globs.ts";
-import { parseWorkflow } from "../../src/workflow/parse.ts";
+import { parseWorkflow } from "../../src/workflow/parse/workflow.ts";
 
 const TREE = "1".repeat(40);
 const MARK = { tree: TREE, base: null, head: null, diff: [], carried: [] };

@@ -1,8 +1,8 @@
 // Makes the editors' JSON Schemas in docs/schemas from the schemas that the parser uses.
 import * as z from "zod/mini";
 import { GATES } from "../../src/gates/registry.ts";
-import { writtenConfig } from "../../src/workflow/config.ts";
-import * as written from "../../src/workflow/written.ts";
+import { writtenConfig } from "../../src/workflow/parse/config.ts";
+import * as written from "../../src/workflow/parse/written.ts";
 
 const DRAFT = "http://json-schema.org/draft-07/schema#";
 const ref = (name) => ({ $ref: `#/definitions/${name}` });

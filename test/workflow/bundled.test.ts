@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { DEFAULT_CONFIG } from "../../src/workflow/config-defaults.ts";
+import { commandsIn } from "../../src/workflow/fill/placeholders.ts";
 import { listWorkflows } from "../../src/workflow/find.ts";
 import { withGateSets } from "../../src/workflow/gate-sets.ts";
-import { commandsIn } from "../../src/workflow/placeholders.ts";
 
 const { found, broken } = await listWorkflows({ cwd: ".", repo: undefined, env: { TGP_HOME: "no-such-folder" } });
 const workflows = found.map(({ workflow }) => withGateSets(workflow, DEFAULT_CONFIG));

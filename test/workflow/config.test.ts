@@ -4,10 +4,10 @@ import { stringify } from "yaml";
 import { TgpError } from "../../src/run/errors.ts";
 import { frozenConfigSchema } from "../../src/run/workflow.ts";
 import { matchGlobs } from "../../src/system/globs.ts";
-import { parseConfig } from "../../src/workflow/config.ts";
 import { DEFAULT_CONFIG } from "../../src/workflow/config-defaults.ts";
-import { parseWorkflow } from "../../src/workflow/parse.ts";
-import { freezeConfig, readConfig } from "../../src/workflow/project.ts";
+import { parseConfig } from "../../src/workflow/parse/config.ts";
+import { parseWorkflow } from "../../src/workflow/parse/workflow.ts";
+import { freezeConfig, readConfig } from "../../src/workflow/read-config.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const parse = (text) => parseConfig(text, "config.yaml");

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { resolveParams } from "../../src/workflow/params.ts";
-import { parseWorkflow } from "../../src/workflow/parse.ts";
+import { parseWorkflow } from "../../src/workflow/parse/workflow.ts";
 
 const workflow = parseWorkflow(
   `

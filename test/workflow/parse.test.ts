@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { TgpError } from "../../src/run/errors.ts";
 import { workflowSchema } from "../../src/run/workflow.ts";
-import { checkWorkflow, parseWorkflow } from "../../src/workflow/parse.ts";
+import { checkWorkflow, parseWorkflow } from "../../src/workflow/parse/workflow.ts";
 import { ACCEPTED_FORMS } from "../support/workflow-forms.ts";
 
 const parse = (text) => parseWorkflow(text, "flow.yaml");

@@ -1,8 +1,8 @@
 import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { fillText, placeholdersIn } from "../../src/workflow/placeholders.ts";
-import { fillGate } from "../../src/workflow/substitute.ts";
+import { fillText, placeholdersIn } from "../../src/workflow/fill/placeholders.ts";
+import { fillGate } from "../../src/workflow/fill/substitute.ts";
 import { valuesOf } from "../support/gates.ts";
 import { sandbox, WINDOWS } from "../support/sandbox.ts";
 

@@ -6,7 +6,7 @@ import type { Mark } from "../../run/events.ts";
 import { markAt, type RunState } from "../../run/state.ts";
 import { listed } from "../../run/text.ts";
 import { rulesFor } from "../../verify/policy/rules.ts";
-import { readConfig } from "../../workflow/project.ts";
+import { readConfig } from "../../workflow/read-config.ts";
 import { branchOfRun } from "../../worktree/run-branch.ts";
 import type { Context } from "../call/context.ts";
 

@@ -9,7 +9,7 @@ import { packagePath } from "../../system/build.ts";
 import { type Env, tempFolder, tgpHome } from "../../system/environment.ts";
 import type { Notice } from "../../system/notifier.ts";
 import { readSettings } from "../../system/settings.ts";
-import { fillText } from "../../workflow/placeholders.ts";
+import { fillText } from "../../workflow/fill/placeholders.ts";
 import { canvasOf } from "./canvas-url.ts";
 import type { Context } from "./context.ts";
 

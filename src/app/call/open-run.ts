@@ -11,7 +11,7 @@ import { readTip } from "../../store/refs.ts";
 import { findRun, loadRun, type StoredRun } from "../../store/runs.ts";
 import { likelyCurrentRun } from "../../store/shortcuts.ts";
 import { errorCode, readIfThere } from "../../system/files.ts";
-import { fillText } from "../../workflow/placeholders.ts";
+import { fillText } from "../../workflow/fill/placeholders.ts";
 import { currentRun, makeCurrent } from "../../worktree/current-run.ts";
 import { assertOnOwnBranch, branchOfRun, checkedOutBranch, noteBranch } from "../../worktree/run-branch.ts";
 import { strayNamer } from "../../worktree/stray-names.ts";

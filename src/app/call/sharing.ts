@@ -12,7 +12,7 @@ import { offerRuns, syncRuns, troubleOf } from "../../store/sync.ts";
 import type { SyncOutcome } from "../../store/sync-plan.ts";
 import { elapsed, sleep } from "../../system/clock.ts";
 import { DEFAULT_CONFIG } from "../../workflow/config-defaults.ts";
-import { readConfig } from "../../workflow/project.ts";
+import { readConfig } from "../../workflow/read-config.ts";
 import type { Context } from "./context.ts";
 
 // One call often decides twice, and need not ask the remote twice.

@@ -16,7 +16,7 @@ import { withTempFolder } from "../../system/temp-folder.ts";
 import { readPolicy } from "../../verify/policy/policy.ts";
 import { DEEPEN, isShallow } from "../../verify/range.ts";
 import { CONFIG_PATH, type ProjectConfig } from "../../workflow/config-defaults.ts";
-import { readConfig } from "../../workflow/project.ts";
+import { readConfig } from "../../workflow/read-config.ts";
 import { outsideExcludes } from "../../worktree/set-aside.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
 import { progressOf } from "../call/progress.ts";

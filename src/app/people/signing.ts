@@ -7,7 +7,7 @@ import { oneLine } from "../../run/text.ts";
 import { cachedParse } from "../../system/fast/cache-file.ts";
 import { findSigningKey, publicKeyOf, type SigningKey, sign, signerOf } from "../../system/ssh.ts";
 import { type ProjectConfig, SIGNERS_PATH } from "../../workflow/config-defaults.ts";
-import { readConfig, readSigners } from "../../workflow/project.ts";
+import { readConfig, readSigners } from "../../workflow/read-config.ts";
 import type { Context } from "../call/context.ts";
 
 export type Signer = (statement: string) => Promise<Signature>;

@@ -14,7 +14,7 @@ import { isRunId, RUNS } from "../../store/refs.ts";
 import { dropArchivedRemoteRefs, pushToArchive } from "../../store/remote-archive.ts";
 import { syncRuns, warningsOf } from "../../store/sync.ts";
 import { readIfThere } from "../../system/files.ts";
-import { readConfig } from "../../workflow/project.ts";
+import { readConfig } from "../../workflow/read-config.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
 import { personCalling } from "../call/person.ts";
 import { pastTime } from "../call/typed-text.ts";

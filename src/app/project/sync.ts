@@ -7,7 +7,7 @@ import { assertWritable } from "../../store/local.ts";
 import { defaultRemote, type Transport } from "../../store/remote-runs.ts";
 import { syncRuns } from "../../store/sync.ts";
 import type { SyncOutcome } from "../../store/sync-plan.ts";
-import { readConfig } from "../../workflow/project.ts";
+import { readConfig } from "../../workflow/read-config.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
 import type { Input } from "../table/commands.ts";
 

@@ -9,8 +9,8 @@ import { DEFAULT_CONFIG } from "../../workflow/config-defaults.ts";
 import { listWorkflows } from "../../workflow/find.ts";
 import { USE, withGateSets } from "../../workflow/gate-sets.ts";
 import { assertNewEnoughFor } from "../../workflow/least-version.ts";
-import { checkWorkflow } from "../../workflow/parse.ts";
-import { readConfig } from "../../workflow/project.ts";
+import { checkWorkflow } from "../../workflow/parse/workflow.ts";
+import { readConfig } from "../../workflow/read-config.ts";
 import type { Caller } from "../call/context.ts";
 import type { Input } from "../table/commands.ts";
 

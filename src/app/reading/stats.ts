@@ -10,7 +10,7 @@ import { median, summed } from "../../run/views/sums.ts";
 import type { Block, Override, TaskCount } from "../../run/views/tally.ts";
 import type { GateCount } from "../../run/views/tally-steps.ts";
 import { readTallies, type SharedCount, type TalliedRun } from "../../store/tally-index.ts";
-import { readConfig } from "../../workflow/project.ts";
+import { readConfig } from "../../workflow/read-config.ts";
 import { type Caller, openContext } from "../call/context.ts";
 import { pastTime } from "../call/typed-text.ts";
 import type { Input } from "../table/commands.ts";

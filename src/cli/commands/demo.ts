@@ -10,7 +10,7 @@ import {
   SLIPPED_IN,
   SOURCE,
   WEAKENED_TEST,
-} from "../demo/project.ts";
+} from "../demo/shop.ts";
 import { Stage } from "../demo/stage.ts";
 import { EXIT, type Handler } from "../reply.ts";
 

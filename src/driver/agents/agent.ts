@@ -1,7 +1,7 @@
 // What the driver asks of each kind of agent.
 import type { Usage } from "../../run/views/spend.ts";
 import type { Env } from "../../system/environment.ts";
-import type { AgentConfig } from "../../workflow/agent-config.ts";
+import type { AgentConfig } from "../../workflow/parse/agent-config.ts";
 import type { Permissions } from "../permissions/permissions.ts";
 
 export interface Agent extends AgentConfig {

@@ -26,7 +26,7 @@ export interface GitHook {
 export function gitHook(repo: Repository, env: Env): GitHook {
   let config: Promise<ProjectConfig> | undefined;
   const read = async (): Promise<ProjectConfig> => {
-    const { readConfig } = await import("../../workflow/project.ts");
+    const { readConfig } = await import("../../workflow/read-config.ts");
     return (await readConfig(repo)).config;
   };
   return {

@@ -7,7 +7,7 @@ import { orError, TgpError } from "../../run/errors.ts";
 import { WORKFLOWS_PATH } from "../../workflow/config-defaults.ts";
 import { listWorkflows, type WorkflowList } from "../../workflow/find.ts";
 import { withGateSets } from "../../workflow/gate-sets.ts";
-import { readConfig } from "../../workflow/project.ts";
+import { readConfig } from "../../workflow/read-config.ts";
 
 export interface Finding {
   status: "ok" | "warning" | "fault";

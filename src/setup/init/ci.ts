@@ -5,7 +5,7 @@ import type { Repository } from "../../git/repository.ts";
 import { sha256 } from "../../system/hashes.ts";
 import { needsOrigin } from "../../verify/policy/rules.ts";
 import type { ProjectConfig } from "../../workflow/config-defaults.ts";
-import { readConfig } from "../../workflow/project.ts";
+import { readConfig } from "../../workflow/read-config.ts";
 import { BIOME_IGNORE, usesBiome } from "../formatters.ts";
 import { joinPlans, lineBreakOf, type Plan, planBytes, readBytes } from "../plan.ts";
 import { type CiKind, JOB_PATHS, jobText, REVIEW_JOB, REVIEW_JOB_PATH, sourceIn } from "./ci-files.ts";

@@ -6,7 +6,7 @@ import { ProjectFiles } from "../../detect/project-files.ts";
 import type { Repository } from "../../git/repository.ts";
 import { currentBranch, findTrunk } from "../../git/trunk.ts";
 import { CONFIG_PATH, type ProjectConfig } from "../../workflow/config-defaults.ts";
-import { readConfig } from "../../workflow/project.ts";
+import { readConfig } from "../../workflow/read-config.ts";
 import type { Plan } from "../plan.ts";
 import { configText } from "./config-text.ts";
 import { type Attempt, withTrial } from "./trial.ts";

@@ -97,7 +97,7 @@ export async function planLeastVersion(root: string): Promise<Plan> {
 
   const added = `${text.endsWith("\n") ? "" : "\n"}\n${VERSION_LINES}`.replaceAll("\n", lineBreakOf(text));
   const content = named ? text.replace(VERSION_ENTRY, (_, key) => key + VERSION) : text + added;
-  const { parseConfig } = await import("../../workflow/config.ts");
+  const { parseConfig } = await import("../../workflow/parse/config.ts");
   const [before, after] = [text, content].map((bytes) =>
     orError(() => parseConfig(Buffer.from(bytes, "latin1").toString(), CONFIG_PATH)),
   );

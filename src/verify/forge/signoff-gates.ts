@@ -12,7 +12,7 @@ import { readIfThere } from "../../system/files.ts";
 import { matchGlobs } from "../../system/globs.ts";
 import type { ProjectConfig } from "../../workflow/config-defaults.ts";
 import { resolveParams } from "../../workflow/params.ts";
-import { freezeConfig } from "../../workflow/project.ts";
+import { freezeConfig } from "../../workflow/read-config.ts";
 import { takeSnapshot } from "../../worktree/capture.ts";
 import { pathDigest } from "../../worktree/set-aside.ts";
 

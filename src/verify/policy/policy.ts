@@ -8,7 +8,6 @@ import { orError, TgpError } from "../../run/errors.ts";
 import { assertWithin } from "../../run/limits.ts";
 import type { Workflow } from "../../run/workflow.ts";
 import { decodeText } from "../../system/files.ts";
-import { parseConfig } from "../../workflow/config.ts";
 import {
   CONFIG_PATH,
   DEFAULT_CONFIG,
@@ -18,8 +17,9 @@ import {
 } from "../../workflow/config-defaults.ts";
 import { bundledFolder, isWorkflowFile, nameOf } from "../../workflow/find.ts";
 import { withGateSets } from "../../workflow/gate-sets.ts";
-import { parseWorkflow } from "../../workflow/parse.ts";
-import { assertConfigName } from "../../workflow/project.ts";
+import { parseConfig } from "../../workflow/parse/config.ts";
+import { parseWorkflow } from "../../workflow/parse/workflow.ts";
+import { assertConfigName } from "../../workflow/read-config.ts";
 
 export interface WorkflowFile {
   /** The file's name without its extension. */

@@ -1,6 +1,6 @@
 // The `agents` of the config, and the name by which a task or a flag chooses one.
 import * as z from "zod/mini";
-import { BUILT_IN_AGENTS } from "./config-defaults.ts";
+import { BUILT_IN_AGENTS } from "../config-defaults.ts";
 import type { Source } from "./source.ts";
 
 const words = z.array(z.string().check(z.minLength(1)));

@@ -1,6 +1,6 @@
 // Turns each slot in a sh or bash script into a reference to a variable, quoted to suit what surrounds it.
 // No value enters the script, so a construct that is misread here gives a wrong word, and never code.
-import { ShellScript, SLOT, type SlotPosition } from "../system/shell-script.ts";
+import { ShellScript, SLOT, type SlotPosition } from "../../system/shell-script.ts";
 
 export interface Slot {
   name: string;

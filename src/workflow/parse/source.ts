@@ -1,9 +1,9 @@
 // A workflow or config file being read: its values, and the problems found in it, each with its line and column.
 import * as z from "zod/mini";
-import { type ErrorCode, TgpError } from "../run/errors.ts";
-import { assertWithin } from "../run/limits.ts";
-import { oneLine } from "../run/text.ts";
-import { quoted, suggestion } from "./nearest.ts";
+import { type ErrorCode, TgpError } from "../../run/errors.ts";
+import { assertWithin } from "../../run/limits.ts";
+import { oneLine } from "../../run/text.ts";
+import { quoted, suggestion } from "../nearest.ts";
 import { isRecord, type Path, readYaml, type Yaml, type YamlProblem } from "./yaml.ts";
 
 const MOST_PROBLEMS = 20;

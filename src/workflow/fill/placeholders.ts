@@ -1,5 +1,5 @@
 // `next` loads this file, so it imports nothing heavy.
-import { PLACEHOLDER } from "../run/text.ts";
+import { PLACEHOLDER } from "../../run/text.ts";
 
 export interface Values {
   /** The caller's text: `workdir`, `run_id`, params, results and outputs. */

@@ -7,7 +7,7 @@ import type { FrozenConfig, Workflow } from "../run/workflow.ts";
 import { cachedParse } from "../system/fast/cache-file.ts";
 import { CONFIG_PATH, DEFAULT_CONFIG, type ProjectConfig } from "./config-defaults.ts";
 import { projectDefinitions } from "./files.ts";
-import { commandsIn } from "./placeholders.ts";
+import { commandsIn } from "./fill/placeholders.ts";
 
 /** `cache` is a folder in which to keep what has been parsed. */
 export async function readConfig(
@@ -18,7 +18,7 @@ export async function readConfig(
   assertConfigName(files.map(({ name }) => name));
   const text = files.find(({ name }) => name === "config.yaml")?.read("CONFIG_INVALID");
   if (text === undefined) return { config: DEFAULT_CONFIG, exists: false };
-  const parse = async (): Promise<ProjectConfig> => (await import("./config.ts")).parseConfig(text, CONFIG_PATH);
+  const parse = async (): Promise<ProjectConfig> => (await import("./parse/config.ts")).parseConfig(text, CONFIG_PATH);
   return { config: await cachedParse(cache, { name: "config", text }, parse), exists: true };
 }
 

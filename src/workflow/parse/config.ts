@@ -1,15 +1,15 @@
 import * as z from "zod/mini";
-import { approverCount, approverList, isReachable, UNREACHABLE } from "../gates/keys.ts";
-import { needsAgent } from "../gates/registry.ts";
-import { askWhenSchema, type Gate, type Owners } from "../run/workflow.ts";
+import { approverCount, approverList, isReachable, UNREACHABLE } from "../../gates/keys.ts";
+import { needsAgent } from "../../gates/registry.ts";
+import { askWhenSchema, type Gate, type Owners } from "../../run/workflow.ts";
+import { DEFAULT_CONFIG, DEFAULT_RULE, type ProjectConfig, type Rule } from "../config-defaults.ts";
+import { type GateSet, setNames, USE } from "../gate-sets.ts";
+import { assertNewEnough, VERSION_KEY, VERSION_PATTERN } from "../least-version.ts";
 import { agentChoiceSchema, checkAgents, writtenAgent } from "./agent-config.ts";
-import { DEFAULT_CONFIG, DEFAULT_RULE, type ProjectConfig, type Rule } from "./config-defaults.ts";
-import { type GateSet, setNames, USE } from "./gate-sets.ts";
-import { assertNewEnough, VERSION_KEY, VERSION_PATTERN } from "./least-version.ts";
-import { globSchema, nameSchema } from "./names.ts";
-import { readGate } from "./parse-gate.ts";
+import { readGate } from "./gate.ts";
 import { checkSharedGate } from "./references.ts";
 import { Source } from "./source.ts";
+import { globSchema, nameSchema } from "./written.ts";
 
 const globs = z.array(globSchema);
 const someGlobs = z.optional(globs.check(z.minLength(1)));

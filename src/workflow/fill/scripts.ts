@@ -1,7 +1,7 @@
 // Values in a gate's script. The project's commands are pasted as code; nothing else ever is.
-import { PLACEHOLDER } from "../run/text.ts";
-import { SLOT } from "../system/shell-script.ts";
-import type { Shell } from "../system/shells.ts";
+import { PLACEHOLDER } from "../../run/text.ts";
+import { SLOT } from "../../system/shell-script.ts";
+import type { Shell } from "../../system/shells.ts";
 import { isCommand, requiredText, type Values } from "./placeholders.ts";
 import { referToValues, type Slot } from "./posix-script.ts";
 

@@ -1,11 +1,11 @@
 // Whatever a workflow names must exist by the time it is needed.
 
-import { GATES, needsAgent } from "../gates/registry.ts";
-import { paramIn } from "../run/rules/fan-out.ts";
-import type { ForEach, Param, Task, When } from "../run/workflow.ts";
-import { quoted } from "./nearest.ts";
-import type { PlacedGate } from "./parse-gate.ts";
-import { placeholdersIn } from "./placeholders.ts";
+import { GATES, needsAgent } from "../../gates/registry.ts";
+import { paramIn } from "../../run/rules/fan-out.ts";
+import type { ForEach, Param, Task, When } from "../../run/workflow.ts";
+import { placeholdersIn } from "../fill/placeholders.ts";
+import { quoted } from "../nearest.ts";
+import type { PlacedGate } from "./gate.ts";
 import type { Source } from "./source.ts";
 import { isRecord, type Path } from "./yaml.ts";
 

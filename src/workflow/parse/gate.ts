@@ -1,12 +1,18 @@
 import * as z from "zod/mini";
-import { GATES } from "../gates/registry.ts";
-import { paramIn } from "../run/rules/fan-out.ts";
-import type { ForEach, Gate, When } from "../run/workflow.ts";
-import { USE } from "./gate-sets.ts";
-import { globSchema } from "./names.ts";
-import { commandsIn } from "./placeholders.ts";
+import { GATES } from "../../gates/registry.ts";
+import { paramIn } from "../../run/rules/fan-out.ts";
+import type { ForEach, Gate, When } from "../../run/workflow.ts";
+import { commandsIn } from "../fill/placeholders.ts";
+import { USE } from "../gate-sets.ts";
 import type { Source } from "./source.ts";
-import { type writtenForEach, writtenGate, writtenGateSpec, writtenUse, type writtenWhen } from "./written.ts";
+import {
+  globSchema,
+  type writtenForEach,
+  writtenGate,
+  writtenGateSpec,
+  writtenUse,
+  type writtenWhen,
+} from "./written.ts";
 import { isRecord, type Path } from "./yaml.ts";
 
 export interface PlacedGate {

@@ -1,9 +1,9 @@
 // YAML text to plain values, within the limits, keeping the way back from a value to its place in the text.
 
 import { type Alias, Composer, type CST, isAlias, isMap, isScalar, isSeq, Lexer, Parser, type YAMLMap } from "yaml";
-import { assertWithin, LIMITS } from "../run/limits.ts";
-import { oneLine } from "../run/text.ts";
-import { quoted } from "./nearest.ts";
+import { assertWithin, LIMITS } from "../../run/limits.ts";
+import { oneLine } from "../../run/text.ts";
+import { quoted } from "../nearest.ts";
 
 export type Path = readonly PropertyKey[];
 

@@ -2,18 +2,17 @@
 
 import { basename } from "node:path";
 import * as z from "zod/mini";
-import { assertWithin } from "../run/limits.ts";
-import { needsCommit } from "../run/rules/task-gates.ts";
-import { RECHECK } from "../run/state.ts";
-import type { Param, Task, Workflow } from "../run/workflow.ts";
-import { nameSchema } from "./names.ts";
-import { quoted } from "./nearest.ts";
-import { paramFault } from "./params.ts";
-import { type PlacedGate, readForEach, readGate, readWhen } from "./parse-gate.ts";
-import { placeholdersIn } from "./placeholders.ts";
+import { assertWithin } from "../../run/limits.ts";
+import { needsCommit } from "../../run/rules/task-gates.ts";
+import { RECHECK } from "../../run/state.ts";
+import type { Param, Task, Workflow } from "../../run/workflow.ts";
+import { placeholdersIn } from "../fill/placeholders.ts";
+import { quoted } from "../nearest.ts";
+import { paramFault } from "../params.ts";
+import { type PlacedGate, readForEach, readGate, readWhen } from "./gate.ts";
 import { checkReferences, type PlacedTask } from "./references.ts";
 import { Source } from "./source.ts";
-import { writtenParam, writtenStage, writtenTask, writtenWorkflow } from "./written.ts";
+import { nameSchema, writtenParam, writtenStage, writtenTask, writtenWorkflow } from "./written.ts";
 import { isRecord, type Path } from "./yaml.ts";
 
 const DEFAULTS = { stop_on_fail: true, max_attempts: 3, lease_s: 600, max_report_errors: 5, max_reworks: 2 };

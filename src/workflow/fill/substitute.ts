@@ -1,13 +1,13 @@
 // Fills a gate's placeholders so that the caller's values stay text, whatever kind of key they land in.
 
-import type { Filling } from "../gates/gate.ts";
-import { GATES } from "../gates/registry.ts";
-import { listOf } from "../run/lists.ts";
-import { PLACEHOLDER } from "../run/text.ts";
-import type { Gate } from "../run/workflow.ts";
-import type { Env } from "../system/environment.ts";
-import { literalGlob } from "../system/find-files.ts";
-import { chooseShell } from "../system/shells.ts";
+import type { Filling } from "../../gates/gate.ts";
+import { GATES } from "../../gates/registry.ts";
+import { listOf } from "../../run/lists.ts";
+import { PLACEHOLDER } from "../../run/text.ts";
+import type { Gate } from "../../run/workflow.ts";
+import type { Env } from "../../system/environment.ts";
+import { literalGlob } from "../../system/find-files.ts";
+import { chooseShell } from "../../system/shells.ts";
 import { placeholdersIn, requiredText, TEST_FILES, type Values } from "./placeholders.ts";
 import { fillScript } from "./scripts.ts";
 
