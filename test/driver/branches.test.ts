@@ -8,7 +8,7 @@ const EDIT = { writes: { "a.txt": "new\n", "gone.txt": null } };
 const files = { "gone.txt": "old\n", ".gitignore": "deps/\n.env\n" };
 
 describe.skipIf(WINDOWS)("--worktree", () => {
-  test("field fault: it is cut from where the user stands, is set up, and leaves a verified branch and the checkout alone", () => {
+  test("field fault: it is cut from where the user stands, is set up, and leaves a finished branch and the checkout alone", () => {
     const setup = 'mkdir deps && cp "$TGP_CHECKOUT/.env" .env';
     const needsSetup = node('fs.statSync("deps"); fs.statSync(".env"); fs.statSync("topic.txt")');
     const { repo, run, turns } = driven(
@@ -22,7 +22,10 @@ describe.skipIf(WINDOWS)("--worktree", () => {
     const before = repo.git("status", "--porcelain", "--branch");
 
     const { code, json } = run("flow", "--worktree", "--title", "# Café: $(id) & more");
-    expect([code, json.state, json.branch, json.verified]).toEqual([0, "done", "tgp/cafe-id-more", true]);
+    expect([code, json.state, json.branch, json.verified]).toEqual([0, "done", "tgp/cafe-id-more", undefined]);
+    // "Verified" would be untrue, since no run covers topic.txt.
+    expect(json.warnings.join()).toMatch(/starts from commits that main lacks, and does not verify .*topic\.txt/);
+    expect(repo.tgp("verify", "--base", "topic", "--head", json.branch).json.ok).toBe(true);
     expect(json.warnings).toContain("Not committed, and so not in the new worktree: draft.txt.");
     expect(repo.git("show", "--format=%P%n%B", "--name-status", json.branch)).toBe(
       `${head}\n# Café: $(id) & more\n\nTgp-Run: ${json.run_id}\n\n\nA\ta.txt\nD\tgone.txt`,

@@ -5,6 +5,7 @@ import { defaultBase } from "../../app/checking/verify.ts";
 import { madeAndIgnored } from "../../app/project/worktree-files.ts";
 import { isOwnWorktree, removeIfClean } from "../../app/project/worktrees.ts";
 import type { Repository } from "../../git/repository.ts";
+import { isAncestor } from "../../git/trunk.ts";
 import { runChange } from "../../run/change.ts";
 import { awaitOrError, TgpError } from "../../run/errors.ts";
 import { markAt, type RunState } from "../../run/state.ts";
@@ -98,7 +99,9 @@ export class Delivery {
         return MOVED;
       }
     }
-    this.isVerified = state.status === "done";
+    const below = state.status === "done" ? await faultBelow(plan, state, branch, tip) : undefined;
+    if (below) this.warnings.push(below);
+    this.isVerified = state.status === "done" && !below;
     if (this.publishes) this.pushed = await publish(plan, run, now);
     return undefined;
   }
@@ -152,6 +155,20 @@ async function whyUnverified(plan: Plan, state: RunState, branch: string, tip: s
   return problem
     ? fault(`does not verify: ${problem.message}`, problem.hint)
     : fault("lacks part of its run's change.", "");
+}
+
+/** The branch may have been cut from commits that the trunk lacks, and that no run covers. That is no fault of this run's. */
+async function faultBelow(plan: Plan, state: RunState, branch: string, tip: string): Promise<string | undefined> {
+  const { repo, env } = plan.context;
+  const { head } = markAt(state.marks, 0);
+  const base = await awaitOrError(defaultBase(repo, undefined, undefined));
+  if (base instanceof TgpError || !head || isAncestor(repo, head, base)) return undefined;
+  const [problem] = (await verify(repo, { base, head: tip, branch, env, runs: [state.id] })).problems;
+  const trunk = base.replace(/^refs\/\w+\//, "");
+  return (
+    problem &&
+    `${branch} starts from commits that ${trunk} lacks, and does not verify until those are merged or covered: ${problem.message}`
+  );
 }
 
 /**
