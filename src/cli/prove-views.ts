@@ -118,7 +118,7 @@ function groupsOf(report: ProveReport): Line[][] {
       file,
       line,
     })),
-    report.no_proof && report.broken.length === 0 ? [{ word: "no proof", said: report.no_proof }] : [],
+    report.no_proof && report.broken.length === 0 ? [{ word: "no proof", said: `because ${report.no_proof}` }] : [],
     report.no_proof
       ? []
       : [...grouped(report.not_proofs, ({ note }) => note)].map(([note, same]) => ({

@@ -1,5 +1,6 @@
 // What a person reads before they rule. The evidence leads, and after the diff a summary stands beside the question.
 
+import { isDeepStrictEqual } from "node:util";
 import type { Skip, TaskEvidence, TestFindings } from "../app/people/evidence.ts";
 import { editedAfterReport, type Review } from "../app/people/review.ts";
 import { grouped } from "../run/maps.ts";
@@ -75,6 +76,7 @@ function changeBlocks(review: Review, style: Style, all: boolean): string[][] {
   const news = [[style.bold(heading), ...since.files.map((file) => summaryLine(file, style))], ...diffs(since.files)];
   // What was turned down, or what another approved, this person has yet to accept.
   if (all || !since.is_own_approval) return [...news, [style.bold("The whole change")], ...diffs(files)];
+  if (isDeepStrictEqual(since.files, files)) return news;
   return [...news, [style.dim("You approved the rest before. To see it again, add --all.")]];
 }
 

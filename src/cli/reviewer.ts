@@ -24,7 +24,8 @@ export function terminalReviewer(
       if (!caller.interactive || yes) return "accept";
       const question = (text: string) => askLine(caller, terminal, text);
       const mayReject = verb === "Approve";
-      const answer = await question(`${verb} ${review.task.id}${mayReject ? " (r rejects)" : ""}? [y/N] `);
+      const what = /^(approval|signoff)$/.test(review.task.id) ? "this change" : review.task.id;
+      const answer = await question(`${verb} ${what}${mayReject ? " (r rejects)" : ""}? [y/N] `);
       const note = mayReject && /^r(eject)?$/i.test(answer ?? "") ? await question("What must change? ") : undefined;
       write(screen, "\n");
       if (note !== undefined) return { reject: note };

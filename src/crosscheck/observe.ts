@@ -116,7 +116,7 @@ export class Observer implements Observe {
     const edits = new Map(sources.map((path) => [path, text]));
     const broken = await this.trial({
       version: this.change.new,
-      what: "unreadable code, as a control",
+      what: "code that was ruined on purpose, to see that the tests use it",
       edits,
       files: witnesses.size > 0 ? witnesses : undefined,
     });

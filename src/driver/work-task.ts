@@ -128,5 +128,6 @@ function tell(monitor: Monitor, id: string, reply: Reply, { error, report }: Env
   else if (reply.kind === "skip") monitor.note("plain", `${id} was skipped: ${reply.why}`);
   else if (reply.kind === "cannot") monitor.note("bad", `${id} cannot be done: ${reply.why}`);
   else if (unmet.length > 0) monitor.note("bad", `${report?.task_id} failed its gates: ${listed(unmet)}`);
+  else if (report?.status === "awaiting_approval") monitor.note("plain", `${id} waits for a person`);
   else monitor.note("good", `${id} passed its gates`);
 }

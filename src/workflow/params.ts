@@ -24,7 +24,7 @@ export function resolveParams(workflow: Workflow, given: Record<string, string>)
   const missing = declared.filter(([name, param]) => param.required && resolve(name, param).trim() === "");
   if (missing.length > 0) {
     const names = missing.map(([name, { description }]) => (description ? `${name} (${oneLine(description)})` : name));
-    const hint = `Start again with the param: ${missing[0]?.[0]}=<value>`;
+    const hint = `Start again with --param ${missing[0]?.[0]}=<value>, or over MCP with it in params.`;
     throw new TgpError("PARAM_REQUIRED", `Workflow ${workflow.id} needs a value for ${listed(names)}.`, hint);
   }
   return Object.fromEntries(declared.map(([name, param]) => [name, resolve(name, param)]));

@@ -37,7 +37,7 @@ test("a person and a pull request are shown the tasks, the evidence, who ruled, 
   expect([pretty.code, markdown.code]).toEqual([3, 3]);
   expect(repo.tgp("verify", "--pretty").stdout).toBe(pretty.stdout);
   expect(stable(pretty.stdout)).toMatchInlineSnapshot(`
-    "✗ Not verified: no cover for 1 of 2 paths, with 1 override  COMMIT..COMMIT
+    "✗ Not verified: no finished run accounts for 1 of 2 paths, with 1 override  COMMIT..COMMIT
 
     override audit overridden by Test Person <person@example.com> (on record only): Plain words
 
@@ -52,11 +52,11 @@ test("a person and a pull request are shown the tasks, the evidence, who ruled, 
       exact   a.txt
 
     UNCOVERED stray.txt is not part of what run RUN changed.
-      → Put the branch's files through its gates: tgp recheck RUN. Once it is done, push it: tgp sync
+      → Put the branch's files through its gates: tgp recheck RUN. Once it is done, send the run to the remote: tgp sync
     "
   `);
   expect(stable(markdown.stdout)).toMatchInlineSnapshot(`
-    "## ❌ tgp: Not verified: no cover for 1 of 2 paths, with 1 override
+    "## ❌ tgp: Not verified: no finished run accounts for 1 of 2 paths, with 1 override
 
     - **override** audit overridden by Test Person &lt;person@&#8203;example.com&gt; (on record only): Plain words
 
@@ -66,7 +66,7 @@ test("a person and a pull request are shown the tasks, the evidence, who ruled, 
 
     - **UNCOVERED** stray.txt is not part of what run RUN changed.
 
-    **To mend it:** Put the branch's files through its gates: tgp recheck RUN. Once it is done, push it: tgp sync
+    **To mend it:** Put the branch's files through its gates: tgp recheck RUN. Once it is done, send the run to the remote: tgp sync
 
     ### Plain words
 

@@ -26,7 +26,7 @@ export function adviceOnEarlierEdits(
   const from = areUncommitted ? "HEAD" : (state.trunk?.replace(/^refs\/\w+\//, "") ?? base.slice(0, 12));
   const again = `tgp start ${template} --base ${from}`;
   const facts = `Changed before this run, and covered by no finished one: ${listed(state.uncovered)}.`;
-  const otherwise = "If they are not, tell the user that this run will not cover them.";
+  const otherwise = "If they are not, this run will not cover them, and whoever made them should know.";
   if (!beginsBeforeTheWork(state.workflow))
     return `${facts} If they are your work for this task, start again with \`${again}\`, which takes them in and replaces this run. ${otherwise}`;
   const way = areUncommitted

@@ -141,7 +141,7 @@ export async function changeOf(request: Request, differences: Difference[], runs
       lacksOldPackages: changesPackages && !installs,
     },
     old: version("the old tests on the old code", edits.old, { needsCommand, hasOldPackages }),
-    new: version("the new code in a copy, as a control", new Map(), {}),
+    new: version("the new code in the copy, to see that the copy works", new Map(), {}),
     newTestsOnOldCode: version("the new tests on the old code", edits.oldCode, {
       hasOldPackages,
       others: others(({ from }) => from),

@@ -117,7 +117,12 @@ async function proofByExitCode(change: Change, observe: Observe): Promise<Findin
   );
   const broken =
     edits.size > 0
-      ? await observe.trial({ version: change.new, what: "unreadable tests, as a control", edits, files: undefined })
+      ? await observe.trial({
+          version: change.new,
+          what: "tests that were ruined on purpose, to see that the command runs them",
+          edits,
+          files: undefined,
+        })
       : undefined;
   if (broken?.command.outcome !== "passed") return [noProof(ALL_PASS)];
   const notRun = [...edits.keys()].map((file) => ({ kind: "unverified", item: file, note: NOT_RUN, file }));

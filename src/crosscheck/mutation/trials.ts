@@ -95,7 +95,7 @@ export class Trials {
           ? `a mutant of ${on[0]?.file}:${on[0]?.line}`
           : on.length > 0
             ? `${on.length} mutants at once`
-            : "the mutants, switched off",
+            : "the new code with no line broken yet, to compare with",
       edits: mutatedFiles([...this.written], on, this.hasHeard ? [] : on),
       files,
       bails,

@@ -46,7 +46,11 @@ export async function originOf(plan: Plan, found: FoundWorkflow): Promise<Origin
   const rules = uncommitted(...definitions).filter((path) => /\.ya?ml$/i.test(path));
   if (rules.length > 0) {
     const message = `${listed(rules)} is not committed as it is, so a new worktree would work by other rules.`;
-    throw new TgpError("WORKTREE_NOT_READY", message, "Commit it first.");
+    throw new TgpError(
+      "WORKTREE_NOT_READY",
+      message,
+      "Commit it first. For the branches to verify, it must also be on the trunk: commit, run tgp signoff, and merge or push that.",
+    );
   }
   const others = uncommitted("--untracked-files=normal");
   if (others.length > 0) warnings.push(`Not committed, and so not in the new worktree: ${listed(others)}.`);

@@ -162,7 +162,10 @@ function problemLines(branch: string, problems: readonly Problem[], byAgent: boo
 
 function reworded(hint: string, byAgent: boolean): string {
   // The next push sends the run by itself, and this one has already looked for it on the remote.
-  const own = hint.replace(/\. Once it is done, push it: tgp sync|\. If it is on the remote already.*/, "");
+  const own = hint.replace(
+    /\. Once it is done, send the run to the remote: tgp sync|Add --fetch to look for it on the remote\. /,
+    "",
+  );
   const human = COMMANDS.filter(({ humanOnly }) => humanOnly).map(({ name }) => name);
   return byAgent ? own.replace(new RegExp(`: tgp (${human.join("|")})\\b[^.]*`, "g"), ", so tell the user") : own;
 }

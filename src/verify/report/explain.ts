@@ -36,10 +36,11 @@ export function unusableRuns({ named, records }: LoadedRuns): Problem[] {
   return named.flatMap((run_id): Problem | [] => {
     const record = records.get(run_id);
     if (!record) {
-      const hint = "In the clone where it ran: tgp sync. If it is on the remote already, add --fetch.";
+      const hint =
+        "Add --fetch to look for it on the remote. If it has not been pushed, send it from the clone where it ran: tgp sync";
       return {
         code: "RUN_MISSING",
-        message: `A commit or --run names run ${run_id}, which is not in this clone.`,
+        message: `Run ${run_id} is not in this clone, though the change names it.`,
         hint,
         run_id,
       };
@@ -119,7 +120,7 @@ function suspected(path: string, run: Candidate, search: CoverSearch): Problem[]
     const { words, hint } = unfinished(reopened);
     return [uncovered(path, `waits for the recheck of run ${id}, which ${words}`, hint, id)];
   }
-  const hint = `Put the branch's files through its gates: tgp recheck ${id}. Once it is done, push it: tgp sync`;
+  const hint = `Put the branch's files through its gates: tgp recheck ${id}. Once it is done, send the run to the remote: tgp sync`;
   if (!edit) return [uncovered(path, `is not part of what run ${id} changed`, hint, id)];
   if (sameEntry(edit.base, found.base) || (edit.start && sameEntry(edit.start.to, found.base))) {
     return [uncovered(path, `is not as run ${id} left it`, hint, id)];

@@ -70,7 +70,8 @@ export function findingsIn(report: VerifyReport): FindingLine[] {
 
 function verdictOf({ ok, paths, exempt, runs, problems, review }: VerifyReport): string {
   const lacking = paths.filter(({ how }) => how === "uncovered").length;
-  if (!ok && lacking > 0) return `Not verified: no cover for ${lacking} of ${counted(paths.length, "path")}`;
+  if (!ok && lacking > 0)
+    return `Not verified: no finished run accounts for ${lacking} of ${counted(paths.length, "path")}`;
   if (!ok) return `Not verified: ${counted(problems.length, "problem")}`;
   if (paths.length === 0) return exempt === 0 ? "Nothing was checked" : "No changed path needs a run";
   const used = runs.filter((run) => run.used).length;

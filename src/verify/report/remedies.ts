@@ -28,7 +28,7 @@ export function uncoveredHint(path: string, { policy, rules, range, trunkView }:
 export function unfinished(state: RunState): { words: string; hint: string } {
   const { id } = state;
   const task = state.tasks.find(waitsForPerson)?.id;
-  const then = (step: string): string => `${step}. Once it is done, push it: tgp sync`;
+  const then = (step: string): string => `${step}. Once it is done, send the run to the remote: tgp sync`;
   switch (standing(state)) {
     case "work":
       return { words: "is still open", hint: then(`Finish it: tgp next ${id}`) };
@@ -51,8 +51,8 @@ export function prerequisite(code: ProblemCode, { changes, mergeBase }: Range): 
   if (code !== "WORKFLOW_UNTRUSTED") return "";
   if (mergeBase && [...changes.keys()].some((path) => path.startsWith(".tgp/"))) {
     return (
-      "No run can use this branch's edits in .tgp/ before they are merged, but a sign-off uses the base's. " +
-      `For any other run, take them out of this branch (git restore --source ${mergeBase.slice(0, 12)} :/.tgp), and commit. `
+      "Only the workflows and config that are already on the trunk are trusted, so this branch's edits in .tgp/ count once they are merged. " +
+      `A sign-off works as it is. For any other run, first take them out of this branch (git restore --source ${mergeBase.slice(0, 12)} :/.tgp), and commit. `
     );
   }
   return "A run must follow the base's workflow and config, so rebase if this branch has older ones. ";
