@@ -15,6 +15,8 @@ import { parse, type Source } from "../syntax/parse.ts";
 import type { Check } from "./check.ts";
 
 const LEAST_BUDGET_MS = 30_000;
+/** More than these, as in a large table, could not all be tried in time. */
+const MOST_DETAILS = 200;
 /** Nobody expects tests of these, so their lines are not listed one by one. */
 const BESIDE_THE_PRODUCT =
   /(^|\/)(_?(docs?|examples?|demos?|bench(es|marks?)?|scripts?|fuzz|\.github)\/|\.[^/]*$|[^/]*\.config\.\w+$|(setup|noxfile)\.py$|build\.rs$|bench\w*\.\w+$)/;
@@ -50,7 +52,7 @@ export const mutants: Check = async (change, observe, earlier) => {
       byOldTests = await onOldTests(change, observe, change.oldTestsOnNewCode, again, deadline);
     }
     const unseen = async (version: Version, { mutants: all, unbreakable }: Plan): Promise<Spot[]> => {
-      const noticed = await onOldTests(change, observe, version, all, deadline);
+      const noticed = all.length > MOST_DETAILS ? [] : await onOldTests(change, observe, version, all, deadline);
       return [...all.filter((_, index) => !noticed[index]), ...unbreakable];
     };
     const details = await unseen(change.oldTestsOnNewCode, planDetails(before, crossed));

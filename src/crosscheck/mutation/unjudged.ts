@@ -4,7 +4,7 @@ import { listed } from "../../run/text.ts";
 import type { Change } from "../change/change.ts";
 import type { Finding } from "../report.ts";
 import type { Spot } from "../syntax/mutants.ts";
-import { doubtfulImports, droppedImports, hiddenExports, missedNames, type Named } from "../syntax/names.ts";
+import { doubtsAboutNames } from "../syntax/names.ts";
 import type { Source } from "../syntax/parse.ts";
 
 const about = (file: string, note: string): Finding => ({ kind: "unjudged", item: file, note, file });
@@ -26,17 +26,7 @@ export function unjudgedNames(change: Change, before: Source[], after: Source[])
   const isUnchanged = (user: string): boolean => !change.files.some(({ path }) => path === user);
   const usersOf = (path: string): string[] =>
     change.textsIn(change.new, change.importersOf(path).filter(isUnchanged)).map((text) => text ?? "");
-  const inFiles = (names: Named[], note: string): Finding[] =>
-    [...new Set(names.map(({ file }) => file))].map((file) => about(file, note));
-  return [
-    ...atLines(doubtfulImports(before, after), "a new import is not used, or gives an old name another meaning"),
-    ...inFiles(
-      droppedImports(before, after),
-      "it no longer loads a module that it may have needed for its side effects",
-    ),
-    ...inFiles(hiddenExports(before, after), "it no longer exports a name"),
-    ...inFiles(missedNames(before, after, usersOf), "it no longer has a name that is still mentioned"),
-  ];
+  return doubtsAboutNames(before, after, usersOf).map(({ file, note }) => about(file, note));
 }
 
 /** One finding for each file. */

@@ -47,7 +47,7 @@ export function newDetails(changed: Changed[], gone: Statement[]): Detail[] {
 function heldAt(node: Node): ("true" | "false")[] {
   if (bare(node) !== node || LOGICAL.test(operatorOf(node))) return [];
   const { parent } = wrapperOf(node);
-  if (!parent) return [];
+  if (!parent || parent.kind === "list") return [];
   const operator = operatorOf(parent);
   if (LOGICAL.test(operator)) return [/&&|and/.test(operator) ? "true" : "false"];
   // Python has no name for the condition of `a if b else c`, nor for that of a comprehension.

@@ -178,7 +178,7 @@ export function wholeFaults(statement: Node): Way[] {
   const resource =
     node.type === "with_statement" ? ownNodes(node).find(({ type }) => type === "as_pattern") : undefined;
   if (resource) return wrongValue(parts(resource)[0]);
-  if (/^(with|labeled|synchronized)_|declaration|definition|_item$|^enum_|^explicit_/.test(statement.type))
+  if (/^(with|labeled|synchronized)_|declaration|definition|initializer|_item$|^enum_|^explicit_/.test(statement.type))
     return literal;
   // What is left is run for its effect, or is the value of a short function or of a block.
   if (statement.type.endsWith("_statement")) return [skip];

@@ -1,4 +1,5 @@
-import { doubtfulImports, droppedImports, hiddenExports, missedNames } from "./names.ts";
+import { namesIn } from "./bound-names.ts";
+import { doubtsAboutNames } from "./names.ts";
 import { parse } from "./parse.ts";
 import { changedStatements, type Statement, statementsOf } from "./statements.ts";
 
@@ -11,7 +12,7 @@ export async function sameProgram(path: string, a: string, b: string): Promise<b
   return (
     inOrder(old) === inOrder(current) &&
     changedStatements(old, current).length === 0 &&
-    [doubtfulImports, droppedImports, hiddenExports].every((find) => find([first], [second]).length === 0) &&
-    missedNames([first], [second], () => [a]).length === 0
+    namesIn(second).exports.every((name) => namesIn(first).exports.includes(name)) &&
+    doubtsAboutNames([first], [second], () => [a]).length === 0
   );
 }

@@ -52,14 +52,19 @@ export function headOf(statement: Node, source: Source, from: Node = statement):
   const spell = (node: Node): string | undefined => {
     if (node !== statement && (node.kind === "block" || isStatement(node))) return "";
     if (node.kind === "type") return source.grammar.readsType?.(node) ? shapeOf(node, source.grammar) : "";
-    if (/^(else|finally)(_clause)?$|^(->|:|final|readonly|\?)$/.test(node.type)) return "";
+    // These come and go with types. But a colon says which end of a slice is meant, and `readonly` makes a parameter a field.
+    const isTyping =
+      /^(->|:|\?|final|readonly)$/.test(node.type) &&
+      !/^(slice.* :|.*_parameter readonly)$/.test(`${node.parent?.type} ${node.type}`);
+    if (isTyping || /^(else|finally)(_clause)?$/.test(node.type)) return "";
     if (node.type === "modifiers")
       return node.children.flatMap(({ named, type }) => (named || type === "final" ? [] : type)).join(" ");
     const [inner] = /^(as|satisfies|non_null)_expression$/.test(node.type) ? parts(node) : [];
     if (inner) return shapeOf(inner, source.grammar, spell);
     // With its type left out, a parameter is the same as one that never had any.
     if (!/^(typed|required|optional)_(default_)?parameter$|^default_parameter$/.test(node.type)) return undefined;
-    return parts(node)
+    return node.children
+      .filter(({ named, type }) => (named && !type.endsWith("comment")) || type === "readonly")
       .map((part) => shapeOf(part, source.grammar, spell))
       .filter(Boolean)
       .join(" = ");

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { sameProgram } from "../../../src/crosscheck/syntax/index.ts";
 import { planMutants, planRemoved } from "../../../src/crosscheck/syntax/mutants.ts";
-import { doubtfulImports, droppedImports, hiddenExports, missedNames } from "../../../src/crosscheck/syntax/names.ts";
+import { doubtsAboutNames } from "../../../src/crosscheck/syntax/names.ts";
 import { parse } from "../../../src/crosscheck/syntax/parse.ts";
 
 type Files = Record<string, string>;
@@ -18,8 +18,7 @@ async function asks(before: Files, after: Files, users: string[] = []) {
   return (
     [
       ...plans.flatMap(({ mutants, unbreakable }) => [...unbreakable, ...mutants.filter(({ how }) => how === "reach")]),
-      ...[doubtfulImports, droppedImports, hiddenExports].flatMap((find) => find(old, current)),
-      ...missedNames(old, current, () => users),
+      ...doubtsAboutNames(old, current, () => users),
     ].length > 0
   );
 }
@@ -69,6 +68,10 @@ test.each<Row>([
   ["the type of a model's field", "a.py", "class A(BaseModel):\n  b: int", "class A(BaseModel):\n  b: str"],
   ["the type of a route's parameter", "a.py", "@app.get()\ndef f(a: int): g()", "@app.get()\ndef f(a: str): g()"],
   ["a parameter that was a field", "a.ts", "class A { constructor(private a) {} }", "class A { constructor(a) {} }"],
+  ["a parameter that was a field", "a.ts", "class A { constructor(readonly a) {} }", "class A { constructor(a) {} }"],
+  ["an initialiser that was static", "A.java", "class A { static { g(); } }", "class A { { g(); } }"],
+  ["an export that is gone", "a.ts", "export enum E { A }", "enum E { A }"],
+  ["an import that only one of its users kept", "a.py", `import g\n${PY}${TWO}`, `${py("import g\ng(a)")}${TWO}`],
   ["a bare import", "a.js", "", 'import "./patch.js";'],
   ["an unused import", "a.js", JS, `import * as patch from "./patch.js";\n${JS}`],
   ["an unused require", "a.js", JS, `const patch = require("./patch.js");\n${JS}`],
@@ -85,6 +88,18 @@ test.each<Row>([
   ["another package", "a.go", go('import "crypto/rand"'), go('import "math/rand"')],
   ["another module", "a.rs", "use m::B;", "use n::B;"],
   ["another package", "A.java", "import m.B;", "import n.B;"],
+  ["an import for the types alone", "a.py", `import g\n${PY}`, `if TYPE_CHECKING:\n  import g\n${PY}`],
+  ["a module that is passed on", "a.js", 'export * from "./a.js";', 'export * from "./a.js";\nexport * from "./b.js";'],
+  [
+    "a module that was passed on",
+    "a.js",
+    'export * from "./a.js";\nexport * from "./b.js";',
+    'export * from "./a.js";',
+  ],
+  ["another name behind an export", "a.js", "export { a as f };", "export { b as f };"],
+  ["a default export that is gone", "a.js", `export default ${JS}`, `export ${JS}`],
+  ["a lint that was denied", "a.rs", `#![forbid(unsafe_code)]\n${RS}`, RS],
+  ["a module's exports", "module-info.java", "module a { exports b; }", "module a { opens b; }"],
   ["an import that is still needed", "a.py", `import g\n${PY}`, PY],
   ["an export that is gone", "a.js", `export ${JS}`, JS],
   ["an export that is gone", "a.js", 'export { f, g } from "./b.js";', 'export { f } from "./b.js";'],
@@ -147,6 +162,7 @@ test.each<Row>([
   ["a rename with all its callers", "a.py", `${PY}def h(): f()`, `${PY.replace("f(", "k(")}def h(): k()`],
   ["another form of function", "a.js", `export ${JS}`, "const f = (a, b) => { return g(a) };\nexport { f };"],
   ["a function that moved", "a.js", `${JS}function h() { return 1 }`, `function h() { return 1 }\n${JS}`],
+  ["an import that stays in its function", "a.py", py("import g\ng(a)"), py("import g\ng(b)")],
   ["logging that stays", "a.js", js("console.log(a);\ng(a)"), js("console.log(a);\nh(a)")],
 ])("%s in %s is left to the mutants (%#)", async (_, path, before, after) => {
   expect(await asks({ [path]: before }, { [path]: after })).toBe(false);
@@ -165,6 +181,8 @@ test.each<[string, string, string]>([
 test.each<Row>([
   ["into `finally`", "a.py", py("try:\n  g()\n  h()\nfinally:\n  i()"), py("try:\n  g()\nfinally:\n  h()\n  i()")],
   ["to another class", "a.py", "class A:\n  c = 1\nclass B:\n  pass", "class A:\n  pass\nclass B:\n  c = 1"],
+  ["to the other end of a slice", "a.py", py("return a[1:]"), py("return a[:1]")],
+  ["to the other end of a slice", "a.go", go("", "g(a[1:])"), go("", "g(a[:1])")],
   ["from `let` to `var`", "a.js", js("let c = g()"), js("var c = g()")],
 ])("a statement that went %s gets a mutant", async (_, path, before, after) => {
   expect(planMutants(await sources({ [path]: before }), await sources({ [path]: after })).mutants).toHaveLength(1);

@@ -6,11 +6,11 @@ export const java: Grammar = {
   files: [[/\.java$/, "java"]],
   kinds: {
     block:
-      "program block static_initializer class_body interface_body constructor_body enum_body enum_body_declarations switch_block switch_block_statement_group",
+      "program block class_body interface_body constructor_body enum_body enum_body_declarations switch_block switch_block_statement_group",
     function: "method_declaration constructor_declaration compact_constructor_declaration lambda_expression",
     class: "class_declaration interface_declaration enum_declaration record_declaration",
-    import: "import_declaration package_declaration module_declaration",
-    type: "type_arguments type_parameters throws annotation_type_declaration",
+    import: "import_declaration package_declaration",
+    type: "type_arguments type_parameters throws",
     decorator: "annotation marker_annotation",
     if: "if_statement",
     ternary: "ternary_expression",

@@ -121,8 +121,8 @@ export const rust: Grammar = {
   },
 
   inert:
-    /^(#!?\[(allow|expect|warn|deny|forbid|doc|inline|must_use|deprecated|cold|track_caller|cfg_attr\(docs)|(Ok\(\(\)\)|\(\)|(pub\S* )?mod \w+;)$)/,
-  quiet: /^(#\[(derive|non_exhaustive)|debug_assert|unreachable!)/,
+    /^(#!?\[(allow|expect|doc|inline|must_use|deprecated|cold|track_caller|cfg_attr\(docs)|(Ok\(\(\)\)|\(\)|(pub\S* )?mod \w+;)$)/,
+  quiet: /^(#!?\[(warn|deny|forbid|derive|non_exhaustive)|debug_assert|unreachable!)/,
   isIdleImport: () => false,
 
   wrap({ how, node }, id) {
