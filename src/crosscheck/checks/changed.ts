@@ -66,7 +66,7 @@ export const changed: Check = async (change, observe) => {
     ...concernsAbout(
       "test_changed",
       stillFailing,
-      () => "failed before, and passes only because it was edited: its old form still fails",
+      () => "failed before, and passes only because it or a file of the tests was edited: its old form still fails",
     ),
     ...helpers.map(([file, { message }]) => ({
       kind: "test_changed",
