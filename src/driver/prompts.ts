@@ -86,7 +86,7 @@ function problemsOf({ task }: Assignment, refusal: string | undefined): string[]
   if (refusal) return ["## Your last message could not be taken as a report", refusal];
   if (!task.last_gate) return [];
   const left = counted(task.max_attempts - task.attempts, "attempt");
-  return ["## The work failed its gates", ...task.last_gate.map(failure), `Mend this. You have ${left} left.`];
+  return ["## The work failed its gates", ...task.last_gate.map(failure), `Fix this. You have ${left} left.`];
 }
 
 function failure({ label, checks, hint, output }: GateResultView): string {

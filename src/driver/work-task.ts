@@ -13,7 +13,7 @@ import { MOVED, type Monitor, type OrMoved } from "./monitor.ts";
 import { promptFor } from "./prompts.ts";
 import { type Reply, readReply } from "./reply.ts";
 
-/** The refusals that the agent can mend. */
+/** The refusals that the agent can fix. */
 const OF_THE_REPORT: ErrorCode[] = [
   "REPORT_INVALID",
   "RESULT_REQUIRED",
@@ -90,12 +90,12 @@ async function takeTurn(
   return { text, objection: look?.() };
 }
 
-/** Has the run's own agent mend what failed, so that the verdict does not come from an author. */
+/** Has the run's own agent fix what failed. The reviewing agent must not, or it would then judge its own edits. */
 async function askAuthorToFix(monitor: Monitor, assignment: Assignment): Promise<OrMoved<string>> {
   const { task, needs } = assignment;
-  const mending = { ...assignment, readOnly: false, needs: { ...needs, verdict: false } };
+  const fixing = { ...assignment, readOnly: false, needs: { ...needs, verdict: false } };
   const author = new Conversation(monitor, `${task.task_id}.mend`, monitor.plan.agentFor(undefined, monitor.lastAgent));
-  return (await takeTurn(monitor, author, mending).finally(() => author.close())).text;
+  return (await takeTurn(monitor, author, fixing).finally(() => author.close())).text;
 }
 
 /** Reports a reply, as the agent would have. Without a conversation, the report is tgp's own. */

@@ -52,8 +52,8 @@ function inWorktree(repo: Repository, changed: readonly Changed[]): string[] {
 }
 
 /**
- * A file that a sparse checkout leaves out looks absent, and writing it would replace the team's. The plan without its
- * changes outside the sparse checkout, and with a note on them.
+ * Drops the changes outside a sparse checkout, and adds a note on them. A file that is left out looks absent, and
+ * writing it would replace the team's.
  */
 export function withinCheckout(repo: Repository, { changes, notes }: Plan): Plan {
   const outside = outsideCheckout(repo, changes);
@@ -62,7 +62,7 @@ export function withinCheckout(repo: Repository, { changes, notes }: Plan): Plan
     changes: changes.filter((change) => !outside.changes.includes(change)),
     notes: [
       ...notes,
-      `${outside.names} is outside the sparse checkout, and was left as it is. To set it up too, run this first: ${outside.mend}`,
+      `${outside.names} is outside the sparse checkout, and was left as it is. To set it up too, run this first: ${outside.fix}`,
     ],
   };
 }
@@ -70,7 +70,7 @@ export function withinCheckout(repo: Repository, { changes, notes }: Plan): Plan
 export function outsideCheckout(
   repo: Repository,
   all: readonly FileChange[],
-): { changes: FileChange[]; names: string; mend: string } | undefined {
+): { changes: FileChange[]; names: string; fix: string } | undefined {
   const topOf = ({ path }: FileChange): string => shownPath(repo.root, path).replace(/\/.*/s, "");
   const inWorktree = all.filter((change) => ![".git", ".."].includes(topOf(change)));
   const sparse = [...sparseFiles(repo, [...new Set(inWorktree.map(topOf))]).keys()];
@@ -83,6 +83,6 @@ export function outsideCheckout(
   );
   const tops = [...new Set(changes.map(topOf))];
   return tops.length > 0
-    ? { changes, names: listed(tops), mend: `git sparse-checkout add ${tops.join(" ")}` }
+    ? { changes, names: listed(tops), fix: `git sparse-checkout add ${tops.join(" ")}` }
     : undefined;
 }

@@ -64,10 +64,7 @@ function actionFor(change: FileChange, file: string, vacated: Set<string>): Chan
   return same && (!change.executable || isExecutable(file)) ? undefined : "updated";
 }
 
-/**
- * Reads one character a byte, so that an edit and its undoing keep every other
- * byte, whatever the file's encoding.
- */
+/** Reads one character a byte, so that an edit and its undoing keep every other byte, whatever the file's encoding. */
 export function readBytes(path: string): string | undefined {
   return readIfThere(path, "latin1");
 }

@@ -79,11 +79,11 @@ function explained<Result>(path: string, act: () => Result): Result {
     const code = errorCode(error);
     if (code === undefined) throw error;
     const isFull = ["ENOSPC", "EDQUOT", "EFBIG"].includes(code);
-    const mend = isFull ? "Free some space" : "Make it a file that this user can write";
+    const fix = isFull ? "Free some space" : "Make it a file that this user can write";
     throw new TgpError(
       isFull ? "DISK_FULL" : "REPOSITORY_READ_ONLY",
       `${path} cannot be written (${code}).`,
-      `${mend}, then run the same command again.`,
+      `${fix}, then run the same command again.`,
     );
   }
 }

@@ -1,4 +1,4 @@
-// What `--rerun` gives a `tests` gate, and makes of its concerns. The old code comes from git, never from a run's word.
+// What `--rerun` gives a `tests` gate, and makes of its concerns. The old code comes from git, never from what a run recorded.
 
 import type { ChangeEvidence } from "../gates/gate.ts";
 import { diffTrees } from "../git/diff.ts";

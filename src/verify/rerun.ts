@@ -144,7 +144,7 @@ function failureOf(runId: string, label: string, evidence: Evidence, mask: (text
   return {
     code: "RERUN_FAILED",
     message: mask(`Gate "${label}" of run ${runId} fails on the checkout (${listed(notes, 3)}).`),
-    hint: `Mend the code, or commit a file that it needs, then: tgp recheck ${runId}`,
+    hint: `Fix the code, or commit a file that it needs, then: tgp recheck ${runId}`,
     run_id: runId,
     output: evidence.output && mask(evidence.output),
   };
@@ -163,9 +163,7 @@ function notReady(why: string, hint: string): TgpError {
   return new TgpError("WORKTREE_NOT_READY", `--rerun would not test the change: ${why}.`, hint);
 }
 
-/**
- * Which commands `verify --rerun` runs for a run. `state` has the base's workflow, which may be newer than the run's.
- */
+/** The commands to run again for a run. `state` has the base's workflow, which may be newer than the run's. */
 function heldCommands(state: RunState, policy: Policy): { task: Task; gate: Gate }[] {
   // Without signatures an override is as easily forged as a pass, so it excuses nothing here.
   const overridesCount = policy.config.approvals === "signed";

@@ -195,7 +195,7 @@ function cautions({ used, reworked }: Cover, onRecordAlone: boolean): string[] {
     const aside = new Set(run.state.set_aside.filter((digest) => !taken.has(digest))).size;
     if (onRecordAlone && aside > 0) {
       warnings.push(
-        `Run ${run.id} set aside ${counted(aside, "untracked file")} that its gates could see. Only --rerun proves the change by itself.`,
+        `Run ${run.id} had ${counted(aside, "untracked file")} beside its change, which its gates could see. To test the change alone, add --rerun.`,
       );
     }
   }

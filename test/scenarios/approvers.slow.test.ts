@@ -46,7 +46,9 @@ test("owners find a sign-off that waits for them, with no id, and their approval
   expect([last.json.state, last.stderr]).toEqual(["done", expect.stringContaining("1 of 2 approvals")]);
   expect(waiting(first)).toEqual([]);
   verified(repo, "--fetch");
-  expect(repo.tgp("verify", "--pretty").stdout).toMatch(/2 of 2 approvals .*for auth\/login.js \(on record only\)/);
+  expect(repo.tgp("verify", "--pretty").stdout).toMatch(
+    /2 of 2 approvals .*for auth\/login.js \(no signature checked\)/,
+  );
 
   onTrunk(repo, { ".tgp/config.yaml": configText(owned(["c@example.com"])) });
   expect(refused(repo, ["APPROVAL_MISSING"]).problems[0].message).toContain("0 of 1 approval from c@example.com");

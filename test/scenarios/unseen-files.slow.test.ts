@@ -17,7 +17,7 @@ test("a new secret-looking file is named, and verify warns of it; an example of 
   expect(first.json.warnings).toEqual([expect.stringMatching(/^Set aside .*: test\/server.key\./)]);
   expect(repo.done(run, "work", "--changed", ".env.example").json).toMatchObject({ state: "done" });
   repo.write({ "test/server.key": null }).commit("Work");
-  expect(verified(repo).warnings).toEqual([expect.stringContaining("set aside 1 untracked file")]);
+  expect(verified(repo).warnings).toEqual([expect.stringContaining("had 1 untracked file")]);
 });
 
 test("a file that appeared during a check is named in the report's reply, with a way to take it in", () => {
@@ -46,7 +46,7 @@ test.each(["--skip-worktree", "--assume-unchanged"])(
     repo.git("update-index", flag, "settings.ini");
     repo.write({ "settings.ini": "mine\n" });
     landed(repo, { "b.txt": "new\n" }, "tested");
-    expect(verified(repo).warnings).toEqual([expect.stringContaining("set aside 1")]);
+    expect(verified(repo).warnings).toEqual([expect.stringContaining("had 1")]);
     expect(repo.tgp("verify", "--rerun").json.error.message).toMatch(
       /settings.ini has uncommitted changes, which skip-/,
     );

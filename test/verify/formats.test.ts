@@ -39,7 +39,7 @@ test("a person and a pull request are shown the tasks, the evidence, who ruled, 
   expect(stable(pretty.stdout)).toMatchInlineSnapshot(`
     "✗ Not verified: no finished run accounts for 1 of 2 paths, with 1 override  COMMIT..COMMIT
 
-    override audit overridden by Test Person <person@example.com> (on record only): Plain words
+    override audit overridden by Test Person <person@example.com> (no signature checked): Plain words
 
     Plain words  RUN (full)
       params: ticket=Plain words
@@ -47,8 +47,8 @@ test("a person and a pull request are shown the tasks, the evidence, who ruled, 
       - docs: skipped by agent: Plain words
       ! audit: OVERRIDDEN by Test Person <person@example.com>: Plain words
       ✓ accept: completed
-      person: audit overridden by Test Person <person@example.com> (on record only): Plain words
-      person: accept approved by Test Person <person@example.com> (on record only): Plain words
+      person: audit overridden by Test Person <person@example.com> (no signature checked): Plain words
+      person: accept approved by Test Person <person@example.com> (no signature checked): Plain words
       exact   a.txt
 
     UNCOVERED stray.txt is not part of what run RUN changed.
@@ -58,7 +58,7 @@ test("a person and a pull request are shown the tasks, the evidence, who ruled, 
   expect(stable(markdown.stdout)).toMatchInlineSnapshot(`
     "## ❌ tgp: Not verified: no finished run accounts for 1 of 2 paths, with 1 override
 
-    - **override** audit overridden by Test Person &lt;person@&#8203;example.com&gt; (on record only): Plain words
+    - **override** audit overridden by Test Person &lt;person@&#8203;example.com&gt; (no signature checked): Plain words
 
     \`COMMIT\` against \`COMMIT\`.
 
@@ -66,7 +66,7 @@ test("a person and a pull request are shown the tasks, the evidence, who ruled, 
 
     - **UNCOVERED** stray.txt is not part of what run RUN changed.
 
-    **To mend it:** Put the branch's files through its gates: tgp recheck RUN. Once it is done, send the run to the remote: tgp sync
+    **To fix it:** Put the branch's files through its gates: tgp recheck RUN. Once it is done, send the run to the remote: tgp sync
 
     ### Plain words
 
@@ -79,8 +79,8 @@ test("a person and a pull request are shown the tasks, the evidence, who ruled, 
     | \`audit\` | ⚠️ <b>OVERRIDDEN by Test Person &lt;person@&#8203;example.com&gt;: Plain words</b> |  |
     | \`accept\` | completed | <i>Reported: did it</i> |
 
-    - audit overridden by Test Person &lt;person@&#8203;example.com&gt; (on record only): Plain words
-    - accept approved by Test Person &lt;person@&#8203;example.com&gt; (on record only): Plain words
+    - audit overridden by Test Person &lt;person@&#8203;example.com&gt; (no signature checked): Plain words
+    - accept approved by Test Person &lt;person@&#8203;example.com&gt; (no signature checked): Plain words
 
     <details><summary>2 paths</summary>
 

@@ -453,7 +453,7 @@ describe("--rerun", () => {
     const { repo } = project();
     gated(repo.write({ "helper.txt": "there before\n" }), { "a.txt": "NEEDS\n" }, "tested");
     repo.git("commit", "-qam", "Work");
-    expect(verified(repo).warnings).toEqual([expect.stringContaining("set aside 1 untracked file")]);
+    expect(verified(repo).warnings).toEqual([expect.stringContaining("had 1 untracked file")]);
     expect(verified(repo, "--rerun").warnings).toEqual([expect.stringContaining("1 untracked path")]);
     refused(repo.write({ "helper.txt": null }), ["RERUN_FAILED"], "--rerun");
   });

@@ -1,4 +1,4 @@
-// Calls to the server: the token, refusals, and streams that mend themselves.
+// Calls to the server: the token, refusals, and streams that reconnect by themselves.
 import type { Refusal } from "../../run/errors.ts";
 import { recall, remember } from "./storage.ts";
 
@@ -55,7 +55,7 @@ export async function call(path: string, init: RequestInit = {}): Promise<Respon
     if (offered === tried) offered = undefined;
     return call(path, init);
   }
-  // Neither a proxy's error nor a refused host says anything of the token.
+  // After a proxy's error or a refused host, it is still unknown whether the token is good.
   if (tried && response.status < 500 && response.status !== 403) remember(TOKEN_KEY, tried);
   if (response.ok) return response;
   const { error }: { error?: Refusal } = await response.json();

@@ -71,7 +71,7 @@ function nextSteps(runs: Row[], hasCollision: boolean, style: Style): string[] {
   const steps = [
     waiting > 0 && `tgp approve  ${style.dim(`goes through what waits for you (${waiting})`)}`,
     (waiting > 0 || hasCollision || runs.some((run) => "run_id" in run && (run.error || run.state === "paused"))) &&
-      `tgp tend     ${style.dim("goes on with what is left, and mends a branch that no longer merges")}`,
+      `tgp tend     ${style.dim("goes on with what is left, and fixes a branch that no longer merges")}`,
     runs.some((run) => !("run_id" in run)) && "The same command starts the titles that are left.",
   ];
   return steps.flatMap((step) => (step ? `${style.dim("→")} ${step}` : []));

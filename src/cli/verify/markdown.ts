@@ -29,7 +29,7 @@ export function markdownReport(report: VerifyReport): string {
     report.problems.length > 0 ? ["### What is not covered"] : [],
     ...byRemedy(report.problems).flatMap(([hint, problems]) => [
       capped(problems, MOST.problems, problemItem, "- "),
-      [`**To mend it:** ${text(hint)}`],
+      [`**To fix it:** ${text(hint)}`],
     ]),
     warnings.length > 0 ? ["### Warnings", "", ...warnings.map((warning) => `- ${text(warning)}`)] : [],
     reviewLines(report),
@@ -68,7 +68,11 @@ function rerunLines({ rerun }: VerifyReport): string[] {
     "- ",
     ({ passed }) => Number(!passed),
   );
-  return ["### Run again on the checkout", "", ...(lines.length > 0 ? lines : ["There was no held command to run."])];
+  return [
+    "### Run again on the checkout",
+    "",
+    ...(lines.length > 0 ? lines : ["The runs have no command that must pass on the final files."]),
+  ];
 }
 
 function runSection(run: RunReport): string {

@@ -55,7 +55,7 @@ export type TurnEnd = {
 } & (
   | { how: "replied"; reply: string }
   | { how: "faulted" | "limited" | "logged_out"; cause: string }
-  // The conversation could not be resumed; the turn's budget ran out.
+  // "forgot": the conversation could not be resumed. "out_of_budget": the turn's share of --max-cost is spent.
   | { how: "forgot" | "out_of_budget" }
 );
 

@@ -25,7 +25,7 @@ const BUILT_IN: Record<(typeof BUILT_IN_AGENTS)[number], Pick<Agent, "program" |
   },
 };
 
-/** An agent that has not answered by then gets the benefit of the doubt. */
+/** An agent that has not answered by then is assumed to be logged in. */
 const LOGIN_CHECK_MS = 60_000;
 
 /** `choice` is a name, or "name:model". */

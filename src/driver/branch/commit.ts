@@ -62,7 +62,7 @@ export async function commitChange(context: Context, state: RunState, branch: st
   const args = ["commit", "--quiet", "--cleanup=whitespace", "-m", subject, "-m", `Tgp-Run: ${state.id}`];
   const failure = await failureOf(context, { file: systemProgram("git"), args });
   if (failure === undefined) return;
-  const hint = `It is in ${repo.root}. If its agent can mend this: tgp run ${state.id} --note "<what to mend>"`;
+  const hint = `It is in ${repo.root}. If its agent can fix this: tgp run ${state.id} --note "<what to fix>"`;
   throw new TgpError("GIT_FAILED", `The change could not be committed.\n${failure}`, hint);
 }
 
@@ -85,7 +85,7 @@ export function beginMerge(worktree: Repository, commit: string): void {
   const merge = ["merge", "--no-commit", "--no-ff", "--no-autostash", "--quiet", commit];
   const { stderr } = worktree.attempt(merge, { env: { GIT_LITERAL_PATHSPECS: undefined } });
   if (!isMerging(worktree)) {
-    throw new TgpError("GIT_FAILED", `git merge failed: ${stderr.trim()}`, `Mend that in ${worktree.root}.`);
+    throw new TgpError("GIT_FAILED", `git merge failed: ${stderr.trim()}`, `Fix that in ${worktree.root}.`);
   }
   const unmerged = worktree.text(["diff", "--name-only", "-z", "--diff-filter=U"]);
   // An agent may not be able to write the index, so it is left with nothing to do there.

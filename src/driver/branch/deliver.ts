@@ -132,10 +132,7 @@ export function tidy({ context, caller }: Plan, worktree: Repository, warnings: 
   else if (ignored.length > 0) warnings.push(`Ignored by git, and so removed with the worktree: ${listed(ignored)}.`);
 }
 
-/**
- * "Verified" is said only of a commit that holds the whole change, and on which `verify` passes. Why a finished run's
- * branch may not be called verified. Undefined where it may.
- */
+/** A branch is called verified only if its last commit holds the whole change and passes `verify`. This says why not. */
 async function whyUnverified(plan: Plan, state: RunState, branch: string, tip: string): Promise<TgpError | undefined> {
   const { repo, env } = plan.context;
   const change = runChange(state.marks);
@@ -172,8 +169,8 @@ async function faultBelow(plan: Plan, state: RunState, branch: string, tip: stri
 }
 
 /**
- * The end of a driven run that a person's ruling has finished. No agent is started for it. Verifies its branch, makes
- * its pull request ready, and removes its worktree.
+ * When a person's decision has finished a driven run, this verifies its branch, marks its pull request as ready and
+ * removes its worktree. No agent is started.
  */
 export async function afterLastRuling(caller: Caller, ruled: Envelope): Promise<Envelope & { verified?: true }> {
   const { run_id, branch = "" } = ruled;

@@ -30,7 +30,7 @@ export async function prepare(there: Context, checkout: Repository, script: stri
   const setting = { ...there, env: { ...env, TGP_CHECKOUT: checkout.root } };
   const failure = script ? await failureOf(setting, programFor(script, undefined, env, repo.gitDir)) : undefined;
   if (failure !== undefined) {
-    const hint = "Mend the command, and commit it. Local files can be copied from the folder in TGP_CHECKOUT.";
+    const hint = "Fix the command, and commit it. Local files can be copied from the folder in TGP_CHECKOUT.";
     throw new TgpError("WORKTREE_NOT_READY", `commands.setup failed in the new worktree.\n${failure}`, hint);
   }
   copyHooks(repo, checkout);
@@ -64,7 +64,7 @@ export async function assertTestsRun(there: Context, plan: Plan, workflow: Workf
   if (!(outcome instanceof TgpError)) return notePrepared(repo);
   if (outcome.code !== "TESTS_CANNOT_RUN") throw outcome;
   const setup = config.commands.setup
-    ? "Mend commands.setup"
+    ? "Fix commands.setup"
     : "Name the command that installs the packages as commands.setup";
   throw new TgpError(
     outcome.code,

@@ -150,10 +150,7 @@ function lockFirst({ repo }: Context, names: Generator<string>): { branch: strin
 
 const MOST_LETTERS = 40;
 
-/**
- * The names that a title's branch could have, the best first. `taken` holds those of
- * other branches.
- */
+/** The names that a title's branch could have, the best first. `taken` holds those of other branches. */
 export function* branchNames(title: string, issue: number | undefined, taken: ReadonlySet<string>): Generator<string> {
   // A branch named tgp leaves no room below it.
   const stem = `${taken.has("tgp") ? "tgp-" : "tgp/"}${[issue, slugOf(title)].filter(Boolean).join("-")}`;

@@ -41,7 +41,7 @@ export async function takePushed(
   const theirs = await fetchedTip(plan, branch);
   const ours = localTip(repo, branch);
   if (!theirs || !ours || isAncestor(repo, theirs, ours)) return theirs;
-  // With nothing unpushed here, their history stands even if they rewrote it.
+  // If all our commits were pushed, take the remote's branch even if someone rewrote it.
   if (!isAncestor(repo, ours, theirs) && ours !== readIfThere(pushedFile(plan, state))) return theirs;
   if (home) home.maybe(["reset", "--quiet", "--keep", theirs]);
   else if (!listWorktrees(repo).some((one) => one.branch === branch))

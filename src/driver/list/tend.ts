@@ -15,7 +15,8 @@ import type { Plan } from "../plan.ts";
 
 export async function tend(plan: Plan): Promise<Batch> {
   const news = await awaitOrError(takeNews(plan));
-  if (news instanceof TgpError) plan.context.warnings.push(`The remote's news are not known. ${news.message}`);
+  if (news instanceof TgpError)
+    plan.context.warnings.push(`tgp could not ask the remote what has changed. ${news.message}`);
   const { repo } = plan.context;
   const open = news instanceof TgpError ? undefined : news;
   const isOurs = ({ summary: { branch, state }, id }: CatalogEntry): boolean =>

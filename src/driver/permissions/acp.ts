@@ -59,12 +59,13 @@ const WRITES: Record<string, RegExp> = {
 };
 const RUNS_OTHERS: Record<string, RegExp> = { find: /^-(exec|ok)/, rg: /^--pre\b/, git: /^(--output|-O|--open-files)/ };
 
-/** Whether a shell script stays within an agent's permissions, for agents that ask before each command. */
+/** Whether the path is in the worktree, and not in its git folder. */
 function isOwnPath(root: string, path: string): boolean {
   const [top, real] = [realPath(root), realPath(resolve(root, path))];
   return isInside(top, real) && !/(^|\/)\.git(\/|$)/i.test(routeFrom(top, real));
 }
 
+/** Whether a shell script stays within an agent's permissions. */
 function isAllowedScript(script: string, root: string, permissions: Permissions): boolean {
   if (permissions.exact.includes(script.trim())) return true;
   const wordsOf = (line: string): string[] => bare(shellCommands(line, "posix")[0]?.words ?? []);

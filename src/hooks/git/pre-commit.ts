@@ -44,7 +44,7 @@ function objection(state: RunState, byAgent: boolean): string[] {
   if (failing.length === 0) return [];
   return answer(
     `In run ${id}, the last report of ${listed(failing.map((task) => task.id))} failed its gates.`,
-    `Mend that and report the task again, then commit. To see what failed: tgp next ${id}`,
+    `Fix that and report the task again, then commit. To see what failed: tgp next ${id}`,
     `It must pass them first. To see what failed: tgp status ${id}`,
   );
 }

@@ -110,10 +110,7 @@ async function mayGoEarly({ repo }: GitHook, branch: PushedBranch, report: Verif
   return states.filter((state) => standing(state) === "awaiting_approval" || allows(state, "push"));
 }
 
-/**
- * The remote's old tip. On a
- * fork, commits that upstream's trunk already has need no run.
- */
+/** The remote's old tip. On a fork, commits that upstream's trunk already has need no run. */
 function trunkPushBase(repo: Repository, branch: PushedBranch, upstream: Trunk | undefined): string | null {
   const { name, old, head } = branch;
   if (old === null) return null;

@@ -58,8 +58,8 @@ export function assertToken({ headers }: IncomingMessage, { token }: Door): void
 }
 
 /**
- * The one secret that opens the API. It goes into no reply, no command line and no log. TGP_TOKEN, or the one in
- * $TGP_HOME, which is made on first use.
+ * The one secret that opens the API: TGP_TOKEN, or else the one in $TGP_HOME, which is made on first use.
+ * It must not appear in a reply, a command line or a log.
  */
 export function readToken(env: Env): string {
   const file = join(tgpHome(env), "token");

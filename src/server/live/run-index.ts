@@ -1,12 +1,11 @@
-// The run list, kept current without reading thousands of refs for each change.
+// The list of runs. Their refs may be thousands, so they are read again only after one has moved.
 import { basename, dirname } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { passed } from "../../run/state.ts";
 import { oneLine } from "../../run/text.ts";
-import { type RunSummary, type Standing, summarize } from "../../run/views/summary.ts";
+import type { RunSummary, Standing } from "../../run/views/summary.ts";
 import { readUnstarted, type Unstarted } from "../../store/activity.ts";
-import { type Catalog, readCatalog, readWholeCatalog } from "../../store/catalog.ts";
-import { readTip } from "../../store/refs.ts";
+import { type Catalog, type CatalogEntry, readCatalog, readWholeCatalog } from "../../store/catalog.ts";
 import { loadRun } from "../../store/runs.ts";
 import { driverOf, type Stop, stopOf } from "../views/activity.ts";
 import { refsStamp } from "./watch.ts";
@@ -41,27 +40,19 @@ export interface RunListing {
   unreadable: Catalog["unreadable"];
 }
 
-// Past this many changed runs, one read of all the refs is quicker than a git call for each.
-const FEW = 10;
 // After this long, nobody looks for why the driver of a finished run stopped.
 const RECENT_MS = 7 * 86_400_000;
 
 export class RunIndex {
-  private runs = new Map<string, RunSummary>();
+  private catalog: Promise<Catalog> | undefined;
   /** Read for the first search, since only a search lists them. */
-  private archived: ListedRun[] | undefined;
-  private readonly failures = new WeakMap<RunSummary, ListedRun["failed"]>();
-  private unreadable: Catalog["unreadable"] = [];
-  private changed: Set<string> | "all" = "all";
+  private archived: Promise<ListedRun[]> | undefined;
   private stamp = "";
-  private reading: Promise<void> = Promise.resolve();
 
   constructor(private readonly repo: Repository) {}
 
-  /** Without an id, any run may have changed. */
-  invalidate(id?: string): void {
-    if (id === undefined || this.changed === "all" || this.changed.size >= FEW) this.changed = "all";
-    else this.changed.add(id);
+  invalidate(): void {
+    this.catalog = this.archived = undefined;
   }
 
   /** For a caller who may have changed a run before the watcher has noticed. */
@@ -73,18 +64,17 @@ export class RunIndex {
 
   /** What needs a person first, then what is open, and in each group the latest change first. */
   async list({ q, group, limit }: ListQuery): Promise<RunListing> {
-    const catchUp = (): Promise<void> => this.catchUp();
-    this.reading = this.reading.then(catchUp, catchUp);
-    await this.reading;
+    this.catalog ??= this.unlessItFails(readCatalog(this.repo));
+    const { runs: entries, unreadable } = await this.catalog;
     const words = folded(q).split(/\s+/).filter(Boolean);
     const matches = (text: () => string): boolean => {
       const plain = words.length > 0 ? folded(text()) : "";
       return words.every((word) => plain.includes(word));
     };
-    if (words.length > 0) this.archived ??= await this.readArchived();
-    const archived = words.length > 0 ? (this.archived ?? []).filter(({ run_id }) => !this.runs.has(run_id)) : [];
+    if (words.length > 0) this.archived ??= this.unlessItFails(this.readArchived());
+    const archived = (words.length > 0 && (await this.archived)) || [];
     const groups: Record<Group, ListedRun[]> = { needs_person: [], open: [], ended: [] };
-    for (const run of [...[...this.runs.values()].map((one) => this.withStop(one)), ...archived]) {
+    for (const run of [...entries.map(({ summary }) => this.withStop(summary)), ...archived]) {
       if (matches(() => searchText(run))) groups[groupOf(run)].push(run);
     }
     const runs = (group ? [group] : GROUPS).flatMap((name) => groups[name].sort(byLatestChange));
@@ -93,11 +83,11 @@ export class RunIndex {
     const counts = { needs_person: groups.needs_person.length, open: groups.open.length, ended: groups.ended.length };
     return {
       repository: basename(basename(commonDir) === ".git" ? dirname(commonDir) : root),
-      runs: await Promise.all(runs.slice(0, limit).map((run) => this.withFailure(run))),
+      runs: await Promise.all(runs.slice(0, limit).map((run) => this.withFailure(run, entries))),
       unstarted: unstarted.filter(({ title }) => matches(() => `${title} not started failed stopped`)),
       total: runs.length,
       counts,
-      unreadable: this.unreadable,
+      unreadable,
     };
   }
 
@@ -108,17 +98,15 @@ export class RunIndex {
     return stopped ? { ...run, stopped } : run;
   }
 
-  private async withFailure(run: ListedRun): Promise<ListedRun> {
-    const known = this.runs.get(run.run_id);
-    if (!known || !(run.state === "blocked" || (run.needs_person && run.progress.failed > 0))) return run;
-    if (!this.failures.has(known)) {
-      const task = (await loadRun(this.repo, run.run_id)).state.tasks.find(({ status }) => status === "failed");
-      const gates = task?.evaluated?.results.filter((result) => passed(result) === false) ?? [];
-      const checks = gates.flatMap(({ checks }) => checks.filter(({ ok }) => !ok));
-      const error = [task?.error, ...checks.slice(0, 1).map(({ item, note }) => `${item}: ${note}`)].join(" ");
-      this.failures.set(known, task && { task: task.id, error: oneLine(error, 400) });
-    }
-    return { ...run, failed: this.failures.get(known) };
+  private async withFailure(run: ListedRun, entries: CatalogEntry[]): Promise<ListedRun> {
+    const hasFailed = run.state === "blocked" || (run.needs_person && run.progress.failed > 0);
+    const entry = hasFailed && entries.find(({ id }) => id === run.run_id);
+    if (!entry) return run;
+    const task = (await loadRun(this.repo, entry.id, entry.tip)).state.tasks.find(({ status }) => status === "failed");
+    const gates = task?.evaluated?.results.filter((result) => passed(result) === false) ?? [];
+    const checks = gates.flatMap(({ checks }) => checks.filter(({ ok }) => !ok));
+    const error = [task?.error, ...checks.slice(0, 1).map(({ item, note }) => `${item}: ${note}`)].join(" ");
+    return { ...run, failed: task && { task: task.id, error: oneLine(error, 400) } };
   }
 
   private async readArchived(): Promise<ListedRun[]> {
@@ -126,28 +114,10 @@ export class RunIndex {
     return runs.flatMap(({ summary, archived }) => (archived ? { ...summary, archived } : []));
   }
 
-  private async catchUp(): Promise<void> {
-    const { changed } = this;
-    this.changed = new Set();
-    if (changed === "all" || changed.size > 0) this.archived = undefined;
-    if (changed !== "all" && this.unreadable.every(({ run_id }) => !changed.has(run_id))) {
-      try {
-        for (const id of changed) {
-          const tip = readTip(this.repo, id);
-          if (tip) this.runs.set(id, summarize((await loadRun(this.repo, id, tip)).state));
-          else this.runs.delete(id);
-        }
-        return;
-      } catch {
-        // It is damaged, and the catalog says how.
-      }
-    }
-    const { runs, unreadable } = await readCatalog(this.repo).catch((error) => {
-      this.changed = "all";
-      throw error;
-    });
-    this.runs = new Map(runs.map(({ summary }) => [summary.run_id, summary]));
-    this.unreadable = unreadable;
+  /** A read that fails is not kept. */
+  private unlessItFails<Value>(reading: Promise<Value>): Promise<Value> {
+    reading.catch(() => this.invalidate());
+    return reading;
   }
 }
 

@@ -24,7 +24,7 @@ const LIST_REST = 4;
 export class Live {
   private readonly runs = new Map<string, WatchedRun>();
   private readonly lists = new Map<string, { feed: Feed; query: ListQuery }>();
-  private readonly due = new Set<string>();
+  private runsTimer: NodeJS.Immediate | undefined;
   private listTimer: NodeJS.Timeout | undefined;
   private listRestsUntil = 0;
   readonly histories: Histories;
@@ -63,12 +63,10 @@ export class Live {
     list.feed.join(response);
   }
 
-  /** Without an id, any run may have changed. Notices that come together are acted on once. */
-  changed(id?: string): void {
-    this.index.invalidate(id);
-    const wasIdle = this.due.size === 0;
-    for (const [key, { history }] of this.runs) if (id === undefined || id === history.state.id) this.due.add(key);
-    if (wasIdle && this.due.size > 0) setImmediate(() => void this.refreshRuns());
+  /** Some run may have changed. Notices that come together are acted on once. */
+  changed(): void {
+    this.index.invalidate();
+    this.runsTimer ??= setImmediate(() => void this.refreshRuns());
     this.scheduleLists();
   }
 
@@ -78,10 +76,8 @@ export class Live {
   }
 
   private async refreshRuns(): Promise<void> {
-    for (const key of this.due) {
-      this.due.delete(key);
-      const run = this.runs.get(key);
-      if (!run) continue;
+    this.runsTimer = undefined;
+    for (const run of this.runs.values()) {
       await this.orEnd(run.feed, async () => {
         run.history = await this.histories.read(run.history.state.id);
         this.show(run);

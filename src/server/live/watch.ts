@@ -9,24 +9,23 @@ import { elapsed } from "../../system/clock.ts";
 const POLL_MS = 500;
 const QUIET_MS = 3000;
 
-/** `onChange` is given the run's id where the ref format tells it. It may be called when nothing changed. */
-export async function watchRuns(repo: Location, onChange: (id?: string) => void): Promise<void> {
+/** `onChange` may be called when nothing changed. */
+export async function watchRuns(repo: Location, onChange: () => void): Promise<void> {
   const { commonDir } = repo;
   const { loose, packed, tables } = refPlaces(repo);
   // Git removes and remakes these as it packs. Only they are tracked: the files in them may be thousands.
   const folders = new Set([commonDir, join(commonDir, "refs"), dirname(loose), loose, dirname(tables)]);
   let lastEventAt = Number.NEGATIVE_INFINITY;
-  const notice = (id?: string): void => {
+  const notice = (): void => {
     lastEventAt = elapsed();
-    onChange(id);
+    onChange();
   };
 
   const watcher = watch(commonDir, { ignored: (path) => !folders.has(resolve(path)), ignoreInitial: true, depth: 3 });
   watcher.on("raw", (_event, name, details) => {
     const folder = typeof details === "object" && details && "watchedPath" in details ? details.watchedPath : "";
     const path = resolve(String(folder), name ?? "");
-    if (path === packed || path === tables) notice();
-    else if (dirname(path) === loose && isRunId(basename(path))) notice(basename(path));
+    if (path === packed || path === tables || (dirname(path) === loose && isRunId(basename(path)))) notice();
   });
   // A ref may be written into a new folder before that folder is watched.
   watcher.on("addDir", () => {

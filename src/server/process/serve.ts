@@ -55,7 +55,7 @@ export async function serve(caller: Caller, { host = LOOPBACK, port }: ServerOpt
     for (const server of servers) server.on("request", getRequestListener(app.fetch));
     keepRecord(context, record, stop);
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stop);
-    await watchRuns(context.repo, (id) => live.changed(id));
+    await watchRuns(context.repo, () => live.changed());
     return record;
   } catch (error) {
     for (const server of servers) server.close();

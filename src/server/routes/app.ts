@@ -63,7 +63,7 @@ export function routes(live: Live, { door, prove, stop }: Site): Hono<OnNode> {
   app.get("/api/v1/agents", async (c) => c.json(await agentsOffered(worktrees.callerFor())));
   app.post("/api/v1/runs", async (c) => {
     const started = await startOverHttp(worktrees.callerFor(), await readBody(c, startBody));
-    live.changed(started.run_id);
+    live.changed();
     return c.json(started, 201);
   });
   addRunRoutes(app, live);

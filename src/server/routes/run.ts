@@ -88,7 +88,7 @@ export function addRunRoutes(app: Hono<OnNode>, live: Live): void {
     personCalling(context, "start an agent");
     const input = { run_id: run.state.id, agent, note: note?.trim() ? note : undefined };
     const reply = await driveInBackground(worktrees.driverFor(run.state), input);
-    live.changed(run.state.id);
+    live.changed();
     return c.json(reply);
   });
   for (const [name, control] of Object.entries(RUN_CONTROLS)) app.post(`${RUN}/${name}`, (c) => command(c, control));
@@ -122,7 +122,7 @@ export function addRunRoutes(app: Hono<OnNode>, live: Live): void {
         },
       },
     );
-    live.changed(state.id);
+    live.changed();
     if (reply.error) return c.json({ error: reply.error, review }, statusOf(TgpError.from(reply.error)));
     lastShown.forget(state.id, task_id);
     // The decision stands even if no driver can be started.

@@ -55,7 +55,7 @@ export interface Stop {
 const LAST_CALL_MS = 2000;
 
 /**
- * Whether the agent that `tgp run` gave a run is still at it. The run's ref cannot say: a crash writes no event.
+ * What `tgp run` last said of its work. The run's ref cannot tell whether it is alive, since a crash writes no event.
  * Undefined where the run was never driven in this clone, or another agent has called about it since.
  */
 export function driverOf(repo: Location, runId: string): DriverActivity | undefined {
@@ -64,7 +64,7 @@ export function driverOf(repo: Location, runId: string): DriverActivity | undefi
   return isTakenOver ? undefined : activity;
 }
 
-/** Set where the driver has ended with something left undone. To end while a person is needed is no stop. */
+/** Set where the driver has ended with something left undone. It is normal for one to end when a person must decide. */
 export function stopOf(driver: DriverActivity | undefined, { state, updated_at }: RunSummary): Stop | undefined {
   if (driver?.phase !== "stopped") return undefined;
   // Once someone has acted on the run, the reason may no longer be true.

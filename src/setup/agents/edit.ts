@@ -23,7 +23,7 @@ export function unusable(path: string, cause: string): TgpError {
   return new TgpError(
     "CONFIG_INVALID",
     `tgp cannot edit ${path}: ${cause}.`,
-    "Mend the file and run this again, or name only the other agents with --agent. Nothing was changed.",
+    "Fix the file and run this again, or name only the other agents with --agent. Nothing was changed.",
   );
 }
 

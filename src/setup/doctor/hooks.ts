@@ -25,7 +25,7 @@ export const hooks: Check = ({ repo, env }) => {
   const { changes } = planHooks(repo);
   const outside = outsideCheckout(repo, changes);
   if (outside)
-    return [fault(`The hooks need ${outside.names}, which the sparse checkout leaves out.`, `Run: ${outside.mend}`)];
+    return [fault(`The hooks need ${outside.names}, which the sparse checkout leaves out.`, `Run: ${outside.fix}`)];
   const pending = pendingChanges(repo.root, changes).filter(
     ({ path }) => resolve(repo.root, path) !== locationFile(repo),
   );
@@ -111,8 +111,8 @@ const PROFILES = [
 ];
 
 /**
- * Codex runs each command in a login shell, and the system's profile may set PATH anew there. The PATH of the user's
- * login shell. Undefined where there is none, or it does not say.
+ * The PATH of the user's login shell, if it tells one. Codex runs each command in such a shell, and the system's
+ * profile may set PATH anew there.
  */
 function loginPath(repo: Repository, env: Env): string | undefined {
   if (process.platform === "win32") return undefined;

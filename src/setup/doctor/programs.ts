@@ -78,7 +78,7 @@ export const commands: Check = async ({ repo, project }) => {
     if (tried.outcome === "missing") return warning(message, `Install what it needs, then ${AGAIN}`);
     if (tried.outcome === "untried")
       return warning(message, "See that it passes, or give it ten minutes: TGP_INIT_TIMEOUT=600 tgp init");
-    return fault(message, `Mend the project, or the command in ${CONFIG_PATH}. Then ${AGAIN}`);
+    return fault(message, `Fix the project, or the command in ${CONFIG_PATH}. Then ${AGAIN}`);
   });
   const states = set.map(
     ({ name, tried }) => `${name} ${tried ? "ran when init tried it" : "is untried in this clone (tgp init tries it)"}`,

@@ -110,8 +110,8 @@ export async function manageHooks(caller: Caller, { action }: Input<"hooks">): P
 }
 
 /**
- * Git LFS has no pre-push hook if it was set up after tgp, whose hook uploads for it. So removing tgp's must install
- * LFS's own. After tgp's hooks were taken out.
+ * Call it after tgp's hooks were taken out. If Git LFS was set up after tgp it has no pre-push hook of its own,
+ * since tgp's uploaded for it. It needs one now.
  */
 export function handOverToLfs(repo: Repository, outcome: SetupResult): SetupResult {
   if (outcome.dry_run || outcome.changed.length === 0 || !hasLfsContent(repo)) return outcome;

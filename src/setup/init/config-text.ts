@@ -86,8 +86,8 @@ function scalar(text: string): string {
 const VERSION_LINES = `# The oldest tgp that can work on this project. tgp init raises it.\n${VERSION_KEY}: ${VERSION}\n`;
 
 /**
- * Keeps the config's least version current, since what init writes may be too new for an older tgp. For a config that
- * exists and is valid. Every other byte of it stays.
+ * Raises the least version in a valid config, since what init writes may be too new for an older tgp.
+ * Every other byte of the config stays.
  */
 export async function planLeastVersion(root: string): Promise<Plan> {
   const file = join(root, CONFIG_PATH);

@@ -90,9 +90,8 @@ const NOT_IMPORTED = /No module named|Cannot find (module|package) '[^./]/;
 const NO_TESTS = /\bno tests? (files )?(found|ran)\b/i;
 
 /**
- * Decides from a command's exit code and output whether a gate can use it. The `tests` gate lets a test go on failing,
- * but it needs a runner that gets as far as the tests. `install` is the command that would bring the packages that
- * this one lacks.
+ * Whether the `tests` gate can use this command. Tests may fail already, but the runner must get as far as running them.
+ * `install` is the command that would bring the packages that this one lacks.
  */
 function judgeTests(ran: Ran, results: Results, install: string | undefined): Tried {
   const red = [

@@ -96,7 +96,7 @@ export class Candidate {
 
   /**
    * A run over an edit to the config starts with the new values, and the old ones may no longer work. If it could not
-   * cover that edit, a wrong test command could never be mended. A person's approval is what such a file rests on.
+   * cover that edit, a wrong test command could never be fixed. A person's approval is what such a file rests on.
    */
   private trustFor(path: string): Trusted | Distrusted {
     const trust = this.trust();

@@ -64,7 +64,7 @@ export class Contents {
     return this.carry({ to: edit.base, base: edit.to }, entry);
   }
 
-  /** Notes blobs that the change's commits hold. Others that this clone happens to have, CI would not. */
+  /** Notes blobs that the change's commits hold. Only these count, since CI would lack the others that this clone has. */
   note(entries: readonly Entry[]): void {
     for (const entry of entries) if (entry) this.atHand.add(entry.blob);
   }

@@ -60,7 +60,7 @@ class Round {
 
   leftOutOf(run: Candidate): string[] {
     const absent = [...(run.edits ?? [])].filter(([path, edit]) => !this.isAccountedFor(run, path, edit));
-    // What a recheck took back is its work too.
+    // If a recheck undid an edit, a change that still has that edit is not what the run finished with.
     const stale = [...this.matched].filter(([, match]) => isRecheckOf(run, match.run));
     return [...new Set([...absent, ...stale].map(([path]) => path))];
   }

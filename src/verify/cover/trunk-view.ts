@@ -177,10 +177,7 @@ function recordedEdits(marks: readonly Mark[]): RecordedEdits {
 
 const MOST_COMMITS = 50;
 
-/**
- * What the commits on either side of the merge base held at a path. Asked only where one run's edit does not explain
- * it.
- */
+/** What the commits on either side of the merge base held at a path. Asked only if no one run's edit explains it. */
 class History {
   private readonly changes = new Map<string, Version[]>();
   private readonly merged = new Map<string, Entry[]>();

@@ -136,7 +136,7 @@ function gateFailed(result: GateResult & { output?: string }, { config }: Signof
   return {
     code: "RERUN_FAILED",
     message: `The change is approved, but signoff's gate "${result.label}" fails (${listed(reportGate(result).evidence)}).`,
-    hint: `Mend the change, and have the new commit approved.${config.commands.setup === undefined ? setup : ""}`,
+    hint: `Fix the change, and have the new commit approved.${config.commands.setup === undefined ? setup : ""}`,
     output: result.output,
   };
 }

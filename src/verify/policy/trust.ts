@@ -1,4 +1,4 @@
-// Whether a run's word counts: it followed the base's workflow and config, and people really approved it.
+// Whether a run can be trusted: it followed the base's workflow and config, and people really approved it.
 import { orError, TgpError } from "../../run/errors.ts";
 import { approverName } from "../../run/rules/approvals.ts";
 import { quorumsOfOwners, tallyText, unmet } from "../../run/rules/approvers.ts";
@@ -73,7 +73,7 @@ function matchIn(policy: Policy, { workflow, config, format }: RunState): Workfl
   return broken instanceof TgpError ? `followed a workflow that is not valid at the base: ${broken.message}` : reason;
 }
 
-/** A branch may start from any old commit, so one from before the project had a policy, or retired it, lends it nothing. */
+/** A branch may start from any old commit. So an old policy counts only if the project had one then, and has not retired it. */
 function matchBefore(policy: Policy, earlier: Policy, state: RunState): WorkflowFile | undefined {
   if (
     (earlier.config.policy_version ?? 1) !== (policy.config.policy_version ?? 1) ||
@@ -160,9 +160,8 @@ function canonical(value: unknown): string {
 }
 
 /**
- * Whether the people whom the base names have approved. Where approvals are signed, a person is a key. The base's
- * owners decide, whatever the run was started with. The signatures have been checked by now. `saw` says whether a
- * ruling was on the path's final content.
+ * Which approvals by the path's owners are missing. The base's config names the owners, whatever the run started with.
+ * Where approvals are signed, each key counts as one person. `saw` says whether they approved the final content.
  */
 export function ownersLacking(
   config: ProjectConfig,

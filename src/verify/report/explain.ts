@@ -180,9 +180,8 @@ function uncovered(path: string, why: string, hint: string, run_id?: string): Pr
 }
 
 /**
- * Which runs a hint may name: only the change's own. To touch the same file does not make a stranger's run one of
- * them. The newest of the change's finished runs whose recheck would take the path in. In a stack, that is the top
- * one.
+ * The newest of the change's own finished runs whose recheck would take the path in. In a stack, that is the top one.
+ * A hint never names someone else's run, even if that touched the same file.
  */
 function runToRecheck(path: string, search: CoverSearch): Candidate | undefined {
   const { candidates, contents, trunkView } = search;

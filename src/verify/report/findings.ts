@@ -87,8 +87,8 @@ function stillTrue([first, ...later]: ReturnType<typeof findingsOf>[]): TestSumm
   const proved = tests.proved.filter(
     (name) => !failing.includes(name) && !touched.some((item) => item.endsWith(`> ${name}`)),
   );
-  const mended = later.flatMap((run) => run.tests?.proved ?? []);
-  const already_failing = tests.already_failing.filter((name) => !mended.includes(name));
+  const fixed = later.flatMap((run) => run.tests?.proved ?? []);
+  const already_failing = tests.already_failing.filter((name) => !fixed.includes(name));
   const counts = {
     ...tests.counts,
     proved: tests.counts.proved - tests.proved.length + proved.length,

@@ -98,7 +98,7 @@ export function outcomeOf({ status, skipped, gates }: TaskReport): string {
 }
 
 export function rulingOf({ task, kind, by, note, signer }: RunReport["approvals"][number]): string {
-  const proof = signer ? `signed by ${signer}` : "on record only";
+  const proof = signer ? `signed by ${signer}` : "no signature checked";
   return `${task} ${kind === "approved" ? "approved" : "overridden"} by ${by} (${proof})${note ? `: ${note}` : ""}`;
 }
 

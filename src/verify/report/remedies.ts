@@ -65,10 +65,7 @@ export interface Suggestion {
   start: string | undefined;
 }
 
-/**
- * Which workflow to suggest for work that is already done, and that no run answers for. `from` is the --base flag,
- * with its leading space.
- */
+/** The workflow for work that was done outside any run. `from` is the --base flag, with its leading space. */
 export function suggestWorkflow({ workflows, bundled }: Policy, rules: readonly Rule[], from: string): Suggestion {
   const accepted = workflows.flatMap(({ name, read }) => {
     const workflow = read();

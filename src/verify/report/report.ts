@@ -122,7 +122,7 @@ function reportTask(state: RunState, task: TaskState, isSigned: boolean): TaskRe
       .map((result) => reportGate({ ...result, label: fill(result.label, result) })),
     approvals:
       task.approval?.quorums &&
-      talliesOf(task).map((one) => `${tallyText(one)} (${isSigned ? "signed" : "on record only"})`),
+      talliesOf(task).map((one) => `${tallyText(one)} (${isSigned ? "signed" : "no signature checked"})`),
     gates_left_out: leftOut.length > 0 ? leftOut.map((gate) => fill(gate.label, definition)) : undefined,
     skipped: task.skipped && { ...task.skipped, by: task.skipped.by.name },
   };

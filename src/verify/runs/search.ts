@@ -120,8 +120,8 @@ function filesAt(repo: Repository, tip: string): { path: string; blob: string }[
 }
 
 /**
- * Makes the runs that a verdict rests on this clone's own, so that `tgp sync` takes a fork's runs upstream. Gives the
- * runs that were new here. One that this clone already has is left as it is.
+ * Copies the fetched runs that a verdict rests on to this clone's own refs, so that `tgp sync` takes a fork's runs
+ * upstream. Gives their ids. One that this clone already has is left as it is.
  */
 export function keepRuns(repo: Repository, { runs }: VerifyReport): string[] {
   const used = runs.filter((run) => run.used).map(({ run_id }) => run_id);
