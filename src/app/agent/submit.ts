@@ -22,6 +22,9 @@ import { automaticReport, ownReport } from "./automatic.ts";
 import { type Recorded, record } from "./record.ts";
 import { answerFor, jobDied, waitFor } from "./waiting.ts";
 
+/** The report of a recheck that needed no agent. */
+export const OWN_RECHECK = "Rechecked by tgp on the final files.";
+
 interface SubmitOptions {
   /** How long to wait for a job, in seconds. */
   wait?: number;
@@ -101,5 +104,5 @@ export function automaticRecheck({ worker }: Context, state: RunState): Submissi
       gate.type === "verdict_consistent" ||
       (GATES.get(gate.type)?.readsReport && ownerOf(state, ref).status !== "completed"),
   );
-  return needsAgent ? undefined : ownReport(task, "Rechecked by tgp on the final files.");
+  return needsAgent ? undefined : ownReport(task, OWN_RECHECK);
 }

@@ -96,14 +96,8 @@ interface ResultRowProps {
 }
 
 /** A gate or a task in a list. Its children are its evidence, which can be unfolded. */
-export function ResultRow({
-  appearance,
-  name,
-  gist,
-  word,
-  open,
-  children,
-}: RenderableProps<ResultRowProps>): ComponentChildren {
+export function ResultRow(props: RenderableProps<ResultRowProps>): ComponentChildren {
+  const { appearance, name, gist, word, open, children } = props;
   const line = (
     <>
       <Dot appearance={appearance} />
@@ -164,14 +158,11 @@ export function Reported({ report }: { report: Report }): ComponentChildren {
 }
 
 /** A box that scrolls. */
-export function Scrolling({
-  class: kind = "panel-body",
-  children,
-}: RenderableProps<{ class?: string }>): ComponentChildren {
+export function Scrolling(props: RenderableProps<{ class?: string }>): ComponentChildren {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
-    <div class={kind} tabIndex={0}>
-      {children}
+    <div class={props.class ?? "panel-body"} tabIndex={0}>
+      {props.children}
     </div>
   );
 }

@@ -1,4 +1,5 @@
 // What a pull request says. Every word from an agent or a test goes through `text`, so none can mention or close anything.
+import { OWN_RECHECK } from "../../app/agent/submit.ts";
 import { code, text } from "../../github/markdown.ts";
 import { concernText, findingsOf, placeOf, statementsText } from "../../run/findings.ts";
 import { definitionOf } from "../../run/rules/task-gates.ts";
@@ -67,7 +68,7 @@ function standingOf(state: RunState): string {
 /** The latest first, since that sums up the others. */
 function reportsOf(state: RunState): string[] {
   const isAgents = (task: TaskState): boolean =>
-    !definitionOf(state, task).auto && !(task.id === RECHECK && task.report?.result.startsWith("Rechecked by tgp"));
+    !definitionOf(state, task).auto && !(task.id === RECHECK && task.report?.result === OWN_RECHECK);
   const tasks = unlockedTasks(state).filter((task) => task.report && isAgents(task));
   return tasks
     .slice(-MOST.reports)

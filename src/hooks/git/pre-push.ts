@@ -11,6 +11,7 @@ import type { SyncOptions } from "../../store/sync.ts";
 import { isTerminal } from "../../system/fast/output.ts";
 import type { Requirements } from "../../verify/cover/candidate.ts";
 import { byRemedy, capped } from "../../verify/report/outline.ts";
+import { THEN_SYNC, TRY_FETCH } from "../../verify/report/remedies.ts";
 import type { Problem, VerifyReport } from "../../verify/report/report.ts";
 import { LoadedRuns } from "../../verify/runs/loaded-runs.ts";
 import { verify } from "../../verify/verify.ts";
@@ -158,11 +159,7 @@ function problemLines(branch: string, problems: readonly Problem[], byAgent: boo
 }
 
 function reworded(hint: string, byAgent: boolean): string {
-  // The next push sends the run by itself, and this one has already looked for it on the remote.
-  const own = hint.replace(
-    /\. Once it is done, send the run to the remote: tgp sync|Add --fetch to look for it on the remote\. /,
-    "",
-  );
+  const own = hint.replace(THEN_SYNC, "").replace(TRY_FETCH, "");
   const human = COMMANDS.filter(({ humanOnly }) => humanOnly).map(({ name }) => name);
   return byAgent ? own.replace(new RegExp(`: tgp (${human.join("|")})\\b[^.]*`, "g"), ", so tell the user") : own;
 }

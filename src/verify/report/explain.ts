@@ -9,7 +9,7 @@ import type { Match } from "../cover/matcher.ts";
 import type { Distrusted } from "../policy/trust.ts";
 import { DEEPEN } from "../range.ts";
 import type { LoadedRuns } from "../runs/loaded-runs.ts";
-import { prerequisite, uncoveredHint, unfinished } from "./remedies.ts";
+import { prerequisite, THEN_SYNC, TRY_FETCH, uncoveredHint, unfinished } from "./remedies.ts";
 import type { Problem } from "./report.ts";
 
 export interface CoverSearch extends Requirements {
@@ -36,8 +36,7 @@ export function unusableRuns({ named, records }: LoadedRuns): Problem[] {
   return named.flatMap((run_id): Problem | [] => {
     const record = records.get(run_id);
     if (!record) {
-      const hint =
-        "Add --fetch to look for it on the remote. If it has not been pushed, send it from the clone where it ran: tgp sync";
+      const hint = `${TRY_FETCH}If it has not been pushed, send it from the clone where it ran: tgp sync`;
       return {
         code: "RUN_MISSING",
         message: `Run ${run_id} is not in this clone, though the change names it.`,
@@ -120,7 +119,7 @@ function suspected(path: string, run: Candidate, search: CoverSearch): Problem[]
     const { words, hint } = unfinished(reopened);
     return [uncovered(path, `waits for the recheck of run ${id}, which ${words}`, hint, id)];
   }
-  const hint = `Put the branch's files through its gates: tgp recheck ${id}. Once it is done, send the run to the remote: tgp sync`;
+  const hint = `Put the branch's files through its gates: tgp recheck ${id}${THEN_SYNC}`;
   if (!edit) return [uncovered(path, `is not part of what run ${id} changed`, hint, id)];
   if (sameEntry(edit.base, found.base) || (edit.start && sameEntry(edit.start.to, found.base))) {
     return [uncovered(path, `is not as run ${id} left it`, hint, id)];

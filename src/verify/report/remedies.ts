@@ -11,6 +11,10 @@ import type { Policy } from "../policy/policy.ts";
 import type { Range } from "../range.ts";
 import type { ProblemCode } from "./report.ts";
 
+/** Parts of hints that the pre-push hook leaves out: a push sends its runs, and has looked on the remote already. */
+export const THEN_SYNC = ". Once it is done, send the run to the remote: tgp sync";
+export const TRY_FETCH = "Add --fetch to look for it on the remote. ";
+
 /** The next step for work that no run answers for. */
 export function uncoveredHint(path: string, { policy, rules, range, trunkView }: Requirements): string {
   const from = range.mergeBase ? ` --base ${range.mergeBase.slice(0, 12)}` : "";
@@ -28,7 +32,7 @@ export function uncoveredHint(path: string, { policy, rules, range, trunkView }:
 export function unfinished(state: RunState): { words: string; hint: string } {
   const { id } = state;
   const task = state.tasks.find(waitsForPerson)?.id;
-  const then = (step: string): string => `${step}. Once it is done, send the run to the remote: tgp sync`;
+  const then = (step: string): string => step + THEN_SYNC;
   switch (standing(state)) {
     case "work":
       return { words: "is still open", hint: then(`Finish it: tgp next ${id}`) };
