@@ -64,6 +64,7 @@ describe("changed statements", () => {
   test.each([
     ["logging", "console.log(process.env);\nreturn n + n;", "line 2: tgp makes no mutant"],
     ["logging inside a statement", "return console.log(process.env) || n + n;", "line 2: no old test"],
+    ["a look at the environment", "return n + n + Number(Boolean(process.env.OFF));", "line 2: no old test"],
     ["a branch that no test takes", "return n > 99 ? 0 : n + n;", "line 2: no old test"],
     ["a limit that no test reaches", "return Math.min(n * 2, 99);", "line 2: no old test"],
   ])("that the old tests notice do not carry %s past a person", async (_, body, note) => {

@@ -22,26 +22,36 @@ export function newDetails(changed: Changed[], gone: Statement[]): Detail[] {
   const old = gone.flatMap(nodesOf);
   const values = new Set(old.map(({ head }) => head));
   const choices = new Set(old.flatMap(({ head, held }) => held.map((how) => `${how} ${head}`)));
-  return changed.flatMap((statement) => {
-    const { source } = statement;
-    const nodes = nodesOf(statement);
-    // The statement's own mutant stands for the names that it passes on.
-    const fresh = nodes.filter(
-      ({ node, head }) => !values.has(head) && (node.kind !== "name" || node.parent?.kind === "list"),
-    );
-    const faults: Way[][] = [
-      undone(statement),
-      ...nodes.flatMap(({ node, head, held }) =>
-        held.filter((how) => !choices.has(`${how} ${head}`)).map((how) => [{ how, node }]),
-      ),
-      ...fresh.map(({ node }) => (node.kind === "number" ? nextNumber(node) : valueFaults(node))),
-    ];
-    return [
-      ...faults.flatMap((ways) => (ways[0] ? { source, node: ways[0].node, ways } : [])),
-      ...fresh.filter(({ node }) => isLogging(node)).map(({ node }) => ({ source, node, ways: [] })),
-    ];
-  });
+  // A statement that only lost a part has nothing new.
+  return changed
+    .filter((statement) => !statement.twin || editIn(statement))
+    .flatMap((statement) => {
+      const { source } = statement;
+      const nodes = nodesOf(statement);
+      // The statement's own mutant stands for the names that it passes on.
+      const fresh = nodes.filter(
+        ({ node, head }) => !values.has(head) && (node.kind !== "name" || node.parent?.kind === "list"),
+      );
+      const faults: Way[][] = [
+        undone(statement),
+        ...nodes.flatMap(({ node, head, held }) =>
+          held.filter((how) => !choices.has(`${how} ${head}`)).map((how) => [{ how, node }]),
+        ),
+        ...fresh.map(({ node }) => (node.kind === "number" ? nextNumber(node) : valueFaults(node))),
+      ];
+      return [
+        ...faults.flatMap((ways) => (ways[0] ? { source, node: ways[0].node, ways } : [])),
+        ...fresh
+          .filter(({ node }) => isLogging(node) || readsEnvironment(node))
+          .map(({ node }) => ({ source, node, ways: [] })),
+      ];
+    });
 }
+
+/** The tests run in one environment, so they cannot show what it does in another. */
+const readsEnvironment = (node: Node): boolean =>
+  /^(member|call)$/.test(node.kind ?? "") &&
+  /^(process\.env|os\.(environ|[gG]etenv|LookupEnv)|System\.get(env|Property)|(std::)?env::var)/.test(node.text);
 
 /** The values at which a condition, or an operand of `&&` or `||`, is held in turn. */
 function heldAt(node: Node): ("true" | "false")[] {

@@ -80,6 +80,7 @@ describe("a changed statement", () => {
     ["a.js", "const T = [a]", "const T = [a, b, c]", ["restore [a, b, c]", "wrong b", "wrong c"]],
     ["a.js", js("return a || b"), js("const c = a || b;\nreturn c"), []],
     ["a.js", js("return a"), js("return a === true"), []],
+    ["a.js", js("g({ a, b })"), js("g({ a })"), []],
     ["a.py", py("pass"), py("return [c for c in a if c]"), ["true c", "false c"]],
     ["a.py", py("return g(a)"), py("return g(a[:20])"), ["restore a[:20]", "wrong a[:20]", "replace 20"]],
     ["a.go", go("if a > b { g() }"), go("if b < a || c { g() }"), ["false b < a", "false c"]],
