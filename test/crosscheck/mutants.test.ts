@@ -82,6 +82,13 @@ describe("changed statements", () => {
     });
   });
 
+  test("are not called untested while the test file that changed with them does not load", async () => {
+    const unloadable = (body: string) => `require("a-package-that-is-not-installed");\n${tests(body)}`;
+    const { check } = project({ ...BASE, "test/half.test.js": unloadable("") }, "node --test");
+    const edits = { ...withHalf("return n / 2;", ""), "test/half.test.js": unloadable("assert.equal(a.half(6), 3);") };
+    expect((await check(edits)).statements).toMatchObject({ untested: 0, not_tried: 1 });
+  });
+
   test("do not hide a renamed function that an untested file still calls", async () => {
     const named = (name: string) => `exports.${name} = (n) => n * 2;\nexports.double = (n) => exports.${name}(n);`;
     const { check } = project({ ...BASE, "a.js": named("twice"), "cli.js": 'require("./a").twice(1);' }, "node --test");

@@ -39,6 +39,10 @@ export const mutants: Check = async (change, observe, earlier) => {
 
   const proofs = ofKind({ findings: settled([...earlier]) }, "proof");
   const { verdicts, hollow } = await onNewTests(change, observe, plan, proofs, deadline);
+  // A test file of this change that does not load here may well be the one that notices.
+  if (change.tests.some(({ path }) => observe.now.files.get(path)?.outcome === "failed"))
+    for (const [mutant, verdict] of verdicts.of)
+      if (/missed|unreached/.test(verdict)) verdicts.of.set(mutant, "not_tried");
   const having = (verdict: Verdict): Mutant[] => plan.mutants.filter((mutant) => verdicts.of.get(mutant) === verdict);
   let byOldTests = plan.mutants.map((mutant) =>
     verdicts.noticedBy.get(mutant)?.some((test) => passes(observe.base, test)),
