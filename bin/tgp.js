@@ -42,10 +42,10 @@ function load(name) {
   const key = `${name.slice(2).replaceAll("/", "-")}-${build}-${entry}-${process.version}-${process.arch}`;
   const stored = inFirstUsableFolder((folder) => fs.readFileSync(join(folder, key)));
   const script = new Script(source, { filename, cachedData: stored?.subarray(0, -1) });
-  // A cache gains the functions that each of its first calls ran, and later those of a call now and then.
-  // Its last byte counts them.
+  // A cache holds only the functions that have run, and the first calls may be unusual ones, such as --help.
+  // So later calls add theirs too, ever more rarely. Its last byte counts the calls that have.
   const calls = script.cachedDataRejected === false ? stored.at(-1) : 0;
-  if (calls < 2 || (calls < 10 && Math.random() < 0.01)) {
+  if (calls < 2 || (calls < 20 && Math.random() < 1.5 / calls ** 2)) {
     process.on("exit", (code) => {
       if (code !== 0 && code < 3) return;
       inFirstUsableFolder((folder) => {
