@@ -64,3 +64,13 @@ function snapshotFrom(repo: Repository, request: SnapshotRequest, kept?: Kept): 
     index.remove();
   }
 }
+
+/** A snapshot's `untracked`, without building its tree. */
+export function straysOf(repo: Repository, request: SnapshotRequest): string[] {
+  const index = new PrivateIndex(repo, request.scratch);
+  try {
+    return changesIn(repo, index, index.listing(request.excludeFile), request, statsIn(repo)).untracked;
+  } finally {
+    index.remove();
+  }
+}

@@ -2,8 +2,7 @@
 
 import { existsSync, lstatSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Location, Repository } from "../git/repository.ts";
-import { REPOSITORY_VARIABLES, repositoryAt } from "../git/repository.ts";
+import { type Location, REPOSITORY_VARIABLES, type Repository, repositoryAt } from "../git/repository.ts";
 import type { RunState } from "../run/state.ts";
 import type { Env } from "../system/environment.ts";
 import { readDisposable, readIfThere, writeDisposable } from "../system/files.ts";
@@ -32,7 +31,11 @@ export function likelyCurrentRun(cwd: string): string | undefined {
 }
 
 /** Caches the answer of `ask` until HEAD, the trunk, or the clone's shallow or grafted commits change. */
-export function cachedUntilRefsMove<Answer>(repo: Location, { id, trunk }: RunState, ask: () => Answer): Answer {
+export function cachedUntilRefsMove<Answer>(
+  repo: Location,
+  { id, trunk }: Pick<RunState, "id" | "trunk">,
+  ask: () => Answer,
+): Answer {
   const key = refFiles(repo, trunk);
   const file = runFolder(repo, id, "base.json");
   const known = key === undefined ? undefined : readDisposable<{ key: string; answer: Answer }>(file);

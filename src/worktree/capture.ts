@@ -5,7 +5,7 @@ import { KeptIndex } from "../git/kept-index.ts";
 import { carryEntry } from "../git/merge.ts";
 import { emptyTree, entriesAt, GITLINK, listTree } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
-import { type Snapshot, type SnapshotRequest, snapshot } from "../git/snapshot.ts";
+import { type Snapshot, type SnapshotRequest, snapshot, straysOf } from "../git/snapshot.ts";
 import { belongsInSnapshot } from "../git/submodules.ts";
 import { currentBranch, headAndMergeBase, resolveCommit } from "../git/trunk.ts";
 import { byPath, fromWorkdir, isInScope, latestEntries, sameEntry } from "../run/change.ts";
@@ -64,10 +64,15 @@ export function snapshotSince(
   return takeSnapshot(repo, state.id, (path) => before.has(path) && belongs(path), shortcuts);
 }
 
+export function untrackedNow(repo: Repository, runId: string): string[] {
+  const request = { scratch: runFolder(repo, runId), excludeFile: frozenExcludes(repo, runId), admit: () => false };
+  return straysOf(snapshotStore(repo, runId), request);
+}
+
 /** The untracked files of a worktree that takes the run over. */
 export function untrackedDigests(repo: Repository, state: RunState): string[] {
   if (state.scope === null) return [];
-  return takeSnapshot(repo, state.id, () => false).untracked.map((path) => pathDigest(state.id, path));
+  return untrackedNow(repo, state.id).map((path) => pathDigest(state.id, path));
 }
 
 export function capture(

@@ -59,6 +59,7 @@ export async function record(
     ? await evaluate(first)
     : { refs: [], results: [], captured: undefined, moved: [], appeared: [] };
   if (first) noteSpeed(context.repo, run.state, sent.task, evaluation.results, elapsed() - began);
+  if (evaluation.captured) context.lastSnapshot = { run: run.state.id, taken: evaluation.captured };
   noteLeftOut(context, run.state, evaluation);
   const marks = evaluation.captured && [...run.state.marks, evaluation.captured.mark];
   const wrongWorkflow = marks && (await wrongWorkflowWarning(context, run.state, marks));

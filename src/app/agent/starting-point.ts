@@ -9,7 +9,8 @@ import { acceptedSoFar } from "../../run/concerns.ts";
 import { awaitOrError, TgpError } from "../../run/errors.ts";
 import type { AcceptedConcern, EventOf, PathState } from "../../run/events.ts";
 import { loadRun } from "../../store/runs.ts";
-import { differenceFrom, takeSnapshot } from "../../worktree/capture.ts";
+import { cachedUntilRefsMove } from "../../store/shortcuts.ts";
+import { differenceFrom, takeSnapshot, untrackedNow } from "../../worktree/capture.ts";
 import { pathDigest, ruleDigests } from "../../worktree/set-aside.ts";
 import { keepBlobs, snapshotStore } from "../../worktree/snapshot-store.ts";
 import type { Context } from "../call/context.ts";
@@ -38,15 +39,15 @@ export async function startingPoint(
   }
   const found = findTrunk(repo, trunkName);
   const trunk = found && standsApart(found) ? found.ref : null;
-  const now = headAndMergeBase(repo, trunk);
+  const now = cachedUntilRefsMove(repo, { id: run.id, trunk }, () => headAndMergeBase(repo, trunk));
   if (trunkName && !found && now.head) {
     context.warnings.push(`The trunk ${trunkName} is not in this clone, so the run is measured from HEAD.`);
   }
   const head = since === undefined ? now.head : (since === trunk && now.base) || mergeBaseWith(repo, since);
   const base = now.base ?? head;
 
-  const taken = takeSnapshot(repo, run.id, () => false);
-  const tree = since === undefined ? taken.tree : repo.text(["rev-parse", `${head}^{tree}`]);
+  const taken = since === undefined ? takeSnapshot(repo, run.id, () => false) : undefined;
+  const tree = taken?.tree ?? repo.text(["rev-parse", `${head}^{tree}`]);
   const objects = snapshotStore(repo, run.id);
   const delta = since !== undefined && head === base ? [] : differenceFrom(objects, run.scope, base, tree);
   const inherited = await coverOf(repo, objects, delta);
@@ -60,7 +61,7 @@ export async function startingPoint(
   // Keep a copy of what is staged now, since git may drop that content once the file is staged again.
   if (since === undefined) keepBlobs(repo, run.id, delta);
   const ignore_rules = ruleDigests(repo, run.id);
-  const set_aside = taken.untracked.map((path) => pathDigest(run.id, path));
+  const set_aside = (taken?.untracked ?? untrackedNow(repo, run.id)).map((path) => pathDigest(run.id, path));
   const mark = { tree, base, head, diff: [], carried: delta };
   return { trunk, mark, inherited, accepted_before: await acceptedIn(repo, inherited), set_aside, ignore_rules };
 }

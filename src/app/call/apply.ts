@@ -2,8 +2,7 @@
 
 import { TgpError } from "../../run/errors.ts";
 import type { Actor } from "../../run/events.ts";
-import type { RunState } from "../../run/state.ts";
-import { waitsForPerson } from "../../run/state.ts";
+import { type RunState, waitsForPerson } from "../../run/state.ts";
 import { type Command, decide } from "../../run/steps/decide.ts";
 import type { Inputs } from "../../run/steps/decision.ts";
 import { worktreeId } from "../../store/local.ts";
@@ -11,7 +10,7 @@ import { type StoredRun, type Update, updateRun } from "../../store/runs.ts";
 import { isKnownUnshared } from "../../store/shortcuts.ts";
 import { randomId } from "../../system/fast/ids.ts";
 import { matchGlobs } from "../../system/globs.ts";
-import { type Capture, capture, filesOf } from "../../worktree/capture.ts";
+import { capture, filesOf } from "../../worktree/capture.ts";
 import { worktreeOf } from "../../worktree/current-run.ts";
 import type { Context } from "./context.ts";
 import type { Link } from "./sharing.ts";
@@ -26,9 +25,6 @@ export interface ApplyOptions {
 }
 
 const REMOTE_RACES = 8;
-
-// A ruling looks at the worktree up to three times, and need not build the same tree for each.
-const captured = new WeakMap<Context, { run: string; taken: Capture }>();
 
 /** `command` may be made from the state; it is then made again if another writer gets there first. */
 export async function applyCommand(
@@ -86,9 +82,9 @@ export function inputsFor(context: Context, actor: Actor = { kind: "agent", name
     capture: (state) => {
       const home = state.scope === null ? undefined : worktreeOf(context.repo, state);
       if (!home) return undefined;
-      const last = captured.get(context);
+      const last = context.lastSnapshot;
       const taken = capture(home, state, undefined, last?.run === state.id ? last.taken : undefined);
-      captured.set(context, { run: state.id, taken });
+      context.lastSnapshot = { run: state.id, taken };
       return taken.mark;
     },
     files: (state) => {

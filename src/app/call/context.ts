@@ -3,6 +3,7 @@
 import type { EvaluationRequest } from "../../evaluation/evaluate.ts";
 import type { ReportOutcome } from "../../evaluation/jobs.ts";
 import { discover, type Repository } from "../../git/repository.ts";
+import type { Snapshot } from "../../git/snapshot.ts";
 import { TgpError } from "../../run/errors.ts";
 import type { Inputs } from "../../run/steps/decision.ts";
 import type { Worker } from "../../run/steps/leases.ts";
@@ -59,6 +60,8 @@ export interface Context extends Omit<Caller, "worker" | "syntax"> {
   defaultWaitS: number;
   /** Gathered during the call, and given in its reply. */
   warnings: string[];
+  /** A call may look at the worktree several times. While no file has changed, it need not build the tree again. */
+  lastSnapshot?: { run: string; taken: Snapshot };
 }
 
 /** `runName` is looked up by the same git call; `tip` is set if it is a run's whole id. */

@@ -24,6 +24,7 @@ export const USE_CASES: { [Name in CommandName]?: () => Promise<UseCase<Input<Na
   resume: async () => (await import("../people/controls.ts")).resume,
   abort: async () => (await import("../people/controls.ts")).abort,
   release: async () => (await import("../people/controls.ts")).release,
+  log: async () => (await import("../reading/log.ts")).log,
   runs: async () => (await import("../reading/runs.ts")).listRuns,
 };
 
