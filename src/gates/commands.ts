@@ -71,7 +71,7 @@ function programOf(command: Command, { env }: GateContext, scratch: string): Pro
   }
 }
 
-export function exitCheck(ending: Ending, expected: number | "nonzero", seconds: number): Check {
+function exitCheck(ending: Ending, expected: number | "nonzero", seconds: number): Check {
   switch (ending.how) {
     case "timed_out":
       return failed(ITEM, `timed out after ${seconds} s`);

@@ -31,7 +31,7 @@ export interface Activity {
 /** A driver writes every second or so. After this long a silence it has died, even if another process now has its id. */
 const SILENT_MS = 60_000;
 
-export function activityFile(repo: Location, id: string): string {
+function activityFile(repo: Location, id: string): string {
   return runFolder(repo, id, "activity.json");
 }
 

@@ -232,7 +232,7 @@ const UNITS = {
   },
 };
 
-export function outcomesOf(runs: readonly TalliedRun[]): Outcomes {
+function outcomesOf(runs: readonly TalliedRun[]): Outcomes {
   const outcomes = { runs: runs.length, done: 0, aborted: 0, open: 0, tried: 0, first_try: 0 };
   for (const { state, tried, first_try } of runs) {
     outcomes[state === "done" || state === "aborted" ? state : "open"]++;

@@ -27,7 +27,7 @@ type Fill = Viewer["fill"];
 const MOST_CHECKS = 20;
 
 /** `state` is the run at any moment from just after this event to the end of its commit. */
-export function describeEvent(event: RunEvent, state: RunState, fill: Fill = String): EventText {
+function describeEvent(event: RunEvent, state: RunState, fill: Fill = String): EventText {
   // The commit's author has the address.
   const by = shortName(event.by.name);
   const signed = "signature" in event && event.signature ? " (signed)" : "";
