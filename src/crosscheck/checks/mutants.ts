@@ -53,11 +53,20 @@ export const mutants: Check = async (change, observe, earlier) => {
     const crossed = await sourcesIn(change, change.oldTestsOnNewCode);
     if (change.tests.length > 0) {
       const again = planMutants(before, crossed).mutants;
-      byOldTests = await onOldTests(change, observe, change.oldTestsOnNewCode, again, deadline);
+      const found = await onOldTests(change, observe, change.oldTestsOnNewCode, again, deadline);
+      byOldTests = again.map((mutant) => found.get(mutant) === "noticed");
     }
     const unseen = async (version: Version, { mutants: all, unbreakable }: Plan): Promise<Spot[]> => {
-      const noticed = all.length > MOST_DETAILS ? [] : await onOldTests(change, observe, version, all, deadline);
-      return [...all.filter((_, index) => !noticed[index]), ...unbreakable];
+      const found = await onOldTests(change, observe, version, all.length > MOST_DETAILS ? [] : all, deadline);
+      const left = all.filter((mutant) => found.get(mutant) !== "noticed");
+      // What there is time for differs from machine to machine, so it goes on record as a statement that was not tried.
+      const nearest = ({ file, line }: Spot): Mutant | undefined =>
+        plan.mutants
+          .filter((other) => other.file === file)
+          .sort((a, b) => Math.abs(a.line - line) - Math.abs(b.line - line))[0];
+      const late = left.filter((mutant) => found.get(mutant) === "not_tried" && nearest(mutant));
+      for (const statement of late.flatMap((mutant) => nearest(mutant) ?? [])) verdicts.of.set(statement, "not_tried");
+      return [...unbreakable, ...left.filter((mutant) => !late.includes(mutant))];
     };
     const details = await unseen(change.oldTestsOnNewCode, planDetails(before, crossed));
     // Removed code that the old tests noticed has been made up for, since they still pass.
@@ -107,18 +116,16 @@ async function onNewTests(
   return { verdicts, hollow: await hollowProofs(change, observe, { trials, verdicts, judge, shallow }) };
 }
 
-/** For each mutant, whether the old tests notice it. */
 async function onOldTests(
   change: Change,
   observe: Observe,
   version: Version,
   all: Mutant[],
   deadline: number,
-): Promise<boolean[]> {
+): Promise<Verdicts["of"]> {
   const trials = new Trials(observe, version, withOutcome(observe.base, "passed"), new Set(all), deadline);
   const judge = { counts: () => true, waiting: new Set<Test>() };
-  const verdicts = await verdictsOn(all, trials, nearFiles(change, observe.base, all), judge);
-  return all.map((mutant) => verdicts.of.get(mutant) === "noticed");
+  return (await verdictsOn(all, trials, nearFiles(change, observe.base, all), judge)).of;
 }
 
 async function sourcesIn(change: Change, version: Version): Promise<Source[]> {

@@ -1,8 +1,8 @@
 // A test can notice a statement and never take the branch, or need the argument, that was put into it. So before a
 // change passes with nobody asked, each such detail gets a mutant of its own.
 import { isLogging } from "./effects.ts";
-import { conditionOf, editIn, LOGICAL, type Way, wrongValue } from "./faults.ts";
-import { bare, field, isComment, isLiteral, type Node, operatorOf, parts, walk, wrapperOf } from "./node.ts";
+import { conditionOf, editIn, LOGICAL, valueFaults, type Way, wrongValue } from "./faults.ts";
+import { bare, field, isLiteral, type Node, operatorOf, parts, walk, wrapperOf } from "./node.ts";
 import type { Source } from "./parse.ts";
 import { type Changed, headOf, ownNodes, type Statement } from "./statements.ts";
 
@@ -22,30 +22,29 @@ export function newDetails(changed: Changed[], gone: Statement[]): Detail[] {
   const old = gone.flatMap(nodesOf);
   const values = new Set(old.map(({ head }) => head));
   const choices = new Set(old.flatMap(({ head, held }) => held.map((how) => `${how} ${head}`)));
+  const detailsOf = (statement: Changed): Detail[] => {
+    const nodes = nodesOf(statement);
+    // The statement's own mutant stands for the names that it passes on.
+    const fresh = nodes.filter(
+      ({ node, head }) => !values.has(head) && (node.kind !== "name" || node.parent?.kind === "list"),
+    );
+    const faults = [
+      undone(statement),
+      ...nodes.flatMap(({ node, head, held }) =>
+        held.filter((how) => !choices.has(`${how} ${head}`)).map((how) => [{ how, node }]),
+      ),
+      ...fresh.map(({ node, held }) => (held.length > 0 ? [] : faultsIn(node))),
+    ];
+    const { source, node } = statement;
+    const isUnseen = fresh.some(({ node }) => isLogging(node) || readsEnvironment(node));
+    return [...faults.filter((ways) => ways.length > 0), ...(isUnseen ? [[]] : [])].map((ways) => ({
+      source,
+      node,
+      ways,
+    }));
+  };
   // A statement that only lost a part has nothing new.
-  return changed
-    .filter((statement) => !statement.twin || editIn(statement))
-    .flatMap((statement) => {
-      const { source } = statement;
-      const nodes = nodesOf(statement);
-      // The statement's own mutant stands for the names that it passes on.
-      const fresh = nodes.filter(
-        ({ node, head }) => !values.has(head) && (node.kind !== "name" || node.parent?.kind === "list"),
-      );
-      const faults: Way[][] = [
-        undone(statement),
-        ...nodes.flatMap(({ node, head, held }) =>
-          held.filter((how) => !choices.has(`${how} ${head}`)).map((how) => [{ how, node }]),
-        ),
-        ...fresh.map(({ node }) => (node.kind === "number" ? nextNumber(node) : valueFaults(node))),
-      ];
-      return [
-        ...faults.flatMap((ways) => (ways[0] ? { source, node: ways[0].node, ways } : [])),
-        ...fresh
-          .filter(({ node }) => isLogging(node) || readsEnvironment(node))
-          .map(({ node }) => ({ source, node, ways: [] })),
-      ];
-    });
+  return changed.filter((statement) => !statement.twin || editIn(statement)).flatMap(detailsOf);
 }
 
 /** The tests run in one environment, so they cannot show what it does in another. */
@@ -60,36 +59,21 @@ function heldAt(node: Node): ("true" | "false")[] {
   if (!parent || parent.kind === "list") return [];
   const operator = operatorOf(parent);
   if (LOGICAL.test(operator)) return [/&&|and/.test(operator) ? "true" : "false"];
-  // Python has no name for the condition of `a if b else c`, nor for that of a comprehension.
-  const unnamed =
-    parent.kind === "ternary" ? parts(parent)[1] : parent.type === "if_clause" ? parts(parent)[0] : undefined;
-  const condition = parent.kind === "loop" ? undefined : (conditionOf(parent) ?? unnamed);
-  return condition && bare(condition) === node ? ["true", "false"] : [];
+  const condition = parent.kind === "loop" ? undefined : conditionOf(parent);
+  return condition === node ? ["true", "false"] : [];
 }
 
-/** An argument, an entry, a default, one of two values, or what a callback gives. */
-function valueFaults(node: Node): Way[] {
-  const { parent } = node;
-  if (node.kind === "pair") return wrongValue(field(node, "value"));
-  const callback = node.kind === "function" && parent?.kind === "arguments" ? field(node, "body") : undefined;
+function faultsIn(node: Node): Way[] {
+  if (node.kind === "number") return nextNumber(node);
+  const callback = node.kind === "function" && node.parent?.kind === "arguments" ? field(node, "body") : undefined;
   if (callback?.kind === "block") return parts(callback).length === 0 ? [{ how: "reach", node: callback }] : [];
-  if (callback) return wrongValue(callback);
-  if (
-    !parent ||
-    /spread|splat|pattern|comment|generator/.test(node.type) ||
-    /^(object|dictionary|field_init)/.test(parent.type)
-  )
-    return [];
-  const isDefault = /_parameter$|assignment_pattern$/.test(parent.type) && /^(value|right)$/.test(node.field ?? "");
-  const isOneOfSeveral = /^(arguments|list|ternary)$/.test(parent.kind ?? "") || parent.type === "sequence_expression";
-  const isFallback = operatorOf(parent) === "??" && node.field === "right";
-  return (isDefault || isOneOfSeveral || isFallback) && heldAt(node).length === 0 ? wrongValue(node) : [];
+  return callback ? wrongValue(callback) : valueFaults(node);
 }
 
 /** A refactor seldom brings a number of its own, so some test must tell it from the next. */
 function nextNumber(node: Node): Way[] {
   const next = (digits: string): string => `${BigInt(digits.replaceAll("_", "")) + 1n}`;
-  const text = node.text.replace(/^(0x[\da-f_]+|0o[0-7_]+|0b[01_]+|\d[\d_]*)/i, next);
+  const text = node.text.replace(/^(0x(_*[\da-f])+|0o(_*[0-7])+|0b(_*[01])+|\d[\d_]*)/i, next);
   return text === node.text ? [] : [{ how: "replace", node, text }];
 }
 
@@ -97,16 +81,10 @@ function nextNumber(node: Node): Way[] {
 function undone(statement: Changed): Way[] {
   const edit = editIn(statement);
   if (!edit) return [];
+  const isToken = (node: Node): boolean =>
+    (isLiteral(node) || node.children.length === 0) && !/^[(),;]$|comment/.test(node.type);
   const tokensOf = (part: Node): string[] =>
-    walk(part, (node) => node.kind !== "type" && !isLiteral(node))
-      .filter(
-        (node) =>
-          (isLiteral(node) || node.children.length === 0) &&
-          node.kind !== "type" &&
-          !isComment(node) &&
-          !/^[(),;]$/.test(node.type),
-      )
-      .map(({ text }) => text);
+    walk(part, (node) => node.kind !== "type" && !isLiteral(node)).flatMap((node) => (isToken(node) ? node.text : []));
   const left = tokensOf(edit.old);
   const added = tokensOf(edit.part).filter((token) => token !== left[0] || !left.shift());
   // `a === true` for `a` is a matter of style.

@@ -81,20 +81,24 @@ function isPlainValue(text: Node, statement: Node): boolean {
 function faultsAround(part: Node, statement: Node): Way[] {
   const chain = [part, ...ancestors(part)];
   return chain.slice(0, chain.indexOf(statement)).flatMap((node): Way[] => {
-    if (!node.named || /spread|splat|pattern|comment/.test(node.type) || holdsStatements(node)) return [];
-    if (node.kind === "pair") return wrongValue(field(node, "value"));
+    if (!node.named || holdsStatements(node)) return [];
     if (statement.kind === "case" && isLiteral(node)) return otherLiteral(node);
     const operator = operatorOf(node.parent);
-    if (LOGICAL.test(operator) && isCondition(node, statement)) {
-      return [{ how: /&&|and/.test(operator) ? "true" : "false", node }];
-    }
-    if (/_parameter$|assignment_pattern$/.test(node.parent?.type ?? "") && node === valueIn(node.parent)) {
-      return wrongValue(node);
-    }
-    const isBranch = node.parent?.kind === "ternary" || (operator === "??" && node.field === "right");
-    const isEntry = node.parent?.kind === "list" && !/^(object|dictionary|field_init)/.test(node.parent.type);
-    return isBranch || isEntry || node.parent?.kind === "arguments" ? wrongValue(node) : [];
+    const isOperand = LOGICAL.test(operator) && isCondition(node, statement);
+    return isOperand ? [{ how: /&&|and/.test(operator) ? "true" : "false", node }] : valueFaults(node);
   });
+}
+
+/** Gives a wrong value to an argument, an entry, a default, or one of two values. */
+export function valueFaults(node: Node): Way[] {
+  const { parent } = node;
+  if (node.kind === "pair") return wrongValue(field(node, "value"));
+  if (!parent || /spread|splat|pattern|comment|generator/.test(node.type)) return [];
+  const isDefault = /_parameter$|assignment_pattern$/.test(parent.type) && node === valueIn(parent);
+  const isEntry = parent.kind === "list" && !/^(object|dictionary|field_init)/.test(parent.type);
+  const isOneOfSeveral = /^(arguments|ternary)$/.test(parent.kind ?? "") || parent.type === "sequence_expression";
+  const isFallback = operatorOf(parent) === "??" && node.field === "right";
+  return isDefault || isEntry || isOneOfSeveral || isFallback ? wrongValue(node) : [];
 }
 
 function isCondition(node: Node, statement: Node): boolean {
@@ -191,6 +195,9 @@ export function assignmentIn(statement: Node): Node | undefined {
 }
 
 export function conditionOf(node: Node): Node | undefined {
+  // Python has no name for the condition of `a if b else c`, nor for that of a comprehension.
+  const unnamed = parts(node.type === "if_clause" || node.type === "conditional_expression" ? node : undefined);
+  if (unnamed.length > 0) return bare(unnamed[1] ?? unnamed[0] ?? node);
   // Go has a loop's parts in a clause, or else the condition alone.
   const head = node.type === "for_statement" ? parts(node).find((part) => !part.field) : undefined;
   const written = field(node, "condition") ?? (head?.type.endsWith("_clause") ? field(head, "condition") : head);

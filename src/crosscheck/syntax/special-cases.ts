@@ -118,48 +118,25 @@ function shortcutsAt(node: Node, source: Source): Shortcut[] {
       ? []
       : all.filter((part) => isLiteral(part) && !(part.text === "nil" && all.length > 2));
   };
-  if (node.kind === "pair" && node.type !== "keyword_argument" && isLookedUp(node, source)) {
-    const [key, value] = parts(node);
+  const entry = ([key, value]: Node[], place = node): Shortcut[] => {
     const input =
       key?.type === "property_identifier"
         ? [{ ...key, kind: "string", text: `"${key.text}"` } as const]
         : constants(key);
-    return [{ node, input, answer: constants(value), siblings: parts(node.parent).filter((other) => other !== node) }];
-  }
-  if (node.kind === "list" && node.parent?.kind === "list" && parts(node).length === 2 && isLookedUp(node, source)) {
     return [
-      {
-        node,
-        input: constants(parts(node)[0]),
-        answer: constants(parts(node)[1]),
-        siblings: parts(node.parent).filter((other) => other !== node),
-      },
+      { node, input, answer: constants(value), siblings: parts(place.parent).filter((other) => other !== place) },
     ];
-  }
-  if (
-    node.kind === "call" &&
-    /(\.(put|set|insert)|Map\.(of|entry))$/.test(calleeOf(node)) &&
-    !ancestors(node).some(({ kind }) => kind === "function")
-  ) {
-    const [key, value] = parts(field(node, "arguments"));
-    return [
-      {
-        node,
-        input: constants(key),
-        answer: constants(value),
-        siblings: parts(node.parent?.parent).filter((other) => other !== node.parent),
-      },
-    ];
-  }
+  };
+  const isRow = node.kind === "list" && node.parent?.kind === "list" && parts(node).length === 2;
+  if ((isRow || (node.kind === "pair" && node.type !== "keyword_argument")) && isLookedUp(node, source))
+    return entry(parts(node));
+  const isPut = node.kind === "call" && /(\.(put|set|insert)|Map\.(of|entry))$/.test(calleeOf(node));
+  if (isPut && !ancestors(node).some(({ kind }) => kind === "function"))
+    return entry(parts(field(node, "arguments")), node.parent);
   if (node.kind !== "if" && node.kind !== "ternary" && node.kind !== "case") return [];
 
-  const isPython = node.type === "conditional_expression";
   const question =
-    node.kind === "case"
-      ? (field(node, "pattern") ?? valueIn(node) ?? parts(node)[0])
-      : isPython
-        ? parts(node)[1]
-        : conditionOf(node);
+    node.kind === "case" ? (field(node, "pattern") ?? valueIn(node) ?? parts(node)[0]) : conditionOf(node);
   const input = question
     ? node.kind === "case"
       ? walk(question, (part) => !isLiteral(part)).filter(isLiteral)
