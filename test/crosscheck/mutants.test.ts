@@ -171,6 +171,12 @@ describe("a test that fails on the old code", () => {
       "assert.equal(a.double(10), 20);",
     ],
     [
+      "a fix that is made twice over",
+      { "a.js": code("const all = [n];\nexports.last = all[0];\nreturn n * 2;") },
+      { "a.js": code("const all = [n];\nall.fill(1);\nall.splice(0, 1, 1);\nexports.last = all[0];\nreturn n * 2;") },
+      "a.double(5); assert.equal(a.last, 1);",
+    ],
+    [
       "a log line",
       {},
       { "a.js": code('console.warn("x");\nreturn n * 2;') },

@@ -9,7 +9,7 @@ import type { Finding } from "../report.ts";
 import { filesOf, type How, passes, placeOf, type Test } from "../results.ts";
 import { assertionsIn, assertsValue } from "../syntax/assertions.ts";
 import { declaredTests, findTest } from "../syntax/declared-tests.ts";
-import { isSwitched, type Mutant } from "../syntax/mutants.ts";
+import { isSwitched } from "../syntax/mutants.ts";
 import { grammarOf, parse } from "../syntax/parse.ts";
 import { sameCode } from "../syntax/shape.ts";
 import type { Trials } from "./trials.ts";
@@ -66,8 +66,6 @@ export async function hollowProofs(
   if (waiting.length === 0) return [];
   if (await isSameCode(change)) return refusal(waiting, "the code differs only in comments or formatting");
 
-  const isUntried = (mutant: Mutant): boolean => !verdicts.seenByProofs.has(mutant) && mutant.how !== "reach";
-  const untried = [...trials.written].filter((mutant) => isUntried(mutant) && (isSwitched(mutant) || !trials.hasHeard));
   if (![...trials.written].some(({ how }) => how !== "reach")) {
     return refusal(
       waiting.filter(({ key }) => shallow.has(key) && change.code.every(({ path }) => grammarOf(path))),
@@ -82,19 +80,23 @@ export async function hollowProofs(
   if (control.failed.size > 3 && !trials.hasHeard) return [];
   waiting = waiting.filter((test) => !brittle.includes(test));
 
-  const on = untried.filter(
-    (mutant) => trials.written.has(mutant) && (!trials.hasHeard || control.reached.has(mutant.id)),
+  const usable = [...trials.written].filter(
+    (mutant) => mutant.how !== "reach" && (!trials.hasHeard || (isSwitched(mutant) && control.reached.has(mutant.id))),
   );
-  const outcome = waiting.length > 0 && on.length > 0 ? await trials.run(on, order) : undefined;
-  const isCleared = (test: Test): boolean => {
-    const how = outcome?.failed.get(test);
-    return how ? judge.counts(test, how) : outcome?.unseen.has(test) === true && !shallow.has(test.key);
-  };
+  // Where a fix is in two places and either would do, its test notices only both mutants at once.
+  const seen = usable.filter((mutant) => verdicts.seenByProofs.has(mutant));
+  for (const on of [usable.filter((mutant) => !seen.includes(mutant)), seen.length > 1 ? seen : []]) {
+    const outcome = waiting.length > 0 && on.length > 0 ? await trials.run(on, order) : undefined;
+    waiting = waiting.filter((test) => {
+      const how = outcome?.failed.get(test);
+      return how ? !judge.counts(test, how) : !outcome?.unseen.has(test) || shallow.has(test.key);
+    });
+  }
   // A test that ran the change, in which no mutant could change a thing, had nothing to notice.
   const isUnbreakable = [...trials.written].some(
     (mutant) => verdicts.of.get(mutant) === "unbroken" && control.reached.has(mutant.id),
   );
-  waiting = waiting.filter((test) => !isCleared(test) && !(isUnbreakable && !shallow.has(test.key)));
+  waiting = waiting.filter((test) => !isUnbreakable || shallow.has(test.key));
   waiting = await withoutProofsOfOtherFiles(waiting, change, observe);
   const why =
     control.reached.size === 0
