@@ -16,6 +16,7 @@ import {
   filledIn,
   passes,
   type Results,
+  type Seen,
   seenIn,
   type Test,
   withOutcome,
@@ -150,8 +151,10 @@ async function retryFailures(observer: Observer, runs: Runs, isInCopy: boolean):
     failing.filter((test) => count(test) % RETRIES > 0),
     now,
   );
-  // One that always passes alone may be broken by another test, or by something in the worktree.
-  let unsure = failing.filter((test) => count(test) === RETRIES);
+  // One that always passes alone, or fails there in another way, depends on other tests or on something in the worktree.
+  const failsOtherwise = (test: Test & { seen: Seen }): boolean =>
+    count(test) === 0 && !alone.some((results) => failsAlike(test.seen, seenIn(results, test)));
+  let unsure = failing.filter((test) => count(test) === RETRIES || failsOtherwise(test));
   for (let turn = 1; turn <= RETRIES && unsure.length > 0; turn++) {
     const again = isInCopy
       ? await runs.reach(change.new, undefined, `whole ${turn}`)

@@ -73,3 +73,16 @@ test("an edited test file runs the tests that import it, and not those that only
   expect(prove({ "f.js": FIX, "test/f.js": shared(0) }).found).toEqual(["test_changed test/user.js > uses"]);
   expect(repo.in(repo.box.home).read("slow")).toBe("xx");
 });
+
+test.skipIf(lacks("pytest", "--version"))(
+  "field fault: a flaky test that cannot run alone is not called broken",
+  () => {
+    const flaky =
+      'import os, m\ndef test_b():\n    assert m.ready\n    mark = os.environ["HOME"] + "/seen"\n    seen = os.path.exists(mark)\n    open(mark, "w")\n    assert seen\n';
+    const files = { "m.py": "", "test_a.py": "import m\ndef test_a():\n    m.ready = True\n", "test_b.py": flaky };
+    expect(proving(files, "pytest").prove({ "m.py": "version = 2\n" })).toMatchObject({
+      broken: [],
+      flaky: ["test_b"],
+    });
+  },
+);
