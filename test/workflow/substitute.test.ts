@@ -123,6 +123,7 @@ describe.skipIf(WINDOWS)("in a POSIX shell", () => {
     ["printf %s $'\\'{{v}}\\t'", "'V\t"],
     ['cat <<<{{v}}; a=({{v}} {{v}}); printf %s "$' + '{a[@]}"', "V\nVV"],
     ["[[ ( {{v}} == {{v}} ) && {{v}}z != {{v}} ]] && cat <(printf %s {{v}})", "V"],
+    ['printf %s "$(a=(x y); [[ ( a ) ]]; printf %s {{v}}.)" {{v}}', "V.V"],
   ];
 
   test.each([
