@@ -64,6 +64,20 @@ test.skipIf(lacks("go", "version"))("Go", async () => {
   expect(await project(files, "go test ./...").check(edits, FEATURE)).toMatchObject(found("a.go", 5, 7));
 });
 
+test.skipIf(lacks("go", "version"))("Go, where a test panics before it gets to its cases", async () => {
+  const code = (body: string) => `package a\nfunc Names() []string {\n${body}\n}\n`;
+  const files = {
+    "go.mod": "module a\ngo 1.13\n",
+    "a.go": code('return []string{"a"}'),
+    "a_test.go":
+      'package a\nimport "testing"\nfunc TestOld(t *testing.T) {}\nfunc TestNames(t *testing.T) { t.Run(Names()[0], func(t *testing.T) {}) }\n',
+  };
+  const { statements } = await project(files, "go test ./...").check({
+    "a.go": code('all := []string{"a"}\nreturn all'),
+  });
+  expect(statements).toMatchObject({ noticed: 2, untested: 0 });
+});
+
 test.skipIf(lacks("cargo", "--version"))("Rust, with warnings denied and without std", async () => {
   const head = "#![no_std]\n#![deny(warnings)]\n#![forbid(unsafe_code)]\n";
   const old = "#[test]\nfn old() {}\n";

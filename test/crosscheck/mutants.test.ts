@@ -89,6 +89,14 @@ describe("changed statements", () => {
     expect((await check(edits)).statements).toMatchObject({ untested: 0, not_tried: 1 });
   });
 
+  test("of a benchmark are not listed as untested, and still need a person", async () => {
+    const { check } = project({ ...BASE, "bench/a.js": "const rounds = 1;" }, "node --test");
+    expect(await check({ "bench/a.js": "const rounds = 9;" })).toMatchObject({
+      untested: [],
+      unjudged: [{ file: "bench/a.js" }],
+    });
+  });
+
   test("do not hide a renamed function that an untested file still calls", async () => {
     const named = (name: string) => `exports.${name} = (n) => n * 2;\nexports.double = (n) => exports.${name}(n);`;
     const { check } = project({ ...BASE, "a.js": named("twice"), "cli.js": 'require("./a").twice(1);' }, "node --test");

@@ -77,7 +77,7 @@ export const mutants: Check = async (change, observe, earlier) => {
     );
   }
 
-  const aside = having("unreached").filter(({ file }) => BESIDE_THE_PRODUCT.test(file));
+  const aside = [...having("unreached"), ...having("missed")].filter(({ file }) => BESIDE_THE_PRODUCT.test(file));
   const unseeable = [
     ...having("missed").filter(({ node }) => isTidying(node)),
     ...having("unreached").filter(({ node, source }) => isSaidUnreachable(node, source)),
@@ -91,7 +91,7 @@ export const mutants: Check = async (change, observe, earlier) => {
     ...hollow,
     ...statements.sort((a, b) => a.item.localeCompare(b.item) || (a.line ?? 0) - (b.line ?? 0)),
     ...unjudged,
-    ...atLines(aside, "it is a script, an example or settings, which no test runs"),
+    ...atLines(aside, "it is a script, an example or settings, and no test notices it"),
     ...atLines(unseeable, "it tidies up, or is said never to run, so no test may be able to notice it"),
     ...atLines(having("unbroken"), NO_MUTANT),
   ];
