@@ -160,6 +160,14 @@ describe.skipIf(lacks("go"))("Go", () => {
     });
   });
 
+  test("field fault: a new case is a proof where its table panics on the old code, and an old case is not", () => {
+    const table = (rows) =>
+      `package m\n\nimport "testing"\n\nfunc TestT(t *testing.T) {\n\tfor name := range map[string]int{${rows}} {\n\t\tt.Run(name, func(*testing.T) {})\n\t}\n}\n`;
+    const divisor = (value) => ({ "n.go": `package m\n\nvar N = ${value}\n` });
+    const { prove } = proving({ ...files, ...divisor(0), "t_test.go": table('"old": 1') });
+    expect(prove({ ...divisor(1), "t_test.go": table('"old": 1, "new": 1 / N') }).found).toEqual(["proved TestT/new"]);
+  });
+
   test("field fault: with no C compiler there is no verdict", () => {
     const { repo } = proving({ ...files, "c.go": 'package m\n\nimport "C"\n' });
     const { code: exit, error } = proveIn(repo.write(code(9)).with({ CGO_ENABLED: "1", CC: "absent-cc" }));

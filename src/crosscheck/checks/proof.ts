@@ -61,7 +61,7 @@ async function proofsIn(
     (test) => files.has(test.file) || seenIn(start, test).outcome === "failed",
   );
   const failures = tried.flatMap((test): Failure[] => {
-    const seen = seenIn(onOldCode, test);
+    const seen = failureBeforeCases(crossed, test) ?? seenIn(onOldCode, test);
     return seen.outcome === "failed" && seenIn(start, test).outcome !== "flaky" ? [{ ...test, seen }] : [];
   });
   const own = ownFailures(change, failures, start, now);
@@ -110,6 +110,12 @@ async function proofsIn(
       ...doubts.map((doubt) => (isDemanded ? doubt : noProof(`${doubt.item} ${doubt.note}`, doubt.output))),
     ];
   return [...findings, whyNone(own, failures, tried, flaky, crossed)];
+}
+
+/** A test function that fails before it starts a case, as when its table panics, is like a set-up that fails. */
+function failureBeforeCases(results: Results, test: Test): Failed | undefined {
+  const whole = results.tests.has(test.key) ? undefined : results.tests.get(`${test.file}\0${test.group}`);
+  return whole?.seen.outcome === "failed" ? { ...whole.seen, how: "did_not_load" } : undefined;
 }
 
 function whyNone(own: Failure[], failures: Failure[], tried: Test[], flaky: Test[], crossed: Results): Finding {
