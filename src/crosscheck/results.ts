@@ -1,4 +1,5 @@
 // What was seen of each test on one version of the project. What was not seen is "unknown", and counts for nothing.
+import { grouped } from "../run/maps.ts";
 
 /** "did_not_load" is also of a test whose file does not compile, or whose set-up failed. */
 export type How = "assertion" | "error" | "did_not_load" | "timed_out";
@@ -155,6 +156,18 @@ export function filledIn(first: Results, second: Results): Results {
     runner: second.runner?.includes(first.runner ?? "") ? second.runner : first.runner,
     ms: first.ms,
   };
+}
+
+/** A test that fails before it gets to its cases, as when its table panics, reports none. Those among `cases` have failed with it. */
+export function withLostCases(results: Results, cases: Test[], how?: How): Results {
+  const failed = grouped(withOutcome(results, "failed"), ({ file }) => file);
+  const pathOf = ({ titles }: Test): string => `${titles.join("/")}/`;
+  const lost = cases.flatMap((test): [string, Result][] => {
+    if (results.tests.has(test.key)) return [];
+    const seen = failed.get(test.file)?.find((other) => pathOf(test).startsWith(pathOf(other)))?.seen;
+    return seen ? [[test.key, { ...test, seen: { ...seen, how: how ?? seen.how } }]] : [];
+  });
+  return { ...results, tests: new Map([...results.tests, ...lost]) };
 }
 
 export function nameOf({ file, titles }: Pick<Test, "file" | "titles">): string {

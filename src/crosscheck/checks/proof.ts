@@ -15,6 +15,7 @@ import {
   seenIn,
   type Test,
   type Unknown,
+  withLostCases,
   withOutcome,
 } from "../results.ts";
 import type { Check } from "./check.ts";
@@ -53,15 +54,15 @@ async function proofsIn(
 ): Promise<Finding[]> {
   const start = change === whole ? observe.base : await resultsBefore(change, observe, files);
   const crossed = files.size > 0 ? await observe.on(change.newTestsOnOldCode, files) : noResults();
-  // A test that the change leaves alone ran on the old code at the start.
-  const onOldCode = replaced(start, crossed);
-
   const { now } = observe;
+  // A test that the change leaves alone ran on the old code at the start.
+  const onOldCode = replaced(start, withLostCases(crossed, withOutcome(now, "passed", files), "did_not_load"));
+
   const tried = withOutcome(now, "passed").filter(
     (test) => files.has(test.file) || seenIn(start, test).outcome === "failed",
   );
   const failures = tried.flatMap((test): Failure[] => {
-    const seen = failureBeforeCases(crossed, test) ?? seenIn(onOldCode, test);
+    const seen = seenIn(onOldCode, test);
     return seen.outcome === "failed" && seenIn(start, test).outcome !== "flaky" ? [{ ...test, seen }] : [];
   });
   const own = ownFailures(change, failures, start, now);
@@ -110,12 +111,6 @@ async function proofsIn(
       ...doubts.map((doubt) => (isDemanded ? doubt : noProof(`${doubt.item} ${doubt.note}`, doubt.output))),
     ];
   return [...findings, whyNone(own, failures, tried, flaky, crossed)];
-}
-
-/** A test function that fails before it starts a case, as when its table panics, is like a set-up that fails. */
-function failureBeforeCases(results: Results, test: Test): Failed | undefined {
-  const whole = results.tests.has(test.key) ? undefined : results.tests.get(`${test.file}\0${test.group}`);
-  return whole?.seen.outcome === "failed" ? { ...whole.seen, how: "did_not_load" } : undefined;
 }
 
 function whyNone(own: Failure[], failures: Failure[], tried: Test[], flaky: Test[], crossed: Results): Finding {

@@ -15,7 +15,7 @@ import {
   type Seen,
   seenIn,
   type Test,
-  withOutcome,
+  withLostCases,
 } from "../results.ts";
 
 export interface Switched extends Omit<Trial, "env" | "rounds"> {
@@ -87,20 +87,6 @@ export async function runSwitched(
       all.map((tried) => tried && stored(tried, tests)),
     );
   return all;
-}
-
-/** A test that fails before it gets to its cases reports none of them. They have failed with it. */
-function withLostCases(results: Results, tests: Test[]): Results {
-  const failed = withOutcome(results, "failed");
-  const lost = tests.flatMap((test): [string, Result][] => {
-    const holder = results.tests.has(test.key)
-      ? undefined
-      : failed.find(
-          ({ file, titles }) => file === test.file && `${test.titles.join("/")}/`.startsWith(`${titles.join("/")}/`),
-        );
-    return holder ? [[test.key, { ...test, seen: holder.seen }]] : [];
-  });
-  return { ...results, tests: new Map([...results.tests, ...lost]) };
 }
 
 /** A runner reports a later round's tests with the round's number before their titles. */
