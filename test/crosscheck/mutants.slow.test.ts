@@ -78,6 +78,20 @@ test.skipIf(lacks("go", "version"))("Go, where a test panics before it gets to i
   expect(statements).toMatchObject({ noticed: 2, untested: 0 });
 });
 
+test.skipIf(lacks("go", "version"))("Go, where a subtest leaves its assertions to a closure, or has none", async () => {
+  const files = { "go.mod": "module a\ngo 1.13\n", "a.go": "package a\n" };
+  const judged = async (check: string) => {
+    const { untested } = await project(files, "go test ./...").check({
+      "a.go":
+        "package a\nfunc Set(m map[int]int) int {\nif m == nil {\nm = map[int]int{}\n}\nm[1] = 2\nreturn m[1]\n}\n",
+      "a_test.go": `package a\nimport "testing"\nfunc TestSet(t *testing.T) {\ncheck := func() { ${check} }\nt.Run("nil", func(t *testing.T) { check() })\n}\n`,
+    });
+    return untested.filter(({ line }) => line === 3).map(({ note }) => note);
+  };
+  expect(await judged("if Set(nil) != 2 { t.Fail() }")).toEqual([]);
+  expect(await judged("Set(nil)")).toEqual(["only a test that asserts no value fails when this condition is negated"]);
+});
+
 test.skipIf(lacks("cargo", "--version"))("Rust, with warnings denied and without std", async () => {
   const head = "#![no_std]\n#![deny(warnings)]\n#![forbid(unsafe_code)]\n";
   const old = "#[test]\nfn old() {}\n";

@@ -35,7 +35,7 @@ export const mutants: Check = async (change, observe, earlier) => {
     ...unjudgedNames(change, before, after),
     ...atLines(plan.unbreakable, NO_MUTANT),
   ];
-  if (budgetMs <= 0) return [...plan.mutants.flatMap((mutant) => findingOn(mutant, "not_tried", false)), ...unjudged];
+  if (budgetMs <= 0) return [...plan.mutants.flatMap((mutant) => findingOn(mutant, undefined, false)), ...unjudged];
 
   const proofs = ofKind({ findings: settled([...earlier]) }, "proof");
   const { verdicts, hollow } = await onNewTests(change, observe, plan, proofs, deadline);
@@ -83,9 +83,7 @@ export const mutants: Check = async (change, observe, earlier) => {
     ...having("unreached").filter(({ node, source }) => isSaidUnreachable(node, source)),
   ];
   const statements = plan.mutants.flatMap((mutant, index) =>
-    aside.includes(mutant) || unseeable.includes(mutant)
-      ? []
-      : findingOn(mutant, verdicts.of.get(mutant), byOldTests[index] === true),
+    aside.includes(mutant) || unseeable.includes(mutant) ? [] : findingOn(mutant, verdicts, byOldTests[index] === true),
   );
   return [
     ...hollow,
@@ -170,10 +168,13 @@ const WHEN: Record<Mutant["how"], string> = {
   reach: "this is skipped",
 };
 
-function findingOn({ file, line, how }: Mutant, verdict: Verdict | undefined, isByOldTests: boolean): Finding[] {
+function findingOn(mutant: Mutant, verdicts: Verdicts | undefined, isByOldTests: boolean): Finding[] {
+  const { file, line, how } = mutant;
+  const verdict = verdicts?.of.get(mutant);
+  const who = verdicts?.failing.has(mutant) ? "only a test that asserts no value" : "no test";
   const about = (kind: string, note: string): Finding => ({ kind, item: file, note, file, line });
   if (verdict === "unbroken") return [];
   if (verdict === "noticed") return [about(isByOldTests ? "noticed_before" : "noticed", "")];
-  if (verdict === "missed") return [about("untested", `no test fails when ${WHEN[how]}`)];
+  if (verdict === "missed") return [about("untested", `${who} fails when ${WHEN[how]}`)];
   return [verdict === "unreached" ? about("untested", "no test runs this") : about("not_tried", "")];
 }

@@ -30,7 +30,11 @@ export async function shallowAmong(proofs: Finding[], change: Change): Promise<S
     const assertions = source ? assertionsIn(source).filter(({ form }) => form !== "case") : [];
     for (const test of tests) {
       const node = source && findTest(declaredTests(source), test.titles)?.node;
-      const own = assertions.filter((each) => node && node.start <= each.node.start && each.node.end <= node.end);
+      // A Go subtest may leave its assertions to a closure of the function that it is a case of.
+      const own = assertions.filter(
+        (each) =>
+          each.titles.join() === test.group || (node && node.start <= each.node.start && each.node.end <= node.end),
+      );
       if (node && !own.some((each) => each.form === "helper" || assertsValue(each))) shallow.add(test.key);
     }
   }

@@ -20,6 +20,8 @@ export interface Verdicts {
   /** They fail as soon as the text of the code differs, even with every switch off. */
   brittle: Set<Test>;
   noticedBy: Map<Mutant, Test[]>;
+  /** A test failed on these, though perhaps only one whose failure does not count. */
+  failing: Set<Mutant>;
   /** The mutants on which each waiting test had its chance. */
   seenByProofs: Set<Mutant>;
 }
@@ -33,7 +35,13 @@ export async function verdictsOn(
   near: ReadonlySet<string>,
   judge: Judge,
 ): Promise<Verdicts> {
-  const verdicts: Verdicts = { of: new Map(), brittle: new Set(), noticedBy: new Map(), seenByProofs: new Set() };
+  const verdicts: Verdicts = {
+    of: new Map(),
+    brittle: new Set(),
+    noticedBy: new Map(),
+    failing: new Set(),
+    seenByProofs: new Set(),
+  };
   const [reached, applied] = [new Set<number>(), new Set<number>()];
   const open = (): Mutant[] => mutants.filter((mutant) => !verdicts.of.has(mutant) && trials.written.has(mutant));
   const switchable = (): Mutant[] => open().filter(({ how }) => how !== "reach");
@@ -68,6 +76,7 @@ export async function verdictsOn(
       const noticers = failed.filter(([test, how]) => judge.counts(test, how)).map(([test]) => test);
       for (const test of noticers) judge.waiting.delete(test);
       verdicts.noticedBy.set(mutant, noticers);
+      if (failed.length > 0) verdicts.failing.add(mutant);
       // In Go, one test's panic keeps the later ones from running.
       if (![...judge.waiting].some((test) => outcome.unseen.has(test))) verdicts.seenByProofs.add(mutant);
       if (noticers.length > 0) verdicts.of.set(mutant, "noticed");
