@@ -10,8 +10,12 @@ const SOURCE = /\.([jt]s|py|go|rs|java|c|rb)$/;
 const TEST = /test|spec/i;
 
 export default function (bench) {
-  const rows = corpus(bench).map((clone) => {
-    const { commit, source } = fixWithTest(clone);
+  const rows = corpus(bench).flatMap((clone) => {
+    const { commit, source } = fixWithTest(clone) ?? {};
+    if (!commit) {
+      bench.report(clone.name, "", ["no recent commit changes both a source file and a test file"]);
+      return [];
+    }
     // As on a first call, no packages are kept, and the copy has a path that Go's and Cargo's caches do not know.
     clone.env.TMPDIR = join(bench.dir, clone.name);
     clone.env.TGP_HOME = join(clone.env.TMPDIR, "home");
@@ -44,7 +48,7 @@ function fixWithTest(clone) {
     const source = paths.find((path) => SOURCE.test(path) && !TEST.test(path) && !path.endsWith(".d.ts"));
     if (source && paths.some((path) => TEST.test(path))) return { commit, source };
   }
-  throw new Error(`${clone.name} has no recent commit that changes both code and tests.`);
+  return undefined;
 }
 
 function times(clone, source) {
