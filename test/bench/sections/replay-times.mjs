@@ -41,7 +41,8 @@ function figures(rows, summary) {
 
 /** The newest commit that changes both code and tests. */
 function fixWithTest(clone) {
-  for (const { commit } of clone.commits(50)) {
+  // The oldest may be the first commit, which has no parent.
+  for (const { commit } of clone.commits(50).slice(0, -1)) {
     const paths = clone
       .git("diff", "--name-only", "--diff-filter=AM", `${commit}~1`, commit, "--", ...(clone.settings.paths ?? []))
       .split("\n");
