@@ -111,19 +111,16 @@ export class Controls {
   /** The short control, where the only doubts are new tests that ran and failed on the old code: just those pass on the new. */
   private async passAlone(version: Version, results: Results): Promise<boolean> {
     const { runs, kept, change, now } = this;
+    if (version.tree !== change.newTestsOnOldCode.tree) return false;
     const failed = withOutcome(results, "failed").filter(
       (test) => /assertion|error/.test(test.seen.how) && passes(now, test),
     );
     const files = filesOf(failed);
-    const mended = new Map([...results.tests, ...failed.map((test) => [test.key, { ...test, seen: PASSED }] as const)]);
-    if (
-      version.tree !== change.newTestsOnOldCode.tree ||
-      this.doubtedIn(version, { ...results, tests: mended }).size > 0
-    )
-      return false;
     // The whole files have had their control if the preparation was changed, since that is how it was chosen.
     if (runs.suite.preparation.starts !== "runner" || [...files].every((file) => this.seen.files.has(file)))
       return false;
+    const mended = new Map([...results.tests, ...failed.map((test) => [test.key, { ...test, seen: PASSED }] as const)]);
+    if (this.doubtedIn(version, { ...results, tests: mended }).size > 0) return false;
     const place = `short control ${JSON.stringify(runs.suite.preparation)}`;
     const passIn = (control: Results): boolean => failed.every((test) => passes(control, test));
     if (passIn(kept.believed(change.new.tree, place, files, now).results)) return true;
