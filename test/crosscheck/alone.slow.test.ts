@@ -86,3 +86,10 @@ test.skipIf(lacks("pytest", "--version"))(
     });
   },
 );
+
+test("an edited test/index.js runs the tests that import it", () => {
+  const shared = (value) => `${HEAD + ONE}exports.value = ${value};\n`;
+  const user = `${HEAD}const { value } = require("./index.js");\nt("uses", () => a.equal(require("../f").f(-5), value));\n`;
+  const { prove } = proving({ "f.js": OLD, "test/index.js": shared(-4), "test/user.js": user }, "node --test");
+  expect(prove({ "f.js": FIX, "test/index.js": shared(0) }).found).toEqual(["test_changed test/user.js > uses"]);
+});
