@@ -93,3 +93,10 @@ test("an edited test/index.js runs the tests that import it", () => {
   const { prove } = proving({ "f.js": OLD, "test/index.js": shared(-4), "test/user.js": user }, "node --test");
   expect(prove({ "f.js": FIX, "test/index.js": shared(0) }).found).toEqual(["test_changed test/user.js > uses"]);
 });
+
+test("an edited test file runs a test that joins its name to a folder", () => {
+  const shared = (value) => `${HEAD + ONE}exports.value = ${value};\n`;
+  const user = `${HEAD}const { value } = require(require("path").join(__dirname, "range.js"));\nt("uses", () => a.equal(require("../f").f(-5), value));\n`;
+  const { prove } = proving({ "f.js": OLD, "test/range.js": shared(-4), "test/user.js": user }, "node --test");
+  expect(prove({ "f.js": FIX, "test/range.js": shared(0) }).found).toEqual(["test_changed test/user.js > uses"]);
+});

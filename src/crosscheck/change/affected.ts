@@ -50,13 +50,13 @@ export function affected(
   return new Set([...known].filter((file) => reachedUnits.has(unitOf(file))));
 }
 
-/** A JavaScript test file is often named after a common word, as test/range.js is. So only a path to it counts. */
+/** A JavaScript test file is often named after a common word, as test/range.js is. So only a path to it counts, or its bare name in quotes. */
 function mayImport(user: string, text: string, path: string, isTestFile: boolean): boolean {
   const name = importName(path);
   // An index file can be imported as "./" or "./index", which do not hold its folder's name.
   const isIndex = posix.parse(path).name === "index";
   if (!isTestFile || isIndex || languageOf(path) !== javascript) return text.includes(name);
-  const ways = text.matchAll(new RegExp(`["'\`]([^"'\`\\s]*/${escapeRegex(name)})[./"'\`]`, "g"));
+  const ways = text.matchAll(new RegExp(`["'\`]((?:[^"'\`\\s]*/)?${escapeRegex(name)})[./"'\`]`, "g"));
   const leadsThere = (way: string): boolean => path.startsWith(posix.join(posix.dirname(user), way));
   return [...ways].some(([, way = ""]) => !way.startsWith(".") || leadsThere(way));
 }
