@@ -37,6 +37,7 @@ export interface VerifyRequest extends Origin {
   source?: Fetcher;
   /** By default, whatever this clone has counts. */
   canFetch?: Requirements["canFetch"];
+  pushedBy?: Requirements["pushedBy"];
   /** Set in a GitHub job that is about a pull request. */
   forge?: Forge;
   env: Env;
@@ -119,7 +120,7 @@ async function verdictOn(
     warnings: [
       ...(range.changes.size === 0 ? ["Nothing was checked: the head changes nothing against the base."] : []),
       ...(adoption ? [`This change adopts tgp by adding ${CONFIG_PATH}, so it was not checked. Review it whole.`] : []),
-      ...unusableRuns(loaded).flatMap(({ message }) => (explained.has(message) ? [] : message)),
+      ...unusableRuns(search).flatMap(({ message }) => (explained.has(message) ? [] : message)),
       ...cautions(result, !rerunner),
       ...clutter,
     ],
@@ -179,6 +180,7 @@ function requirementsOf(repo: Repository, origin: VerifyRequest, range: Range, c
     isProtected: protectionFor(policy.config, origin),
     trunkView,
     canFetch: origin.canFetch ?? (() => true),
+    pushedBy: origin.pushedBy,
   };
 }
 

@@ -1,6 +1,5 @@
 // Verifies each pushed branch as CI will, and sends the runs that it rests on ahead of it.
 
-import { COMMANDS } from "../../app/table/commands.ts";
 import type { Repository } from "../../git/repository.ts";
 import { currentBranch, findTrunk, isAncestor, resolveCommit, type Trunk } from "../../git/trunk.ts";
 import { TgpError } from "../../run/errors.ts";
@@ -11,7 +10,6 @@ import type { SyncOptions } from "../../store/sync.ts";
 import { isTerminal } from "../../system/fast/output.ts";
 import type { Requirements } from "../../verify/cover/candidate.ts";
 import { byRemedy, capped } from "../../verify/report/outline.ts";
-import { THEN_SYNC, TRY_FETCH } from "../../verify/report/remedies.ts";
 import type { Problem, VerifyReport } from "../../verify/report/report.ts";
 import { LoadedRuns } from "../../verify/runs/loaded-runs.ts";
 import { verify } from "../../verify/verify.ts";
@@ -36,6 +34,7 @@ export async function prePush(hook: GitHook, [remote]: string[]): Promise<number
   const upstream = trunk?.remote && trunk.remote !== remote ? trunk : undefined;
   const heads = push.branches.map(({ head }) => head);
   const canFetch = fetchableBy(repo, heads);
+  const pushedBy = hook.byAgent ? "agent" : "person";
 
   const runs = new Set<string>();
   const objections: string[] = [];
@@ -45,7 +44,7 @@ export async function prePush(hook: GitHook, [remote]: string[]): Promise<number
       ? trunkPushBase(repo, branch, upstream)
       : (namedBase(repo, remote, branch) ?? baseOf(trunk, branch));
     if (base === undefined) continue;
-    const request = { base, head: branch.head, branch: branch.name, env: hook.env, canFetch };
+    const request = { base, head: branch.head, branch: branch.name, env: hook.env, canFetch, pushedBy } as const;
     let report = await verify(repo, request);
     const early = toTrunk ? [] : await mayGoEarly(hook, branch, report);
     if (!report.ok && base !== null && early.length === 0) {
@@ -59,7 +58,7 @@ export async function prePush(hook: GitHook, [remote]: string[]): Promise<number
     // The first push of the trunk has no base to be compared with.
     if (report.ok || base === null) continue;
     if (early.length === 0) {
-      objections.push(...problemLines(branch.name, report.problems, hook.byAgent));
+      objections.push(...problemLines(branch.name, report.problems));
     } else {
       const awaited = listed(early.map(({ id }) => id));
       say(`${branch.name} may go out, but cannot be merged until run ${awaited} is finished.`);
@@ -148,18 +147,12 @@ function fetchableBy(repo: Repository, heads: readonly string[]): Requirements["
 const MOST = 10;
 
 /** Verify's problems, as the pre-push hook tells them. */
-function problemLines(branch: string, problems: readonly Problem[], byAgent: boolean): string[] {
+function problemLines(branch: string, problems: readonly Problem[]): string[] {
   const groups = byRemedy(problems)
     .slice(0, MOST)
     .flatMap(([hint, alike]) => [
       ...capped(alike, MOST, ({ message }) => `- ${oneLine(message)}`, "- "),
-      ...(hint ? [reworded(hint, byAgent)] : []),
+      ...(hint ? [hint] : []),
     ]);
   return [`${branch} does not pass tgp verify:`, ...groups];
-}
-
-function reworded(hint: string, byAgent: boolean): string {
-  const own = hint.replace(THEN_SYNC, "").replace(TRY_FETCH, "");
-  const human = COMMANDS.filter(({ humanOnly }) => humanOnly).map(({ name }) => name);
-  return byAgent ? own.replace(new RegExp(`: tgp (${human.join("|")})\\b[^.]*`, "g"), ", so tell the user") : own;
 }

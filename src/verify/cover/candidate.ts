@@ -24,6 +24,8 @@ export interface Requirements {
   range: Range;
   contents: Contents;
   trunkView: TrunkView;
+  /** Set in the pre-push hook, whose hints differ. */
+  pushedBy?: "person" | "agent";
 }
 
 export class Candidate {

@@ -9,7 +9,7 @@ import type { Match } from "../cover/matcher.ts";
 import type { Distrusted } from "../policy/trust.ts";
 import { DEEPEN } from "../range.ts";
 import type { LoadedRuns } from "../runs/loaded-runs.ts";
-import { prerequisite, THEN_SYNC, TRY_FETCH, uncoveredHint, unfinished } from "./remedies.ts";
+import { prerequisite, thenSync, uncoveredHint, unfinished } from "./remedies.ts";
 import type { Problem } from "./report.ts";
 
 export interface CoverSearch extends Requirements {
@@ -25,18 +25,21 @@ export interface CoverSearch extends Requirements {
 
 /** Each uncovered path has a problem. Where a run is the cause, that run has one too, and it comes first. */
 export function explain(paths: readonly string[], search: CoverSearch): Problem[] {
-  const unusable = unusableRuns(search.loaded);
+  const unusable = unusableRuns(search);
   const problems = paths.flatMap((path) => explainPath(path, search, unusable));
   const distinct = new Map(problems.map((problem) => [problem.message, problem]));
   return [...distinct.values()].sort((a, b) => Number(a.code === "UNCOVERED") - Number(b.code === "UNCOVERED"));
 }
 
 /** The named runs that cannot cover anything. They are only warnings where every path has cover. */
-export function unusableRuns({ named, records }: LoadedRuns): Problem[] {
+export function unusableRuns(search: CoverSearch): Problem[] {
+  const { named, records } = search.loaded;
   return named.flatMap((run_id): Problem | [] => {
     const record = records.get(run_id);
     if (!record) {
-      const hint = `${TRY_FETCH}If it has not been pushed, send it from the clone where it ran: tgp sync`;
+      // The pre-push hook has looked on the remote already.
+      const fetch = search.pushedBy ? "" : "Add --fetch to look for it on the remote. ";
+      const hint = `${fetch}If it has not been pushed, send it from the clone where it ran: tgp sync`;
       return {
         code: "RUN_MISSING",
         message: `Run ${run_id} is not in this clone, though the change names it.`,
@@ -46,7 +49,7 @@ export function unusableRuns({ named, records }: LoadedRuns): Problem[] {
     }
     if (record instanceof TgpError) return unreadable(run_id, record);
     if (record.state.status === "done" || waitsForMerge(record.state)) return [];
-    const { words, hint } = unfinished(record.state);
+    const { words, hint } = unfinished(record.state, search);
     return { code: "RUN_NOT_DONE", message: `Run ${run_id} ${words}.`, hint, run_id };
   });
 }
@@ -89,7 +92,7 @@ function explainPath(path: string, search: CoverSearch, unusable: Problem[]): Pr
 function unclaimed(path: string, otherWay: string, search: CoverSearch): Problem {
   const { state, same } = openRunFor(path, search) ?? {};
   if (!state) return uncovered(path, "was changed outside any run", otherWay);
-  const { words, hint } = unfinished(state);
+  const { words, hint } = unfinished(state, search);
   // Other content may be that run's later work, or an edit by hand to the same file.
   const otherwise = same ? "" : `. If this is other work, ${otherWay.replace(/^./, (first) => first.toLowerCase())}`;
   return uncovered(path, `was changed by run ${state.id}, which ${words}`, hint + otherwise, state.id);
@@ -116,10 +119,10 @@ function suspected(path: string, run: Candidate, search: CoverSearch): Problem[]
   }
   const reopened = reopenedRun(id, search.loaded);
   if (reopened) {
-    const { words, hint } = unfinished(reopened);
+    const { words, hint } = unfinished(reopened, search);
     return [uncovered(path, `waits for the recheck of run ${id}, which ${words}`, hint, id)];
   }
-  const hint = `Put the branch's files through its gates: tgp recheck ${id}${THEN_SYNC}`;
+  const hint = thenSync(`Put the branch's files through its gates: tgp recheck ${id}`, search);
   if (!edit) return [uncovered(path, `is not part of what run ${id} changed`, hint, id)];
   if (sameEntry(edit.base, found.base) || (edit.start && sameEntry(edit.start.to, found.base))) {
     return [uncovered(path, `is not as run ${id} left it`, hint, id)];
@@ -157,7 +160,7 @@ function leftOut(covered: string, match: Match, search: CoverSearch): Problem[] 
       message: run.edits?.get(path)?.own
         ? `${path} was changed by run ${run.id}, but that edit is not in this change.`
         : `${path} had an edit while the gates of run ${run.id} ran, but that edit is not in this change.`,
-      hint: reopened ? unfinished(reopened).hint : step,
+      hint: reopened ? unfinished(reopened, search).hint : step,
       path,
       run_id: run.id,
     })),

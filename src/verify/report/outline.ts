@@ -25,7 +25,7 @@ export function flagsOf({ runs, concerns, failing, unchecked, counts }: VerifyRe
 }
 
 export interface FindingLine {
-  word: string;
+  word: "concern" | "failing" | "not tested" | "override" | "already failing" | "untested" | "overall" | "proved by";
   text: string;
   file?: string;
   line?: number;
@@ -34,7 +34,11 @@ export interface FindingLine {
 /** What comes straight after the heading. Only `proved by` is good news, so a change that fails is not given it. */
 export function findingsIn(report: VerifyReport): FindingLine[] {
   const { ok, concerns, failing, unchecked, runs, already_failing, proved, counts, untested, statements } = report;
-  const lines = (word: string, all: (string | Omit<FindingLine, "word">)[], total = all.length): FindingLine[] => {
+  const lines = (
+    word: FindingLine["word"],
+    all: (string | Omit<FindingLine, "word">)[],
+    total = all.length,
+  ): FindingLine[] => {
     const shown = all.slice(0, MOST_FINDINGS);
     const rest = total > shown.length ? [`and ${total - shown.length} more`] : [];
     return [...shown, ...rest].map((one) => (typeof one === "string" ? { word, text: one } : { word, ...one }));

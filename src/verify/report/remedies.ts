@@ -11,12 +11,19 @@ import type { Policy } from "../policy/policy.ts";
 import type { Range } from "../range.ts";
 import type { ProblemCode } from "./report.ts";
 
-/** Parts of hints that the pre-push hook leaves out: a push sends its runs, and has looked on the remote already. */
-export const THEN_SYNC = ". Once it is done, send the run to the remote: tgp sync";
-export const TRY_FETCH = "Add --fetch to look for it on the remote. ";
+/** A push sends its runs by itself, so the pre-push hook does not ask for `tgp sync`. */
+export function thenSync(step: string, { pushedBy }: Requirements): string {
+  return pushedBy ? step : `${step}. Once it is done, send the run to the remote: tgp sync`;
+}
+
+/** An agent is not shown a command that only a person may use. */
+function forPerson(step: string, command: string, { pushedBy }: Requirements): string {
+  return pushedBy === "agent" ? `${step}, so tell the user` : `${step}: tgp ${command}`;
+}
 
 /** The next step for work that no run answers for. */
-export function uncoveredHint(path: string, { policy, rules, range, trunkView }: Requirements): string {
+export function uncoveredHint(path: string, requirements: Requirements): string {
+  const { policy, rules, range, trunkView } = requirements;
   const from = range.mergeBase ? ` --base ${range.mergeBase.slice(0, 12)}` : "";
   const { allowed, start } = suggestWorkflow(policy, rules(path), from);
   if (allowed.length === 0) return "The base allows no workflow for this path. Correct its require rules.";
@@ -24,24 +31,25 @@ export function uncoveredHint(path: string, { policy, rules, range, trunkView }:
     if (start) return `Take the branch's change through a run: ${start}`;
     return `Make the change again on a fresh branch, inside a run: tgp start <workflow> (one of ${listed(allowed)})`;
   }
-  const signoff = `A person can vouch for the branch's change: tgp signoff${trunkView.leavesTrunk() ? "" : from}`;
+  const command = `signoff${trunkView.leavesTrunk() ? "" : from}`;
+  const signoff = forPerson("A person can vouch for the branch's change", command, requirements);
   return start ? `${signoff}. Or take it through a run: ${start}` : signoff;
 }
 
 /** How a run that is not done stands, to follow "Run <id>", and how it gets done. An aborted one has no hint. */
-export function unfinished(state: RunState): { words: string; hint: string } {
+export function unfinished(state: RunState, requirements: Requirements): { words: string; hint: string } {
   const { id } = state;
   const task = state.tasks.find(waitsForPerson)?.id;
-  const then = (step: string): string => step + THEN_SYNC;
+  const ask = (step: string, command: string): string => thenSync(forPerson(step, command, requirements), requirements);
   switch (standing(state)) {
     case "work":
-      return { words: "is still open", hint: then(`Finish it: tgp next ${id}`) };
+      return { words: "is still open", hint: thenSync(`Finish it: tgp next ${id}`, requirements) };
     case "awaiting_approval":
-      return { words: "waits for a person", hint: then(`A person decides: tgp approve ${id} ${task}`) };
+      return { words: "waits for a person", hint: ask("A person decides", `approve ${id} ${task}`) };
     case "paused":
-      return { words: "is paused", hint: then(`A person resumes it: tgp resume ${id}`) };
+      return { words: "is paused", hint: ask("A person resumes it", `resume ${id}`) };
     case "blocked":
-      return { words: "is blocked by a failed task", hint: then(`A person resets it: tgp retry ${id} ${task}`) };
+      return { words: "is blocked by a failed task", hint: ask("A person resets it", `retry ${id} ${task}`) };
     default:
       return { words: "was aborted", hint: "" };
   }
