@@ -151,6 +151,8 @@ test("an override ends the run, and is never shown as a pass", () => {
   expect(repo.git("log", "-1", "--format=%s", `tgp/runs/${run}`)).toBe(
     "recheck: OVERRIDDEN by Test Person; run complete",
   );
+  const outcomes = repo.tgp("log", run).json.events.filter(({ task_id, outcome }) => task_id === "recheck" && outcome);
+  expect(outcomes.map(({ outcome }) => outcome)).toEqual(["failed", "overridden"]);
   expect(repo.tgp("status").json.history.at(-1)).toMatchObject({ status: "skipped", skipped: { how: "override" } });
 });
 

@@ -8,7 +8,7 @@ import { noteSeen } from "../data/seen.ts";
 import type { RunProps } from "../data/source.ts";
 import { Changes } from "../diff/changes.tsx";
 import { type Flag, flagsOf, type Jumping, Jumps } from "../diff/flags.tsx";
-import { counted, failedAttempt, takesNotes, waitsForPerson } from "../parts/appearance.ts";
+import { counted, failedAttempt, nameOf, takesNotes, waitsForPerson } from "../parts/appearance.ts";
 import { Scrolling } from "../parts/blocks.tsx";
 import { Button, Switch, useKeys } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
@@ -121,7 +121,9 @@ function Stayed({ view, shown: { task, stayed, showTask } }: Pick<PanelProps, "v
     <div class={`banner across tinted ${byOther ? "awaiting" : "done"}`} role="alert">
       <p>
         <strong>{byOther ? "Decided while you had it open." : "Your decision is recorded."}</strong>{" "}
-        {byOther && event && `“${task?.title}” was ${event.headline.replace("OVERRIDDEN", "overridden")}.`}
+        {byOther &&
+          event &&
+          `“${task?.title}” was ${event.outcome === "overridden" ? `overridden by ${nameOf(event.by)}` : event.headline}.`}
       </p>
       <Button text={next ? `Next: ${next.title}` : "Follow the run"} onClick={() => showTask(next?.task_id)} />
     </div>

@@ -12,20 +12,13 @@ import { Dot } from "../parts/icon.tsx";
 import { Moment } from "../parts/time.tsx";
 
 const AT_ONCE = 100;
-const { completed, failed, awaiting_approval, skipped, overridden, paused, stopped, pending } = TASK_APPEARANCES;
+const { completed, failed, awaiting_approval, skipped, overridden, paused, pending } = TASK_APPEARANCES;
 const AGAIN: Appearance = { ...overridden, icon: "redo" };
-const APPEARANCES: Partial<Record<TimelineEntry["type"], Appearance>> = {
-  gate_passed: completed,
-  approved: completed,
-  run_completed: completed,
-  gate_failed: failed,
-  task_failed: failed,
-  rejected: failed,
-  report_invalid: failed,
+const BY_OUTCOME = { passed: completed, failed, overridden };
+const BY_TYPE: Partial<Record<TimelineEntry["type"], Appearance>> = {
   awaiting_approval,
-  task_skipped: skipped,
   paused,
-  aborted: stopped,
+  task_skipped: skipped,
   rework: { ...overridden, icon: "back" },
   handed_back: { ...overridden, icon: "back" },
   retry: AGAIN,
@@ -63,12 +56,12 @@ function Events(props: Partial<RunProps> & { events: TimelineEntry[]; detailed?:
   const { events, detailed, onSelect } = props;
   return (
     <ol class="timeline">
-      {events.toReversed().map(({ seq, type, at, task_id, headline, details }) => (
+      {events.toReversed().map(({ seq, type, at, task_id, headline, details, outcome }) => (
         <li key={seq}>
-          <Dot appearance={appearanceOf(type, headline)} />
+          <Dot appearance={outcome ? BY_OUTCOME[outcome] : (BY_TYPE[type] ?? pending)} />
           <div class="told">
             {task_id && onSelect && <Button class="inline" text={task_id} onClick={() => onSelect(task_id)} />}{" "}
-            {headline.replace(/ <[^<>\s]*@[^<>\s]*>/, "")}
+            {headline}
             {detailed && details.length > 0 && <pre>{outdented(details)}</pre>}
           </div>
           <Moment time={at} />
@@ -76,12 +69,6 @@ function Events(props: Partial<RunProps> & { events: TimelineEntry[]; detailed?:
       ))}
     </ol>
   );
-}
-
-function appearanceOf(type: TimelineEntry["type"], headline: string): Appearance {
-  if (headline.startsWith("OVERRIDDEN")) return overridden;
-  // A recheck may go on to a person with a gate that failed.
-  return headline.startsWith("failed") ? failed : (APPEARANCES[type] ?? pending);
 }
 
 /** Details are indented for a commit message. */

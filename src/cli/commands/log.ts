@@ -18,15 +18,11 @@ export const handle: Handler<"log"> = async (caller, input) => {
   };
 };
 
-function lines({ type, at, task_id, headline, details }: TimelineEntry, style: Style): string[] {
+function lines({ at, task_id, headline, details, outcome }: TimelineEntry, style: Style): string[] {
+  const paint = outcome ? { passed: style.green, failed: style.red, overridden: style.yellow }[outcome] : String;
   const time = style.dim(at.slice(0, 19).replace("T", " "));
   return [
-    `${time}  ${task_id ? `${style.bold(oneLine(task_id))}: ` : ""}${painted(headline, type, style)}`,
+    `${time}  ${task_id ? `${style.bold(oneLine(task_id))}: ` : ""}${paint(headline)}`,
     ...details.map((line) => `${" ".repeat(21)}${line}`),
   ];
-}
-
-function painted(headline: string, type: TimelineEntry["type"], style: Style): string {
-  if (/failed|rejected|aborted|invalid/.test(type)) return style.red(headline);
-  return /passed|approved|completed/.test(type) ? style.green(headline) : headline;
 }

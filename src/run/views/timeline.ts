@@ -19,6 +19,8 @@ export interface TimelineEntry extends EventText {
   at: string;
   by: string;
   task_id?: string;
+  /** Set where the event settles something, so that a screen can colour it. */
+  outcome?: "passed" | "failed" | "overridden";
   commit: string;
 }
 
@@ -119,8 +121,24 @@ export function timelineEntry(event: RunEvent, state: RunState, commit: string, 
     by: by.name,
     task_id: "task" in event ? event.task : undefined,
     ...describeEvent(event, state, fill),
+    outcome: outcomeOf(event),
     commit,
   };
+}
+
+const PASSES: RunEvent["type"][] = ["gate_passed", "approved", "task_completed", "run_completed"];
+const FAILURES: RunEvent["type"][] = ["gate_failed", "task_failed", "rejected", "report_invalid", "aborted"];
+
+function outcomeOf(event: RunEvent): TimelineEntry["outcome"] {
+  if (event.type === "task_skipped" && event.how === "override") return "overridden";
+  // A recheck may go on to a person with a gate that failed.
+  const hasFailedGate = event.type === "gate_passed" && automaticResults(event).some((one) => passed(one) === false);
+  if (hasFailedGate || FAILURES.includes(event.type)) return "failed";
+  return PASSES.includes(event.type) ? "passed" : undefined;
+}
+
+function automaticResults({ results }: EventOf<"gate_passed" | "gate_failed">): GateResult[] {
+  return results.filter(({ type, unneeded }) => type !== "manual" && !unneeded);
 }
 
 function said(headline: string, details: string[] = []): EventText {
@@ -172,7 +190,7 @@ function reported(report: Report): string[] {
 }
 
 function verdict(event: EventOf<"gate_passed" | "gate_failed">, state: RunState): string {
-  const automatic = event.results.filter(({ type, unneeded }) => type !== "manual" && !unneeded);
+  const automatic = automaticResults(event);
   const failed = automatic.filter((result) => passed(result) === false).length;
   if (automatic.length === 0) return "reported";
   if (failed === 0) return `passed ${counted(automatic.length, "gate")}`;
