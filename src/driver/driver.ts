@@ -6,7 +6,7 @@ import { next } from "../app/agent/next.ts";
 import { automaticRecheck } from "../app/agent/submit.ts";
 import { refusalOf } from "../app/call/failures.ts";
 import { envelope, openRun } from "../app/call/open-run.ts";
-import { TgpError } from "../run/errors.ts";
+import { type ErrorCode, TgpError } from "../run/errors.ts";
 import { definitionOf } from "../run/rules/task-gates.ts";
 import type { RunState } from "../run/state.ts";
 import { hasWork } from "../run/steps/leases.ts";
@@ -14,7 +14,6 @@ import type { Envelope } from "../run/views/envelope.ts";
 import { standing } from "../run/views/summary.ts";
 import { loadRun, type StoredRun } from "../store/runs.ts";
 import { Delivery } from "./branch/deliver.ts";
-import { ownBranch } from "./branch/tips.ts";
 import { driverOf } from "./locks.ts";
 import { MOVED, Monitor, type OrMoved } from "./monitor.ts";
 import { type Driven, outcomeOf } from "./outcome.ts";
@@ -29,6 +28,8 @@ type Begun = { monitor: Monitor; delivery: Delivery | undefined; answer: Envelop
 /** How often a run that waits is asked for work: a lease may have run out, or another clone have decided. */
 const ASK_AGAIN_MS = 10_000;
 const AT_WORK: Envelope["state"][] = ["work", "gate_failed", "wait", "checking"];
+/** After these, the same call would only stop again. */
+const FINAL: ErrorCode[] = ["WRONG_WORKTREE", "RUN_DONE", "RUN_ABORTED"];
 
 /** `find` gives the run, making it if need be. A run that waits for a person does not count towards `--jobs`. */
 export async function drive<Instead = never>(
@@ -42,7 +43,7 @@ export async function drive<Instead = never>(
     const other = plan.isBatch && driverOf(plan.context.repo, run.state.id);
     if (other) return { instead: outcomeOf(plan, run, { left: `driven by process ${other}` }) };
     const monitor = new Monitor(plan, run);
-    const branch = ownBranch(plan.context.repo, run.state);
+    const { branch } = monitor;
     const delivery = branch ? new Delivery(plan, run.state, branch, monitor.context.warnings, monitor) : undefined;
     return { monitor, delivery, answer: await work(monitor, delivery) };
   });
@@ -85,7 +86,7 @@ async function work(monitor: Monitor, delivery: Delivery | undefined): Promise<E
 
 async function claim(monitor: Monitor, state: RunState): Promise<OrMoved<Envelope>> {
   // A run with nothing to do needs no worktree.
-  if (ownBranch(monitor.context.repo, state) && !hasWork(state)) return envelope(monitor.context, { state });
+  if (monitor.branch && !hasWork(state)) return envelope(monitor.context, { state });
   const runsByItself = state.tasks.some((task) => definitionOf(state, task).auto);
   return monitor.withGates(runsByItself ? state : undefined, undefined, (caller) => next(caller, { run_id: state.id }));
 }
@@ -137,7 +138,7 @@ async function deliverAndWait(
 async function stoppedBy(monitor: Monitor, error: unknown): Promise<Envelope> {
   const { context, id } = monitor;
   const cause = refusalOf(error, context.repo);
-  const goOn = cause.hint.includes(` run ${id}`) || cause.code === "WRONG_WORKTREE" ? "" : `To go on: tgp run ${id}`;
+  const goOn = FINAL.includes(cause.code) ? "" : `To go on: tgp run ${id}`;
   const hint = [cause.hint, goOn].filter(Boolean).join("\n");
   return envelope(context, { state: await monitor.state(), error: { ...cause, hint } });
 }

@@ -16,6 +16,7 @@ import { loadRun } from "../store/runs.ts";
 import { elapsed } from "../system/clock.ts";
 import type { Unlock } from "../system/pid-lock.ts";
 import { findHome, type Home, openHome } from "./branch/home.ts";
+import { ownBranch } from "./branch/tips.ts";
 import { interrupted, limitReached } from "./limits.ts";
 import { assertNotDriven, lockRun, tryTurn, waitForTurn } from "./locks.ts";
 import { usageOf } from "./outcome.ts";
@@ -43,6 +44,8 @@ const COUNTED: Activity["phase"][] = ["agent", "gates"];
 
 export class Monitor {
   readonly id: string;
+  /** The branch that was made for the run, if any. */
+  readonly branch: string | undefined;
   /** In the run's worktree, once it has one. */
   context: Context;
   /** The agent that drove the run before this call. */
@@ -64,6 +67,7 @@ export class Monitor {
     const { repo } = plan.context;
     const worktree = findHome(plan, state);
     this.id = state.id;
+    this.branch = ownBranch(repo, state);
     this.context = { ...plan.context, repo: worktree ?? repo, warnings: [] };
     this.lastAgent = readActivity(repo, this.id)?.own_agent;
     assertNotDriven(repo, this.id, state.status === "open" ? worktree : undefined);

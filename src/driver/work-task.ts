@@ -7,7 +7,6 @@ import type { RunState } from "../run/state.ts";
 import { listed, shortened } from "../run/text.ts";
 import type { Envelope } from "../run/views/envelope.ts";
 import { watchTurn } from "./branch/guard.ts";
-import { ownBranch } from "./branch/tips.ts";
 import { Conversation } from "./conversation.ts";
 import { MOVED, type Monitor, type OrMoved } from "./monitor.ts";
 import { promptFor } from "./prompts.ts";
@@ -79,7 +78,7 @@ async function takeTurn(
   assignment: Assignment,
   refusal?: string,
 ): Promise<{ text: OrMoved<string>; objection?: string }> {
-  const branch = ownBranch(monitor.context.repo, await monitor.state());
+  const { branch } = monitor;
   const look = branch ? watchTurn(monitor.context, monitor.plan.context.repo, monitor.id, branch) : undefined;
   const text = await conversation
     .ask(assignment, promptFor(assignment, conversation.limitsInWords(assignment), refusal))

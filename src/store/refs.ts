@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Repository } from "../git/repository.ts";
 
 export const RUNS = "refs/tgp/runs/";
@@ -12,8 +14,17 @@ export function runRef(id: string): string {
   return `${RUNS}${id}`;
 }
 
+/** Git keeps a ref that has just moved in a file of its own, so it need be asked only about the others. */
 export function readTip(repo: Repository, id: string): string | undefined {
-  return repo.maybe(["rev-parse", "--verify", "--quiet", runRef(id)]);
+  return looseTip(repo.commonDir, runRef(id)) ?? repo.maybe(["rev-parse", "--verify", "--quiet", runRef(id)]);
+}
+
+export function looseTip(commonDir: string, ref: string): string | undefined {
+  try {
+    return /^([0-9a-f]{40}|[0-9a-f]{64})\n$/.exec(readFileSync(join(commonDir, ref), "utf8"))?.[1];
+  } catch {
+    return undefined;
+  }
 }
 
 /** The tips of those of these runs that exist, by one git process. */

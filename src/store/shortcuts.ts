@@ -7,6 +7,7 @@ import type { RunState } from "../run/state.ts";
 import type { Env } from "../system/environment.ts";
 import { readDisposable, readIfThere, writeDisposable } from "../system/files.ts";
 import { runFolder, worktreeRuns } from "./local.ts";
+import { looseTip } from "./refs.ts";
 
 /** Whether an earlier call found no tracking ref for this run. Without this note, each call would have to ask git. */
 export function isKnownUnshared(repo: Location, id: string): boolean {
@@ -72,7 +73,7 @@ export function discoverPlain(cwd: string, env: Env, ref: string): { repo: Repos
       .every((it) => it.isDirectory() && it.uid === process.geteuid?.());
     const config = readFileSync(join(gitDir, "config"), "utf8").replace("bare = false", "");
     if (!isOwn || /worktree|bare|extensions/i.test(config) || existsSync(join(gitDir, "commondir"))) return undefined;
-    const tip = /^[0-9a-f]{40}(?=\n$)/.exec(readFileSync(join(gitDir, ref), "utf8"))?.[0];
+    const tip = looseTip(gitDir, ref);
     const location = { root, gitDir, commonDir: gitDir, objectsDir: join(gitDir, "objects") };
     return tip === undefined ? undefined : { repo: repositoryAt(location, env), tip };
   } catch {

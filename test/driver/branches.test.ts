@@ -56,6 +56,7 @@ describe.skipIf(WINDOWS)("--worktree", () => {
     repo.write({ ".git/hooks/pre-commit": "#!/bin/sh\necho not today; exit 1\n" }, 0o755);
     const refused = run("flow", "--worktree");
     expect([refused.code, refused.json.error.message]).toEqual([1, expect.stringContaining("not today")]);
+    expect(refused.json.error.hint).toMatch(/--note "<what to fix>"\nTo go on: tgp run \S+$/);
     repo.write({ ".git/hooks/pre-commit": null });
     const { json } = run(refused.json.run_id);
     expect([json.verified, existsSync(`${json.worktree}/server.pem`)]).toEqual([true, true]);

@@ -49,7 +49,7 @@ export async function commitChange(context: Context, state: RunState, branch: st
   const { repo } = context;
   const unresolved = unresolvedFiles(repo);
   if (unresolved.length > 0) {
-    const hint = `To have its agent resolve them: tgp run ${state.id} --note "Resolve the conflict"`;
+    const hint = `Resolve them in ${repo.root}, or have its agent do that: tgp run ${state.id} --note "Resolve the conflict"`;
     throw new TgpError("WORKTREE_NOT_READY", `Conflict markers are left in ${listed(unresolved)}.`, hint);
   }
   const input = editedPaths(state).map(({ path }) => `${path}\0`);
@@ -62,7 +62,7 @@ export async function commitChange(context: Context, state: RunState, branch: st
   const args = ["commit", "--quiet", "--cleanup=whitespace", "-m", subject, "-m", `Tgp-Run: ${state.id}`];
   const failure = await failureOf(context, { file: systemProgram("git"), args });
   if (failure === undefined) return;
-  const hint = `It is in ${repo.root}. If its agent can fix this: tgp run ${state.id} --note "<what to fix>"`;
+  const hint = `Fix that in ${repo.root}, or have its agent do so: tgp run ${state.id} --note "<what to fix>"`;
   throw new TgpError("GIT_FAILED", `The change could not be committed.\n${failure}`, hint);
 }
 
