@@ -6,7 +6,9 @@ import { openRun } from "../app/call/open-run.ts";
 import { personCalling } from "../app/call/person.ts";
 import { storableText } from "../app/call/typed-text.ts";
 import { localFolder } from "../git/repository.ts";
+import { isAncestor } from "../git/trunk.ts";
 import { awaitOrError, TgpError } from "../run/errors.ts";
+import { markAt } from "../run/state.ts";
 import { hasWork } from "../run/steps/leases.ts";
 import { readActivity } from "../store/activity.ts";
 import { isRunId, listTips } from "../store/refs.ts";
@@ -17,8 +19,8 @@ import { withGateSets } from "../workflow/gate-sets.ts";
 import { resolveParams } from "../workflow/params.ts";
 import { freezeConfig } from "../workflow/read-config.ts";
 import { findHome, tipToCheckOut } from "./branch/home.ts";
-import { originOf, startOnBranch } from "./branch/start.ts";
-import { ownBranch } from "./branch/tips.ts";
+import { assertOnTrunk, originOf, startOnBranch } from "./branch/start.ts";
+import { ownBranch, tipOf } from "./branch/tips.ts";
 import { assertNotDriven } from "./locks.ts";
 import type { Plan } from "./plan.ts";
 
@@ -70,6 +72,11 @@ async function resumed(plan: Plan, run: StoredRun): Promise<StoredRun> {
   const branch = ownBranch(context.repo, state);
   if (input.pr && !branch) {
     throw new TgpError("USAGE", `Run ${state.id} has no branch of its own.`, "Leave --pr out, and push your branch.");
+  }
+  if (input.pr && branch && !state.publish && !state.pull_request) {
+    const [start, tip] = [markAt(state.marks, 0).head, tipOf(plan, branch)];
+    // After a rebase the branch may no longer have the commit that it was cut from.
+    if (start && tip && isAncestor(context.repo, start, tip)) await assertOnTrunk(plan, start);
   }
   if (hasWork(state) || input.note !== undefined) {
     await plan.assertAgentsReady(state.workflow, readActivity(context.repo, state.id)?.own_agent);

@@ -54,6 +54,17 @@ describe.skipIf(WINDOWS)("--pr", () => {
     expect(turns()).toEqual([]);
   });
 
+  test("a run that began without it does not publish the commits that it was cut from", async () => {
+    const { repo, remote, forge, tgp } = await published(HELD, { a: [EDIT] });
+    repo.write({ "private.txt": "" }).commit("Private");
+    const { run_id } = (await tgp("run", "flow", "--worktree")).json;
+    expect((await tgp("run", run_id, "--pr")).json.error.message).toContain("would publish them");
+    expect([remote.git("for-each-ref", "--format=%(refname)"), forge.pulls]).toEqual(["refs/heads/main", []]);
+    repo.git("push", "-q", "origin", "HEAD:main");
+    expect((await tgp("run", run_id, "--pr")).json.verified).toBe(true);
+    expect(forge.pulls).toMatchObject([{ draft: false, body: expect.stringContaining("this branch verifies") }]);
+  });
+
   test("two clones that start one list at once work each title once", async () => {
     const { box, repo, remote, forge, turns } = await published(HELD, { a: [EDIT] });
     const list = box.folder("lists").write({ t: "One\nTwo\nThree\n" }).path("t");

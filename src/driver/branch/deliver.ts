@@ -81,7 +81,7 @@ export class Delivery {
   private async settle(run: StoredRun, tip: string): Promise<OrMoved<undefined>> {
     const { plan, branch, monitor } = this;
     const { state } = run;
-    const fault = state.status === "done" ? await whyUnverified(plan, state, branch, tip) : undefined;
+    const { fault, below }: Verdict = state.status === "done" ? await verdictOn(plan, state, branch, tip) : {};
     if (fault) {
       // A hook, a rebase or a person may have changed the files since their gates passed.
       if (this.isFirst("recheck") && (await this.recheck()) === MOVED) return MOVED;
@@ -99,10 +99,9 @@ export class Delivery {
         return MOVED;
       }
     }
-    const below = state.status === "done" ? await faultBelow(plan, state, branch, tip) : undefined;
     if (below) this.warnings.push(below);
     this.isVerified = state.status === "done" && !below;
-    if (this.publishes) this.pushed = await publish(plan, run, now);
+    if (this.publishes) this.pushed = await publish(plan, run, now, this.isVerified);
     return undefined;
   }
 
@@ -132,40 +131,38 @@ export function tidy({ context, caller }: Plan, worktree: Repository, warnings: 
   else if (ignored.length > 0) warnings.push(`Ignored by git, and so removed with the worktree: ${listed(ignored)}.`);
 }
 
-/** A branch is called verified only if its last commit holds the whole change and passes `verify`. This says why not. */
-async function whyUnverified(plan: Plan, state: RunState, branch: string, tip: string): Promise<TgpError | undefined> {
+interface Verdict {
+  /** Why the run's own work does not verify. */
+  fault?: TgpError;
+  /** A warning, where that work does but lies on commits that the trunk lacks and no run covers. */
+  below?: string;
+}
+
+/** A branch is called verified only if its last commit holds the whole change and passes `verify`. */
+async function verdictOn(plan: Plan, state: RunState, branch: string, tip: string): Promise<Verdict> {
   const { repo, env } = plan.context;
-  const change = runChange(state.marks);
-  const fault = (why: string, hint: string) => new TgpError("NOT_VERIFIED", `Branch ${branch} ${why}`, hint);
   const isHeld = holdsChange(repo, state, tip);
   const passes = ({ ok, paths }: VerifyReport): boolean => {
     const covered = new Set(paths.map(({ path }) => path));
-    return ok && (isHeld || change.every(({ path }) => covered.has(path)));
+    return ok && (isHeld || runChange(state.marks).every(({ path }) => covered.has(path)));
   };
-  const from = (base: string | null) => verify(repo, { base, head: tip, branch, env, runs: [state.id] });
-  const first = await from(markAt(state.marks, 0).head);
-  if (passes(first)) return undefined;
-  // It may have been rebased since, or have merged the trunk.
-  const second = await awaitOrError(defaultBase(repo, undefined, undefined).then(from));
-  if (!(second instanceof TgpError) && passes(second)) return undefined;
-  const [problem] = second instanceof TgpError || second.ok ? first.problems : second.problems;
-  return problem
-    ? fault(`does not verify: ${problem.message}`, problem.hint)
-    : fault("lacks part of its run's change.", "");
-}
+  const against = (base: string | null) => verify(repo, { base, head: tip, branch, env, runs: [state.id] });
+  const start = markAt(state.marks, 0).head;
+  const own = await against(start);
+  const trunk = await awaitOrError(defaultBase(repo, undefined, undefined));
+  const hasTrunk = typeof trunk === "string";
+  if (passes(own) && (!hasTrunk || !start || isAncestor(repo, start, trunk))) return {};
 
-/** The branch may have been cut from commits that the trunk lacks, and that no run covers. That is no fault of this run's. */
-async function faultBelow(plan: Plan, state: RunState, branch: string, tip: string): Promise<string | undefined> {
-  const { repo, env } = plan.context;
-  const { head } = markAt(state.marks, 0);
-  const base = await awaitOrError(defaultBase(repo, undefined, undefined));
-  if (base instanceof TgpError || !head || isAncestor(repo, head, base)) return undefined;
-  const [problem] = (await verify(repo, { base, head: tip, branch, env, runs: [state.id] })).problems;
-  const trunk = base.replace(/^refs\/\w+\//, "");
-  return (
-    problem &&
-    `${branch} starts from commits that ${trunk} lacks, and does not verify until those are merged or covered: ${problem.message}`
-  );
+  // It was cut from another branch, or it may have been rebased since or have merged the trunk.
+  const whole = hasTrunk ? await against(trunk) : own;
+  if (passes(whole)) return {};
+  const [problem] = whole.ok ? own.problems : whole.problems;
+  if (hasTrunk && passes(own)) {
+    const lacks = `${branch} starts from commits that ${trunk.replace(/^refs\/\w+\//, "")} lacks`;
+    return { below: problem && `${lacks}, and does not verify until those are merged or covered: ${problem.message}` };
+  }
+  const why = problem ? `does not verify: ${problem.message}` : "lacks part of its run's change.";
+  return { fault: new TgpError("NOT_VERIFIED", `Branch ${branch} ${why}`, problem?.hint ?? "") };
 }
 
 /**

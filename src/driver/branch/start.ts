@@ -58,13 +58,18 @@ export async function originOf(plan: Plan, found: FoundWorkflow): Promise<Origin
   const taken = (await readWholeCatalog(repo)).runs.flatMap(({ summary }) => summary.branch ?? []);
   if (!plan.input.pr) return { found, from, taken };
 
-  const { head, base, trunk } = plan.github();
-  if (!isAncestor(repo, from, (await fetchedTip(plan, trunk, base)) ?? from)) {
-    const message = `You stand on commits that ${base}/${trunk} lacks, and each pull request would publish them.`;
-    throw new TgpError("WORKTREE_NOT_READY", message, `Get them onto ${trunk} first, or switch to it.`);
-  }
+  await assertOnTrunk(plan, from);
+  const { head } = plan.github();
   const pushed = await listRemoteRefs(repo, head, ["refs/heads/tgp", "refs/heads/tgp[/-]*"], { signal });
   return { found, from, taken: [...taken, ...[...pushed.keys()].map((ref) => ref.slice("refs/heads/".length))] };
+}
+
+/** A pull request publishes every commit that the remote's trunk lacks, and not only the run's. */
+export async function assertOnTrunk(plan: Plan, start: string): Promise<void> {
+  const { base, trunk } = plan.github();
+  if (isAncestor(plan.context.repo, start, (await fetchedTip(plan, trunk, base)) ?? start)) return;
+  const message = `The work starts from commits that ${base}/${trunk} lacks, and a pull request would publish them.`;
+  throw new TgpError("WORKTREE_NOT_READY", message, `Get them onto ${trunk} first, or start from ${trunk} itself.`);
 }
 
 /** With an `id` that every clone would choose, the remote lets only one of them have the run. That run is given. */

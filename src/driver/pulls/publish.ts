@@ -25,6 +25,7 @@ export async function publish(
   plan: Plan,
   run: StoredRun,
   { name, tip, pushed, pull }: BranchNow,
+  isVerified: boolean,
 ): Promise<string | undefined> {
   const { api, owner, head, trunk } = plan.github();
   const { context } = plan;
@@ -34,10 +35,10 @@ export async function publish(
   await pushRuns(context.repo, head, [state.id], plan.syncOptions);
   const isNew = !pushed || !isAncestor(context.repo, tip, pushed);
   // Commits that others pushed have passed no gate.
-  const isReady = state.status === "done" && (isNew || pushed === tip);
+  const isReady = isVerified && (isNew || pushed === tip);
   if (pull && isNew && !isReady && !pull.draft) await setDraft(api, pull, true);
   if (isNew) await pushBranch(plan, head, state, name, tip);
-  const body = withOwnPart(pull?.body ?? "", pullText(state));
+  const body = withOwnPart(pull?.body ?? "", pullText(state, isReady));
   if (pull && body !== pull.body) await setBody(api, pull, body);
   if (pull?.draft && isReady) await setDraft(api, pull, false);
   const fields = { head: `${owner}:${name}`, base: trunk, title: oneLine(state.title, 250), body, draft: !isReady };

@@ -19,13 +19,13 @@ export function withOwnPart(body: string, own: string): string {
     : `${body}\n\n${part}`.trim();
 }
 
-export function pullText(state: RunState): string {
+export function pullText(state: RunState, isVerified: boolean): string {
   const { tests, outdated, concerns } = findingsOf(state);
   const { proved = [], untested = [], already_failing = [], counts, statements } = tests ?? {};
   const reach = statementsText(statements);
   const parts = [
     state.issue?.number && `Closes #${state.issue.number}`,
-    standingOf(state),
+    standingOf(state, isVerified),
     section(
       "Concerns",
       concerns.map(
@@ -55,14 +55,16 @@ export function pullText(state: RunState): string {
   return shortened(parts.filter(Boolean).join("\n\n"), MOST.whole);
 }
 
-function standingOf(state: RunState): string {
+function standingOf(state: RunState, isVerified: boolean): string {
   const run = `Run ${code(state.id)}`;
   const waiting = state.status === "open" && state.tasks.find(({ status }) => status === "awaiting_approval");
   if (waiting) return `${run} has passed its gates, and waits for approval: \`tgp approve ${state.id}\``;
   const approvers = [
     ...new Set(state.rulings.filter(({ type }) => type === "approved").map(({ by }) => shortName(by))),
   ];
-  return `${run} is finished, and this branch verifies. ${approvers.length > 0 ? `Approved by ${text(listed(approvers))}.` : "No approval was given."}`;
+  const verdict = isVerified ? "and this branch verifies" : "but this branch has other commits that are not verified";
+  const approval = approvers.length > 0 ? `Approved by ${text(listed(approvers))}.` : "No approval was given.";
+  return `${run} is finished, ${verdict}. ${approval}`;
 }
 
 /** The latest first, since that sums up the others. */
