@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { counted, indented, oneLine } from "../run/text.ts";
 import type { InitResult } from "../setup/init/init.ts";
-import type { Changed } from "../setup/plan.ts";
+import type { FileOutcome } from "../setup/plan.ts";
 import type { Style } from "./reply.ts";
 
 const MOST_ALIKE = 4;
@@ -38,7 +38,7 @@ export function prettySetup(
 }
 
 /** Many files of one folder, changed for one reason, make one row. */
-function grouped(changed: Changed[]): Changed[] {
+function grouped(changed: FileOutcome[]): FileOutcome[] {
   return changed.flatMap((change) => {
     const folder = posix.dirname(change.path);
     const alike = changed.filter(

@@ -8,7 +8,7 @@ import { isRunnerFile } from "./change/sides.ts";
 import { Controls } from "./controls.ts";
 import type { Kept } from "./kept.ts";
 import { isSource } from "./languages/registry.ts";
-import { runSwitched, type Switched, type Tried } from "./mutation/switched.ts";
+import { runSwitched, type Switched, type SwitchedRun } from "./mutation/switched.ts";
 import {
   besides,
   failsAlike,
@@ -44,7 +44,7 @@ export interface Observe {
   /** One run with some files rewritten, and with no retry or control. To believe a failure, first see the test pass without the edits. */
   trial: (trial: Trial) => Promise<Results>;
   /** A trial with mutants. */
-  switched: (order: Switched) => Promise<(Tried | null)[]>;
+  switched: (order: Switched) => Promise<(SwitchedRun | null)[]>;
 }
 
 export interface Trial {
@@ -145,7 +145,7 @@ export class Observer implements Observe {
     return this.runs.once({ ...version, what: order.what, tree, others: new Map() }, files, order);
   }
 
-  switched(order: Switched): Promise<(Tried | null)[]> {
+  switched(order: Switched): Promise<(SwitchedRun | null)[]> {
     return runSwitched(order, this, this.kept, this.runs.place());
   }
 

@@ -5,7 +5,7 @@ import { counted } from "../run/text.ts";
 import type { Env } from "../system/environment.ts";
 import type { TurnEnd } from "./agents/agent.ts";
 
-export interface Limits {
+export interface DriverLimits {
   /** For each run, without the time that it waits for a person. */
   minutes: number;
   silenceMinutes: number;
@@ -19,7 +19,7 @@ const RETRY_S = [10, 60, 300];
 // A list is left to work overnight, and a plan's usage limit lifts within five hours.
 const LIST_PAUSES_S = [...RETRY_S, ...Array<number>(21).fill(900)];
 
-export function limitsOf(input: Input<"run">, env: Env, isList: boolean): Limits {
+export function limitsOf(input: Input<"run">, env: Env, isList: boolean): DriverLimits {
   const { max_minutes = 60, max_silence = 20, max_cost, jobs = 1 } = input;
   const given = { "--max-minutes": max_minutes, "--max-silence": max_silence, "--max-cost": max_cost };
   const zero = Object.entries(given).find(([, value]) => value === 0)?.[0];
@@ -49,7 +49,7 @@ export class CostLimit {
 
   constructor(
     private readonly most: number,
-    private idleJobs: number,
+    private freeJobs: number,
   ) {
     this.left = most;
   }
@@ -60,14 +60,14 @@ export class CostLimit {
 
   lend(): number {
     this.assertLeft();
-    const share = this.left / this.idleJobs--;
+    const share = this.left / this.freeJobs--;
     this.left -= share;
     return share;
   }
 
   settle(share: number, spent: number): void {
     this.left += share - spent;
-    this.idleJobs++;
+    this.freeJobs++;
   }
 
   reached(): TgpError {

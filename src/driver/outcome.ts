@@ -50,11 +50,11 @@ export function usageOf({ context }: Plan, { tip }: StoredRun): Usage {
 }
 
 /** A failure is a title for which no run could be made or opened. */
-export type Row = Driven | (Failure & { title: string });
+export type BatchRow = Driven | (Failure & { title: string });
 
 export interface Batch {
   tgp: 1;
-  runs: Row[];
+  runs: BatchRow[];
   /** Pairs of branches of which only one can merge as it is. */
   collisions?: Collision[];
   warnings?: string[];
@@ -84,7 +84,7 @@ export async function batchOf(plan: Plan, work: { title: string; row: Promise<Dr
   };
 }
 
-async function collisionsAmong(plan: Plan, rows: Row[]): Promise<Collision[]> {
+async function collisionsAmong(plan: Plan, rows: BatchRow[]): Promise<Collision[]> {
   const { repo, warnings } = plan.context;
   const edits: { branch: string; path: string }[] = [];
   for (const row of rows) {

@@ -19,14 +19,14 @@ import type { ProjectConfig } from "../workflow/config-defaults.ts";
 import { readConfig } from "../workflow/read-config.ts";
 import type { Agent } from "./agents/agent.ts";
 import { agentNamed, assertReady, defaultAgent } from "./agents/registry.ts";
-import { costUnknown, type Limits, limitsOf } from "./limits.ts";
+import { costUnknown, type DriverLimits, limitsOf } from "./limits.ts";
 import type { Watcher } from "./monitor.ts";
 
 /** `base` is the remote that has the trunk, and `head` the one that takes the branches. */
 export type Github = Pick<Login, "api" | "owner"> & { base: string; head: string; trunk: string };
 
 export class Plan {
-  readonly limits: Limits;
+  readonly limits: DriverLimits;
   /** Lets as many agents work at once as `--jobs` says. */
   readonly inAgentSlot: LimitFunction;
   /** Commits are counted apart, so that the next agent does not wait for a hook. */

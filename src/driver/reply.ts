@@ -1,7 +1,7 @@
 // From an agent's last message to what it means by it.
 import { isRecord } from "../workflow/parse/yaml.ts";
 
-export type Reply =
+export type AgentReply =
   | { kind: "cannot" | "skip"; why: string }
   /** `report` is the text of a report file, which may be malformed. */
   | { kind: "report"; result: string; report?: string };
@@ -10,7 +10,7 @@ export type Reply =
 const REPORT_KEYS = ["cannot", "skip", "outputs", "artifacts", "changed_files", "approved", "blocking", "findings"];
 const OPENS_WITH_KEY = new RegExp(`^\\s*\\{\\s*["']?(result|${REPORT_KEYS.join("|")})["']?\\s*:`);
 
-export function readReply(message: string): Reply {
+export function readReply(message: string): AgentReply {
   const lines = message.replace(/^\uFEFF/, "").split(/\r?\n/);
   const last = lines.findLastIndex((line) => line.trim() !== "");
   const bare = { body: lines.join("\n"), from: 0, to: last };

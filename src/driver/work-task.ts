@@ -10,7 +10,7 @@ import { watchTurn } from "./branch/guard.ts";
 import { Conversation } from "./conversation.ts";
 import { MOVED, type Monitor, type OrMoved } from "./monitor.ts";
 import { promptFor } from "./prompts.ts";
-import { type Reply, readReply } from "./reply.ts";
+import { type AgentReply, readReply } from "./reply.ts";
 
 /** The refusals that the agent can fix. */
 const OF_THE_REPORT: ErrorCode[] = [
@@ -102,7 +102,7 @@ export function reportReply(
   monitor: Monitor,
   state: RunState,
   task_id: string,
-  reply: Reply,
+  reply: AgentReply,
   conversation?: Conversation,
 ): Promise<OrMoved<Envelope>> {
   const run_id = state.id;
@@ -120,7 +120,7 @@ export function reportReply(
   });
 }
 
-function tell(monitor: Monitor, id: string, reply: Reply, { error, report }: Envelope): void {
+function tell(monitor: Monitor, id: string, reply: AgentReply, { error, report }: Envelope): void {
   const unmet = report?.gate_results.filter(({ passed }) => passed === false).map(({ label }) => label) ?? [];
   if (report && report.task_id !== id) monitor.note("good", `${id} passed its gates`);
   if (error) monitor.note("bad", `${id}: ${error.message}`);

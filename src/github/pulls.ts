@@ -87,7 +87,7 @@ function upToError(log: string): string {
   return lines.slice(0, lines.findLastIndex((line) => line.startsWith("##[error]")) + 1 || undefined).join("\n");
 }
 
-export interface Comment {
+export interface ReviewComment {
   /** The same at each reading. */
   key: string;
   login: string;
@@ -100,7 +100,7 @@ const written = { id: z.int(), user, body: z.nullish(text) };
 const line = z.nullish(z.int());
 
 /** What people with write access wrote in reviews. The words that go with an approval ask for nothing. */
-export async function reviewComments(api: GithubApi, { number }: Pull): Promise<Comment[]> {
+export async function reviewComments(api: GithubApi, { number }: Pull): Promise<ReviewComment[]> {
   const reviews = await api.all(`pulls/${number}/reviews`, z.object({ ...written, state: text }));
   const onLines = await api.all(
     `pulls/${number}/comments`,
@@ -117,7 +117,7 @@ export async function reviewComments(api: GithubApi, { number }: Pull): Promise<
     })),
   ];
   const access = new Map<string, Promise<boolean>>();
-  const comments: Comment[] = [];
+  const comments: ReviewComment[] = [];
   for (const { key, user, body, place } of all) {
     if (user?.type !== "User" || !body?.trim()) continue;
     const { login } = user;

@@ -1,8 +1,8 @@
 // No layout suits every config, and a format check that fails on tgp's files would fail every lint gate.
 import { ProjectFiles } from "../detect/project-files.ts";
 import type { Location } from "../git/repository.ts";
-import { type Edit, planEdit } from "./agents/edit.ts";
-import { joinPlans, lineBreakOf, type Plan } from "./plan.ts";
+import { type FileEdit, planEdit } from "./agents/edit.ts";
+import { joinPlans, lineBreakOf, type SetupPlan } from "./plan.ts";
 
 const BIOME_CONFIG = /^\.?biome\.jsonc?$/;
 /** The first line of a YAML file in a folder that is not tgp's alone. */
@@ -20,7 +20,7 @@ export function usesBiome(root: string): boolean {
 }
 
 /** No layout of YAML suits every Biome config, and by default Biome takes a skill's front matter for a heading. */
-export function biomeOff(folder: string): Edit {
+export function biomeOff(folder: string): FileEdit {
   return {
     path: `${folder}/biome.jsonc`,
     reason: REASON,
@@ -29,7 +29,7 @@ export function biomeOff(folder: string): Edit {
   };
 }
 
-const prettierIgnore: Edit = {
+const prettierIgnore: FileEdit = {
   path: ".prettierignore",
   reason: REASON,
   add(text) {
@@ -44,7 +44,7 @@ const prettierIgnore: Edit = {
   },
 };
 
-export function planFormatters(repo: Location, { undo = false } = {}): Plan {
+export function planFormatters(repo: Location, { undo = false } = {}): SetupPlan {
   const files = new ProjectFiles(repo.root);
   const usesPrettier = files.text("package.json").includes("prettier") || files.names(PRETTIER_CONFIG).length > 0;
   const edits = [

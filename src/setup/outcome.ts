@@ -7,18 +7,18 @@ import { sparseFiles } from "../git/sparse.ts";
 import { listed } from "../run/text.ts";
 import { assertWritable } from "../store/local.ts";
 import { runsForHooks } from "../worktree/hook-runs.ts";
-import { type Changed, type FileChange, type Plan, pendingChanges, shownPath } from "./plan.ts";
+import { type FileChange, type FileOutcome, pendingChanges, type SetupPlan, shownPath } from "./plan.ts";
 import { applyChanges } from "./write.ts";
 
 export interface SetupResult {
   dry_run: boolean;
-  changed: Changed[];
+  changed: FileOutcome[];
   notes: string[];
   /** What to do next, in order. */
   next: string[];
 }
 
-export async function carryOut(repo: Repository, whole: Plan, dry_run = false): Promise<SetupResult> {
+export async function carryOut(repo: Repository, whole: SetupPlan, dry_run = false): Promise<SetupResult> {
   if (!dry_run) assertWritable(repo);
   const { changes, notes } = withinCheckout(repo, whole);
   const changed = (dry_run ? pendingChanges : applyChanges)(repo.root, changes);
@@ -31,7 +31,7 @@ export async function carryOut(repo: Repository, whole: Plan, dry_run = false): 
 }
 
 /** The changed files that belong in a commit, with .tgp as one. */
-export function toCommit(repo: Repository, changed: readonly Changed[]): string[] {
+export function toCommit(repo: Repository, changed: readonly FileOutcome[]): string[] {
   const paths = inWorktree(repo, changed);
   const ignored = ignoredAmong(repo, paths);
   return [
@@ -46,7 +46,7 @@ export function ignoredAmong(repo: Repository, paths: readonly string[]): string
   return repo.attempt(["check-ignore", "-z", "--stdin"], options).stdout.toString().split("\0").filter(Boolean);
 }
 
-function inWorktree(repo: Repository, changed: readonly Changed[]): string[] {
+function inWorktree(repo: Repository, changed: readonly FileOutcome[]): string[] {
   const gitFolder = `${shownPath(repo.root, repo.commonDir)}/`;
   return changed.map(({ path }) => path).filter((path) => !path.startsWith(gitFolder));
 }
@@ -55,7 +55,7 @@ function inWorktree(repo: Repository, changed: readonly Changed[]): string[] {
  * Drops the changes outside a sparse checkout, and adds a note on them. A file that is left out looks absent, and
  * writing it would replace the team's.
  */
-export function withinCheckout(repo: Repository, { changes, notes }: Plan): Plan {
+export function withinCheckout(repo: Repository, { changes, notes }: SetupPlan): SetupPlan {
   const outside = outsideCheckout(repo, changes);
   if (!outside) return { changes, notes };
   return {

@@ -9,27 +9,27 @@ export type FileChange = { path: string; reason: string } & (
   | { movedFrom: string }
 );
 
-export interface Plan {
+export interface SetupPlan {
   changes: FileChange[];
   /** What the person must know or do next, a sentence or two each. */
   notes: string[];
 }
 
-export interface Changed {
+export interface FileOutcome {
   path: string;
   action: "created" | "updated" | "removed" | "moved";
   reason: string;
 }
 
-export function joinPlans(...plans: Plan[]): Plan {
+export function joinPlans(...plans: SetupPlan[]): SetupPlan {
   return { changes: plans.flatMap((plan) => plan.changes), notes: [...new Set(plans.flatMap((plan) => plan.notes))] };
 }
 
-export function onlyChanges(...changes: FileChange[]): Plan {
+export function onlyChanges(...changes: FileChange[]): SetupPlan {
   return { changes, notes: [] };
 }
 
-export function onlyNotes(...notes: (string | false | undefined)[]): Plan {
+export function onlyNotes(...notes: (string | false | undefined)[]): SetupPlan {
   return { changes: [], notes: notes.filter((note) => typeof note === "string") };
 }
 
@@ -37,7 +37,7 @@ export function onlyNotes(...notes: (string | false | undefined)[]): Plan {
 export function neededChanges(
   root: string,
   changes: readonly FileChange[],
-): { change: FileChange; changed: Changed }[] {
+): { change: FileChange; changed: FileOutcome }[] {
   const vacated = new Set<string>();
   return changes.flatMap((change) => {
     const action = actionFor(change, resolve(root, change.path), vacated);
@@ -47,7 +47,7 @@ export function neededChanges(
 }
 
 /** What the changes would do. */
-export function pendingChanges(root: string, changes: readonly FileChange[]): Changed[] {
+export function pendingChanges(root: string, changes: readonly FileChange[]): FileOutcome[] {
   return neededChanges(root, changes).map(({ changed }) => changed);
 }
 
@@ -55,7 +55,7 @@ export function shownPath(root: string, path: string): string {
   return relative(root, resolve(root, path)).replaceAll(sep, "/");
 }
 
-function actionFor(change: FileChange, file: string, vacated: Set<string>): Changed["action"] | undefined {
+function actionFor(change: FileChange, file: string, vacated: Set<string>): FileOutcome["action"] | undefined {
   if ("movedFrom" in change) return "moved";
   const there = isThere(file) && !vacated.has(file);
   if (change.content === null) return there ? "removed" : undefined;

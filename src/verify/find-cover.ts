@@ -2,7 +2,7 @@ import type { Entry } from "../run/events.ts";
 import { lastMark, markAt } from "../run/state.ts";
 import { isRunId } from "../store/refs.ts";
 import { Candidate, type Requirements } from "./cover/candidate.ts";
-import type { Version } from "./cover/contents.ts";
+import type { PathEdit } from "./cover/contents.ts";
 import { type Cover, cover } from "./cover/cover.ts";
 import type { Fetcher } from "./fetch.ts";
 import type { LoadedRuns } from "./runs/loaded-runs.ts";
@@ -112,6 +112,6 @@ function basesOf({ state }: RunRecord): (string | null)[] {
   return [markAt(state.marks, 0).base, lastMark(state).base];
 }
 
-function entriesOf({ to, base }: Version): Entry[] {
+function entriesOf({ to, base }: PathEdit): Entry[] {
   return [to, base];
 }

@@ -21,7 +21,7 @@ import { type Policy, readPolicy } from "./policy/policy.ts";
 import { type Origin, protectionFor, rulesFor } from "./policy/rules.ts";
 import { isShallow, pathsOfCommits, type Range, readRange, resolveEnds } from "./range.ts";
 import { type CoverSearch, explain, unusableRuns } from "./report/explain.ts";
-import { type Findings, type FoundHere, reportFindings } from "./report/findings.ts";
+import { type FoundHere, type ReportFindings, reportFindings } from "./report/findings.ts";
 import { reportRun, type VerifyReport } from "./report/report.ts";
 import type { RerunRequest } from "./rerun.ts";
 import { assertRunNames, LoadedRuns } from "./runs/loaded-runs.ts";
@@ -99,7 +99,7 @@ async function verdictOn(
     ...problems.flatMap(({ run_id }) => run_id ?? []),
   ]);
   const explained = new Set(problems.map(({ message }) => message));
-  const findings = (here?: FoundHere): Findings =>
+  const findings = (here?: FoundHere): ReportFindings =>
     reportFindings([...used.values()], (path) => requirements.trunkView.at(path).to, here);
   let report: VerifyReport = {
     ok: problems.length === 0,

@@ -9,7 +9,7 @@ import { grouped } from "../../run/maps.ts";
 import type { RunState } from "../../run/state.ts";
 import { entryKey, finishedEdits, type Lead, leadsFor } from "../../store/change-index.ts";
 import { replayRuns } from "../../store/history.ts";
-import type { Contents, Version } from "../../verify/cover/contents.ts";
+import type { Contents, PathEdit } from "../../verify/cover/contents.ts";
 import { copiesOf, namespacesOf } from "../../verify/runs/search.ts";
 import type { Commit } from "./why-target.ts";
 
@@ -69,7 +69,7 @@ export async function runsBehind(repo: Repository, question: Question) {
 
 class Search {
   readonly found = new Map<string, Found>();
-  private readonly runs = new Map<string, (Run & { edits: Map<string, Version[]> }) | undefined>();
+  private readonly runs = new Map<string, (Run & { edits: Map<string, PathEdit[]> }) | undefined>();
 
   constructor(
     private readonly repo: Repository,
@@ -85,7 +85,7 @@ class Search {
   }
 
   isExact(change: Difference, id: string, tip?: string): boolean {
-    const fits = ({ to, base }: Version): boolean => sameEntry(to, change.to) && sameEntry(base, change.from);
+    const fits = ({ to, base }: PathEdit): boolean => sameEntry(to, change.to) && sameEntry(base, change.from);
     return this.accept(change, { id, tip }, "exact", fits);
   }
 
@@ -105,7 +105,7 @@ class Search {
     const spanning = unmerged
       .filter(({ to }) => after.includes(to))
       .sort((a, b) => after.indexOf(a.to) - after.indexOf(b.to));
-    const fits = (edit: Version) => Boolean(this.question.contents.fit(edit, { to: change.to, base: change.from }));
+    const fits = (edit: PathEdit) => Boolean(this.question.contents.fit(edit, { to: change.to, base: change.from }));
     return (
       spanning.some((lead) => this.accept(change, lead, "part", ({ to }) => entryKey(to) === lead.to, before)) ||
       unmerged.slice(0, MOST.merges).some((lead) => this.accept(change, lead, "rebased", fits, before))
@@ -132,7 +132,7 @@ class Search {
     change: Difference,
     { id, tip }: { id: string; tip: string | undefined },
     how: How,
-    fits: (edit: Version) => boolean,
+    fits: (edit: PathEdit) => boolean,
     before = [entryKey(change.from)],
   ): boolean {
     const { path } = change;

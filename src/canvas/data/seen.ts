@@ -2,7 +2,7 @@
 import { useEffect, useRef } from "preact/hooks";
 import type { Diff } from "../../server/views/diff.ts";
 import type { FileDiff } from "../../worktree/patches.ts";
-import type { Source } from "./source.ts";
+import type { RunSource } from "./source.ts";
 import { recall, remember } from "./storage.ts";
 
 export interface SeenFile extends Pick<FileDiff, "path" | "was" | "mode" | "blobs"> {
@@ -29,7 +29,7 @@ export function seenBefore(run: string, mark: number): Map<string, SeenFile> {
 }
 
 /** The part of the change `files` that is not in `seen`. A file that cannot be compared with what was seen is given whole. */
-export async function unseenPart(source: Source, files: FileDiff[], seen: Map<string, SeenFile>): Promise<Diff> {
+export async function unseenPart(source: RunSource, files: FileDiff[], seen: Map<string, SeenFile>): Promise<Diff> {
   const footing = ({ was, mode, blobs }: SeenFile | FileDiff): string => JSON.stringify([was, mode, blobs.from]);
   const earlier = (file: FileDiff): SeenFile | undefined => {
     const before = seen.get(file.path);

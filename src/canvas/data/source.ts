@@ -7,7 +7,7 @@ import type { Log } from "../../server/views/logs.ts";
 import type { PageTask, PageView, Window } from "../../server/views/page-view.ts";
 import { ApiError, call, follow, get, type Listener, post } from "./api.ts";
 
-export interface Source {
+export interface RunSource {
   follow: (window: Window, listener: Listener<PageView>) => () => void;
   /** Missing where the past is not on offer. */
   at?: (step: number, window: Window) => Promise<PageView>;
@@ -23,7 +23,7 @@ export interface Source {
   act?: (path: string, body: object) => Promise<{ warnings?: string[] }>;
 }
 
-export function liveRun(id: string): Source {
+export function liveRun(id: string): RunSource {
   const url = (path: string, query: object = {}): string => {
     const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== false);
     return `runs/${id}${path}?${new URLSearchParams(given)}`;
@@ -46,7 +46,7 @@ export function liveRun(id: string): Source {
   };
 }
 
-export function exportedRun({ frames, stages, tasks, events, diffs, evidence, logs }: Exported): Source {
+export function exportedRun({ frames, stages, tasks, events, diffs, evidence, logs }: Exported): RunSource {
   const lacks = (message: string): never => {
     throw new ApiError({ code: "NOT_FOUND", message, hint: "" });
   };
@@ -82,7 +82,7 @@ export function exportedRun({ frames, stages, tasks, events, diffs, evidence, lo
 /** What every part of a run's page is given. */
 export interface RunProps {
   view: PageView;
-  source: Source;
+  source: RunSource;
   /** Shows a task in the panel. Unless `reveal` is false, a narrow screen also opens the panel. */
   onSelect: (taskId: string, reveal?: boolean) => void;
 }

@@ -5,7 +5,7 @@ import type { Diff } from "../../server/views/diff.ts";
 import type { FileDiff } from "../../worktree/patches.ts";
 import { typedFor, useDraft } from "../data/draft.ts";
 import type { Loaded } from "../data/loading.ts";
-import type { Source } from "../data/source.ts";
+import type { RunSource } from "../data/source.ts";
 import { counted } from "../parts/appearance.ts";
 import { Refused } from "../parts/blocks.tsx";
 import { Button, useKeys } from "../parts/controls.tsx";
@@ -22,7 +22,7 @@ interface ChangesProps {
   diff: Loaded<Diff | undefined>;
   /** What is said where no file changed. */
   none: string;
-  source: Source;
+  source: RunSource;
   commenting?: Commenting;
   flags?: Flag[];
   /** Is told of each file once all its changed lines have been on the screen. */

@@ -4,7 +4,7 @@ import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { FileDiff } from "../../worktree/patches.ts";
 import { useAction } from "../data/loading.ts";
 import { useSeen } from "../data/seen.ts";
-import type { Source } from "../data/source.ts";
+import type { RunSource } from "../data/source.ts";
 import { counted } from "../parts/appearance.ts";
 import { Refused } from "../parts/blocks.tsx";
 import { Button } from "../parts/controls.tsx";
@@ -31,7 +31,7 @@ const STATUS_TONES = { added: "done", deleted: "failed", renamed: "override", mo
 interface FileProps extends MarkedFile {
   /** Its lines are drawn before it comes into view. */
   eager: boolean;
-  source: Source;
+  source: RunSource;
 }
 
 export function File({ file, eager, source, commenting, commented, flags, onSeen }: FileProps): ComponentChildren {

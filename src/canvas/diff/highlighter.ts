@@ -2,7 +2,7 @@
 // It is built as a file of its own, which the page asks for when it first shows a diff.
 import { diffWordsWithSpace } from "diff";
 import { common, createLowlight } from "lowlight";
-import type { Row, Span } from "./rows.ts";
+import type { Colouring, DiffRow } from "./rows.ts";
 
 const lowlight = createLowlight(common);
 type Node = ReturnType<typeof lowlight.highlight>["children"][number];
@@ -12,13 +12,13 @@ const LONGEST_LINE = 1000;
 /** Two lines that share less than this are different lines, not one that was edited. */
 const LEAST_SHARED = 0.4;
 
-addEventListener("message", ({ data, ports: [reply] }: MessageEvent<{ path: string; rows: Row[] }>) =>
+addEventListener("message", ({ data, ports: [reply] }: MessageEvent<{ path: string; rows: DiffRow[] }>) =>
   reply?.postMessage(highlight(data.path, data.rows)),
 );
 
 /** The spans of each row. */
-function highlight(path: string, rows: Row[]): Span[][] {
-  const spans = new Map<Row, Span[]>();
+function highlight(path: string, rows: DiffRow[]): Colouring[][] {
+  const spans = new Map<DiffRow, Colouring[]>();
   const language = path.replace(/^.*[./]/, "").toLowerCase();
   for (const hunk of lowlight.registered(language) ? stretches(rows, ({ sign }) => sign !== "@") : []) {
     // Each side is read as one text, so that a comment or a string may span lines.
@@ -34,8 +34,8 @@ function highlight(path: string, rows: Row[]): Span[][] {
   return rows.map((row) => spans.get(row) ?? []);
 }
 
-function stretches(rows: Row[], belongs: (row: Row) => boolean): Row[][] {
-  const found: Row[][] = [[]];
+function stretches(rows: DiffRow[], belongs: (row: DiffRow) => boolean): DiffRow[][] {
+  const found: DiffRow[][] = [[]];
   for (const row of rows) {
     if (belongs(row)) found.at(-1)?.push(row);
     else found.push([]);
@@ -43,8 +43,8 @@ function stretches(rows: Row[], belongs: (row: Row) => boolean): Row[][] {
   return found.filter((stretch) => stretch.length > 0);
 }
 
-function syntaxSpans(language: string, lines: Row[]): Span[][] {
-  const spans: Span[][] = [[]];
+function syntaxSpans(language: string, lines: DiffRow[]): Colouring[][] {
+  const spans: Colouring[][] = [[]];
   let column = 0;
   const visit = (node: Node, classes: string): void => {
     if (node.type === "element") {
@@ -63,8 +63,8 @@ function syntaxSpans(language: string, lines: Row[]): Span[][] {
 }
 
 /** Pairs each removed line with the first of the next few added ones that is like it. */
-function* editedLines(block: Row[]): Generator<[Row, Span[]]> {
-  const side = (wanted: string): Row[] =>
+function* editedLines(block: DiffRow[]): Generator<[DiffRow, Colouring[]]> {
+  const side = (wanted: string): DiffRow[] =>
     block.filter(({ sign, text }) => sign === wanted && text.length <= LONGEST_LINE);
   const added = side("+");
   for (const removed of side("-")) {
@@ -79,8 +79,8 @@ function* editedLines(block: Row[]): Generator<[Row, Span[]]> {
   }
 }
 
-function changedWords(before: string, after: string): Record<"old" | "now", Span[]> | undefined {
-  const words: Record<"old" | "now", Span[]> = { old: [], now: [] };
+function changedWords(before: string, after: string): Record<"old" | "now", Colouring[]> | undefined {
+  const words: Record<"old" | "now", Colouring[]> = { old: [], now: [] };
   let [old, now, shared] = [0, 0, 0];
   for (const { value, added, removed } of diffWordsWithSpace(before, after)) {
     if (removed) words.old.push([old, old + value.length, "word"]);

@@ -8,7 +8,7 @@ import { useSeen } from "../data/seen.ts";
 import { Button } from "../parts/controls.tsx";
 import { type Commenting, LineComment } from "./comments.tsx";
 import { FLAG_LOOKS, type Flag, FlagNote } from "./flags.tsx";
-import { type Gap, pieces, type Row, rowsOf, type Span, withGaps } from "./rows.ts";
+import { type Colouring, type DiffRow, type Gap, pieces, rowsOf, withGaps } from "./rows.ts";
 
 const LINE_CLASSES: Record<string, string> = { "+": "line done", "-": "line failed" };
 const LINES_A_CLICK = 20;
@@ -45,14 +45,14 @@ export function Lines(props: LinesProps): ComponentChildren {
     setAsked([...asked, ...below, ...above]);
     onMore?.();
   };
-  const lineOf = ({ sign, old, now }: Row): CommentedLine =>
+  const lineOf = ({ sign, old, now }: DiffRow): CommentedLine =>
     sign === "-"
       ? { path, line: old, removed: true, blob: blobs.from }
       : { path, line: now, removed: false, blob: blobs.to };
-  const hasComment = (row: Row): boolean => commented.some((one) => isOnLine(one, lineOf(row)));
-  const flagsOn = (row: Row): Flag[] => (isNewSide(row) ? flags.filter(({ line }) => line === row.now) : []);
+  const hasComment = (row: DiffRow): boolean => commented.some((one) => isOnLine(one, lineOf(row)));
+  const flagsOn = (row: DiffRow): Flag[] => (isNewSide(row) ? flags.filter(({ line }) => line === row.now) : []);
   // A flagged line is shown with its neighbours.
-  const isWanted = (row: Row): boolean =>
+  const isWanted = (row: DiffRow): boolean =>
     asked.some(([from, to]) => from <= row.now && row.now <= to) ||
     flags.some(({ line }) => line !== undefined && Math.abs(line - row.now) <= 2) ||
     hasComment(row);
@@ -109,14 +109,14 @@ export function Lines(props: LinesProps): ComponentChildren {
   );
 }
 
-function isNewSide({ sign }: Row): boolean {
+function isNewSide({ sign }: DiffRow): boolean {
   return sign === "+" || sign === " ";
 }
 
 interface LineProps {
   flag: Flag | undefined;
-  row: Row;
-  spans: Span[] | undefined;
+  row: DiffRow;
+  spans: Colouring[] | undefined;
   /** The Tab key stops here, and the arrows go on to the other lines. */
   stop: boolean;
   onComment: (() => void) | undefined;
@@ -165,13 +165,18 @@ function moveByArrows(event: KeyboardEvent & { currentTarget: HTMLButtonElement 
 let highlighter: Worker | undefined;
 
 /** The lines are shown plain until the worker answers, and for good if it cannot be loaded. */
-function useHighlighted(path: string, rows: Row[], wanted: boolean): Map<Row, Span[] | undefined> | undefined {
-  const [colours, setColours] = useState<Map<Row, Span[] | undefined>>();
+function useHighlighted(
+  path: string,
+  rows: DiffRow[],
+  wanted: boolean,
+): Map<DiffRow, Colouring[] | undefined> | undefined {
+  const [colours, setColours] = useState<Map<DiffRow, Colouring[] | undefined>>();
   useEffect(() => {
     if (!wanted) return undefined;
     highlighter ??= new Worker(`${ROUTE.base}/highlighter.js`);
     const { port1, port2 } = new MessageChannel();
-    port1.onmessage = ({ data }: MessageEvent<Span[][]>) => setColours(new Map(rows.map((row, at) => [row, data[at]])));
+    port1.onmessage = ({ data }: MessageEvent<Colouring[][]>) =>
+      setColours(new Map(rows.map((row, at) => [row, data[at]])));
     highlighter.postMessage({ path, rows }, [port2]);
     return () => port1.close();
   }, [rows, wanted]);

@@ -2,9 +2,9 @@
 import type { VisibleHunks } from "../../worktree/visible-text.ts";
 
 /** A stretch of a row's text, and the classes that it is drawn with. */
-export type Span = [start: number, end: number, classes: string];
+export type Colouring = [start: number, end: number, classes: string];
 
-export interface Row {
+export interface DiffRow {
   /** "@" opens a hunk, and a backslash is git's remark on the line above. */
   sign: string;
   text: string;
@@ -12,10 +12,10 @@ export interface Row {
   old: number;
   now: number;
   /** Where hidden characters are spelled out. */
-  spelled: Span[];
+  spelled: Colouring[];
 }
 
-export function rowsOf({ hunks, spelled = [] }: VisibleHunks): Row[] {
+export function rowsOf({ hunks, spelled = [] }: VisibleHunks): DiffRow[] {
   let [old, now, offset, next] = [0, 0, 0, 0];
   return (hunks ? hunks.split("\n") : []).map((line) => {
     const sign = line.charAt(0);
@@ -23,7 +23,7 @@ export function rowsOf({ hunks, spelled = [] }: VisibleHunks): Row[] {
     if (from) [old, now] = [Number(from), Number(to)];
     const start = offset + (sign === "@" ? 0 : 1);
     offset += line.length + 1;
-    const row: Row = { sign, text: hunks.slice(start, offset - 1), old, now, spelled: [] };
+    const row: DiffRow = { sign, text: hunks.slice(start, offset - 1), old, now, spelled: [] };
     for (let span = spelled[next]; span && span[0] < offset; span = spelled[++next]) {
       row.spelled.push([span[0] - start, span[1] - start, "spelled"]);
     }
@@ -34,7 +34,7 @@ export function rowsOf({ hunks, spelled = [] }: VisibleHunks): Row[] {
 }
 
 /** The text cut wherever a span begins or ends. Spans only colour: every character comes from `text`. */
-export function pieces(text: string, spans: Span[]): [text: string, classes: string][] {
+export function pieces(text: string, spans: Colouring[]): [text: string, classes: string][] {
   const cuts = [...new Set([0, text.length, ...spans.flatMap((span) => [span[0], span[1]])])].sort((a, b) => a - b);
   return cuts.slice(1).map((end, index) => {
     const start = cuts[index] ?? 0;
@@ -54,11 +54,11 @@ export interface Gap {
 const CONTEXT = 3;
 
 /** The rows near a change and those that are wanted, with a gap wherever lines are left out. */
-export function withGaps(rows: Row[], isWhole: boolean, isWanted: (row: Row) => boolean): (Row | Gap)[] {
-  const isChange = ({ sign }: Row): boolean => sign === "+" || sign === "-";
+export function withGaps(rows: DiffRow[], isWhole: boolean, isWanted: (row: DiffRow) => boolean): (DiffRow | Gap)[] {
+  const isChange = ({ sign }: DiffRow): boolean => sign === "+" || sign === "-";
   const isNearChange = (index: number): boolean =>
     rows.slice(Math.max(0, index - CONTEXT), index + CONTEXT + 1).some(isChange);
-  const shown: (Row | Gap)[] = [];
+  const shown: (DiffRow | Gap)[] = [];
   let [next, heading] = [1, ""];
   for (const [index, row] of rows.entries()) {
     if (row.sign === "@") heading = row.text.replace(/^@@[^@]*@@/, "");

@@ -1,7 +1,7 @@
 // The list of runs, with its search.
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Group, ListedRun, RunListing } from "../../server/live/run-index.ts";
+import type { Group, RunListItem, RunListing } from "../../server/live/run-index.ts";
 import type { Unstarted } from "../../store/activity.ts";
 import { follow, ROUTE } from "../data/api.ts";
 import { useFollowed } from "../data/loading.ts";
@@ -41,7 +41,7 @@ export function RunList(): ComponentChildren {
   });
   const waiting = data && data.counts.needs_person + data.unstarted.length;
   // It is kept as it was clicked, so that the dialog stays about that run however the list moves.
-  const [chosen, choose] = useState<ListedRun>();
+  const [chosen, choose] = useState<RunListItem>();
 
   return (
     <Frame
@@ -137,7 +137,7 @@ function useKeptPlace({ q, group, limit }: Asked, isShown: boolean): { current: 
 interface GroupsProps {
   listing: RunListing;
   only: string;
-  onHandOver: (run: ListedRun) => void;
+  onHandOver: (run: RunListItem) => void;
 }
 
 /** The server sends the groups one after the other. */
@@ -166,7 +166,7 @@ function Groups({ listing: { runs, counts, unstarted }, only, onHandOver }: Grou
 }
 
 /** One title in the run list: its branch, its state and, if it has stopped, why. */
-function Row({ run, onHandOver }: { run: ListedRun; onHandOver: (run: ListedRun) => void }): ComponentChildren {
+function Row({ run, onHandOver }: { run: RunListItem; onHandOver: (run: RunListItem) => void }): ComponentChildren {
   const { run_id, title, branch, pull_request, progress, failed, stopped } = run;
   return (
     <li>

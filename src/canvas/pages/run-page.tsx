@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { PageView, Window } from "../../server/views/page-view.ts";
 import { useFollowed, useLoaded } from "../data/loading.ts";
-import type { Source } from "../data/source.ts";
+import type { RunSource } from "../data/source.ts";
 import { hasEnded, runAppearance, tasksOf, waitsForPerson } from "../parts/appearance.ts";
 import { Refused } from "../parts/blocks.tsx";
 import { Frame } from "../parts/frame.tsx";
@@ -14,7 +14,7 @@ import { useSheet, useShownTask } from "../run/shown-task.ts";
 
 const TASKS_AT_ONCE = 60;
 
-export function RunPage({ source }: { source: Source }): ComponentChildren {
+export function RunPage({ source }: { source: RunSource }): ComponentChildren {
   const [window, setWindow] = useState<Window>({ tasks: TASKS_AT_ONCE });
   // The window only adds to what is shown, so the data of an earlier one is still this run's.
   const { data, problem } = useFollowed<PageView>(JSON.stringify(window), (listener) =>
@@ -30,7 +30,7 @@ export function RunPage({ source }: { source: Source }): ComponentChildren {
 
 interface FollowedRun {
   latest: PageView;
-  source: Source;
+  source: RunSource;
   window: Window;
   onWindow: (window: Window) => void;
 }
@@ -61,7 +61,7 @@ function Run({ latest, source, window, onWindow }: FollowedRun): ComponentChildr
   useEffect(() => void (isOutdated && setReply(undefined)), [isOutdated, reply]);
   const warnings = (!isOutdated && reply?.warnings) || [];
 
-  const acting: Source = {
+  const acting: RunSource = {
     ...source,
     act:
       act &&

@@ -3,7 +3,7 @@ import type { Tally } from "../../run/rules/approvers.ts";
 import type { GateStanding, HumanGate, HumanTask } from "../../run/views/human-task.ts";
 import type { Activity } from "../../run/views/human-view.ts";
 import type { RunSummary, Standing } from "../../run/views/summary.ts";
-import type { Stop } from "../../server/views/activity.ts";
+import type { StopReason } from "../../server/views/activity.ts";
 import type { PageTask, PageView } from "../../server/views/page-view.ts";
 import type { IconName } from "./icon.tsx";
 
@@ -52,7 +52,7 @@ export const GATE_APPEARANCES: Record<GateStanding, Appearance> = {
   left_out: appearance("plain", "skip", "Left out"),
 };
 
-export function runAppearance({ state, needs_person }: RunSummary, stopped: Stop | undefined): Appearance {
+export function runAppearance({ state, needs_person }: RunSummary, stopped: StopReason | undefined): Appearance {
   if (stopped) return TASK_APPEARANCES.stopped;
   return state === "work" && needs_person ? appearance("awaiting", "person", "Needs a person") : RUN_APPEARANCES[state];
 }

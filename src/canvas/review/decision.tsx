@@ -6,7 +6,7 @@ import type { FileDiff } from "../../worktree/patches.ts";
 import { problemOf } from "../data/api.ts";
 import { askedAbout, forget, noteAsked, readDraft, saveNote, textOf, typedFor, useDraft } from "../data/draft.ts";
 import { useAction, useLoaded } from "../data/loading.ts";
-import type { Source, TaskProps } from "../data/source.ts";
+import type { RunSource, TaskProps } from "../data/source.ts";
 import { Changes } from "../diff/changes.tsx";
 import { type Flag, flagsOf, Jumps } from "../diff/flags.tsx";
 import { counted, listed, waitsForPerson } from "../parts/appearance.ts";
@@ -16,7 +16,7 @@ import { Findings, Skips } from "./findings.tsx";
 import { CommentList } from "./typed.tsx";
 
 interface DecisionProps extends TaskProps {
-  act: NonNullable<Source["act"]>;
+  act: NonNullable<RunSource["act"]>;
   /** The change that is on the screen. Nothing can be approved until it has loaded. */
   files?: FileDiff[];
   /** Warnings that must stay in view. */

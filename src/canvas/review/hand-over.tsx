@@ -1,7 +1,7 @@
 // Giving a run to an agent: one that has stopped, has failed, was never given to one, or has finished and needs a change.
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { ListedRun } from "../../server/live/run-index.ts";
+import type { RunListItem } from "../../server/live/run-index.ts";
 import { ApiError, type ApiProblem, get, post } from "../data/api.ts";
 import { forget, readDraft, saveNote, textOf, typedFor, useDraft } from "../data/draft.ts";
 import { useLoaded } from "../data/loading.ts";
@@ -41,7 +41,7 @@ export function AgentField({ agents, none }: { agents: Agents; none: string }): 
   );
 }
 
-export function HandOver({ run, onClose }: { run: ListedRun; onClose: () => void }): ComponentChildren {
+export function HandOver({ run, onClose }: { run: RunListItem; onClose: () => void }): ComponentChildren {
   const { run_id: runId, title, branch, failed } = run;
   const about = failed?.task ?? "";
   const { note, comments } = useDraft(runId, (draft) => typedFor(draft, about));

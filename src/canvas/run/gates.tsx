@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { HumanGate } from "../../run/views/human-task.ts";
 import { useAction, useLoaded, useNow } from "../data/loading.ts";
-import type { Source, TaskProps } from "../data/source.ts";
+import type { RunSource, TaskProps } from "../data/source.ts";
 import { counted, gateAppearance, runningFor } from "../parts/appearance.ts";
 import { Check, Refused, ResultRow, Section } from "../parts/blocks.tsx";
 import { Button } from "../parts/controls.tsx";
@@ -54,7 +54,7 @@ function remarkOn({ standing, rechecked }: HumanGate): string | undefined {
   return rechecked && "Files changed after this, and the recheck proved it again.";
 }
 
-function Evidence({ gate, source }: { gate: HumanGate; source: Source }): ComponentChildren {
+function Evidence({ gate, source }: { gate: HumanGate; source: RunSource }): ComponentChildren {
   const remark = remarkOn(gate);
   const [whole, showWhole] = useState(false);
   return (
@@ -88,7 +88,7 @@ const KIB = 1024;
 const TAIL_BYTES = 256 * KIB;
 
 /** A command's output. */
-function Log({ source, name, live }: { source: Source; name: string; live?: boolean }): ComponentChildren {
+function Log({ source, name, live }: { source: RunSource; name: string; live?: boolean }): ComponentChildren {
   const { data, problem } = useLoaded(`${name} ${useNow(live ? 700 : 0)}`, () => source.log(name, TAIL_BYTES));
   const download = useAction();
   if (problem && !live) return <p class="muted">{`${problem.message} ${problem.hint}`}</p>;

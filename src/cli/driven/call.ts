@@ -1,7 +1,7 @@
 // What `tgp run` and `tgp tend` share: the live view, signals, and the exit code.
 import type { Caller } from "../../app/call/context.ts";
 import type { Watcher } from "../../driver/monitor.ts";
-import type { Batch, Row } from "../../driver/outcome.ts";
+import type { Batch, BatchRow } from "../../driver/outcome.ts";
 import { oneLine } from "../../run/text.ts";
 import type { Activity } from "../../store/activity.ts";
 import { write } from "../../system/fast/output.ts";
@@ -29,7 +29,7 @@ export function batchReply(batch: Batch): Reply {
   return { json: batch, pretty: (style) => prettyBatch(batch, style), exit: exitFor(batch.runs) };
 }
 
-export function exitFor(runs: Row[]): number {
+export function exitFor(runs: BatchRow[]): number {
   const exits = runs.map((run) => {
     const { state, error } = run;
     if (error?.code === "INTERRUPTED") return EXIT.interrupted;

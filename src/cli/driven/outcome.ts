@@ -1,5 +1,5 @@
 // How driven runs ended, as a person reads it.
-import type { Batch, Driven, Row } from "../../driver/outcome.ts";
+import type { Batch, BatchRow, Driven } from "../../driver/outcome.ts";
 import { counted, listed, oneLine } from "../../run/text.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../run/views/spend.ts";
 import { columns, dollars, duration } from "../columns.ts";
@@ -58,7 +58,7 @@ export function prettyBatch({ runs, collisions = [], warnings }: Batch, style: S
   return `\n${paragraphs([...troubles, warningLines(warnings, style), table, colliding, nextSteps(runs, collisions.length > 0, style)])}`;
 }
 
-function troubleLines(run: Row, style: Style): string[] {
+function troubleLines(run: BatchRow, style: Style): string[] {
   const title = style.bold(oneLine(run.title, 100));
   if (run.error) return [title, prettyRefusal(run.error, style)];
   if (run.state !== "blocked" && run.state !== "paused") return [];
@@ -66,7 +66,7 @@ function troubleLines(run: Row, style: Style): string[] {
   return [title, ...errors, ...personsSteps(run).map((step) => `${style.dim("→")} ${step}`)];
 }
 
-function nextSteps(runs: Row[], hasCollision: boolean, style: Style): string[] {
+function nextSteps(runs: BatchRow[], hasCollision: boolean, style: Style): string[] {
   const waiting = runs.filter(({ state }) => state === "awaiting_approval" || state === "blocked").length;
   const steps = [
     waiting > 0 && `tgp approve  ${style.dim(`goes through what waits for you (${waiting})`)}`,

@@ -10,7 +10,7 @@ import type { Observe } from "../observe.ts";
 import { type Finding, isConcern, ofKind, settled } from "../report.ts";
 import { filesOf, passes, type Results, type Test, withOutcome } from "../results.ts";
 import { isSaidUnreachable, isTidying } from "../syntax/effects.ts";
-import { type Mutant, type Plan, planDetails, planMutants, planRemoved, type Spot } from "../syntax/mutants.ts";
+import { type Mutant, type MutantPlan, planDetails, planMutants, planRemoved, type Spot } from "../syntax/mutants.ts";
 import { parse, type Source } from "../syntax/parse.ts";
 import type { Check } from "./check.ts";
 
@@ -56,7 +56,7 @@ export const mutants: Check = async (change, observe, earlier) => {
       const found = await onOldTests(change, observe, change.oldTestsOnNewCode, again, deadline);
       byOldTests = again.map((mutant) => found.get(mutant) === "noticed");
     }
-    const unseen = async (version: Version, { mutants: all, unbreakable }: Plan): Promise<Spot[]> => {
+    const unseen = async (version: Version, { mutants: all, unbreakable }: MutantPlan): Promise<Spot[]> => {
       const found = await onOldTests(change, observe, version, all.length > MOST_DETAILS ? [] : all, deadline);
       const left = all.filter((mutant) => found.get(mutant) !== "noticed");
       // What there is time for differs from machine to machine, so it goes on record as a statement that was not tried.
@@ -99,7 +99,7 @@ export const mutants: Check = async (change, observe, earlier) => {
 async function onNewTests(
   change: Change,
   observe: Observe,
-  plan: Plan,
+  plan: MutantPlan,
   proofs: Finding[],
   deadline: number,
 ): Promise<{ verdicts: Verdicts; hollow: Finding[] }> {

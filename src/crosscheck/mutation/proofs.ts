@@ -17,7 +17,7 @@ import type { Judge, Verdicts } from "./verdicts.ts";
 
 /** The proofs that assert no value, unless what they show is that a crash is gone. */
 export async function shallowAmong(proofs: Finding[], change: Change): Promise<Set<string>> {
-  const doubted = proofs.flatMap(({ tests = [], how = "assertion", output = "" }) =>
+  const suspects = proofs.flatMap(({ tests = [], how = "assertion", output = "" }) =>
     tests.filter((test) => {
       // An error in the test's own lines, such as a method that is missing, is no crash of the code.
       const isOwn = /^\s+at .*/m.exec(output)?.[0].includes(posix.basename(test.file));
@@ -25,7 +25,7 @@ export async function shallowAmong(proofs: Finding[], change: Change): Promise<S
     }),
   );
   const shallow = new Set<string>();
-  for (const [file, tests] of grouped(doubted, (test) => test.file)) {
+  for (const [file, tests] of grouped(suspects, (test) => test.file)) {
     const source = await parse(file, change.textsIn(change.new, [file])[0] ?? "");
     const assertions = source ? assertionsIn(source).filter(({ form }) => form !== "case") : [];
     for (const test of tests) {
@@ -81,11 +81,12 @@ export async function hollowProofs(
   // Where the mutants do not build, there is no wrong code for a proof to notice.
   if (!control || control.unseen.size > 0 || [...control.failed.values()].includes("did_not_load")) return [];
   const brittle = waiting.filter((test) => control.failed.has(test));
-  if (control.failed.size > 3 && !trials.hasHeard) return [];
+  if (control.failed.size > 3 && !trials.switchesReport) return [];
   waiting = waiting.filter((test) => !brittle.includes(test));
 
   const usable = [...trials.written].filter(
-    (mutant) => mutant.how !== "reach" && (!trials.hasHeard || (isSwitched(mutant) && control.reached.has(mutant.id))),
+    (mutant) =>
+      mutant.how !== "reach" && (!trials.switchesReport || (isSwitched(mutant) && control.reached.has(mutant.id))),
   );
   // Where a fix is in two places and either would do, its test notices only both mutants at once.
   const seen = usable.filter((mutant) => verdicts.seenByProofs.has(mutant));

@@ -29,7 +29,7 @@ export interface Switched extends Omit<Trial, "env" | "rounds"> {
   isOnlyKept: boolean;
 }
 
-export interface Tried {
+export interface SwitchedRun {
   results: Results;
   /** The lines of the switches' file: see switches/switch.js. */
   noted: string[];
@@ -50,7 +50,7 @@ export async function runSwitched(
   observe: Pick<Observe, "trial">,
   kept: Kept,
   place: string,
-): Promise<(Tried | null)[]> {
+): Promise<(SwitchedRun | null)[]> {
   const { version, edits, tests, on, rounds, bails } = order;
   const key = digest(JSON.stringify([[...edits], tests.map((test) => test.key).sort(), on, rounds, bails]));
   const known = kept.trials<(Stored | null)[]>(version.tree, place);
@@ -98,7 +98,7 @@ function roundOf({ tests: all }: Results, round: number, tests: Test[]): Results
   return found.length === tests.length ? { ...noResults(), tests: new Map(found) } : undefined;
 }
 
-function stored({ results, noted }: Tried, tests: Test[]): Stored {
+function stored({ results, noted }: SwitchedRun, tests: Test[]): Stored {
   const others = tests.flatMap((test) => {
     const seen = seenIn(results, test);
     return /passed|absent/.test(seen.outcome)
@@ -108,7 +108,7 @@ function stored({ results, noted }: Tried, tests: Test[]): Stored {
   return { ms: results.ms, noted, others: Object.fromEntries(others) };
 }
 
-function restored({ ms, noted, others }: Stored, tests: Test[]): Tried {
+function restored({ ms, noted, others }: Stored, tests: Test[]): SwitchedRun {
   const entries = tests.map((test): [string, Result] => {
     const how = others[digest(test.key)];
     const seen: Seen = !how ? PASSED : how === "unseen" ? NOT_RUN : { outcome: "failed", how, message: "" };

@@ -17,7 +17,7 @@ export interface Outcome {
   messages: string[];
 }
 
-export interface Order {
+export interface TestSelection {
   files: ReadonlySet<string>;
   /** One failure is enough. */
   bails?: boolean;
@@ -30,7 +30,7 @@ const HANG = { times: 5, leastMs: 5000 };
 
 export class Trials {
   /** Whether a switch has ever been heard from. It is not where tests run without tgp's environment or its files. */
-  hasHeard = false;
+  switchesReport = false;
   private readonly controls = new Map<string, Outcome | undefined>();
   /** For each choice of test files: how long its control took, and how many rounds that was. */
   private readonly took = new Map<string, { ms: number; rounds: number }>();
@@ -45,7 +45,7 @@ export class Trials {
   ) {}
 
   /** Runs the tests with every switch off, and then with each of `next` on, where the runner can do so in one start. */
-  async control(order: Order, next: Mutant[] = []): Promise<[Outcome | undefined, Map<Mutant, Outcome>]> {
+  async control(order: TestSelection, next: Mutant[] = []): Promise<[Outcome | undefined, Map<Mutant, Outcome>]> {
     const known = this.controls.get(keyOf(order));
     if (known && next.length === 0) return [known, new Map()];
     for (let turn = 0; ; turn++) {
@@ -64,17 +64,17 @@ export class Trials {
 
   /** Whether the tests in the copy run its code at all, and not some other copy or an old build of it. */
   async areOfOwnCode(): Promise<boolean> {
-    return this.hasHeard || (await this.observe.runsOwnCode(new Set()));
+    return this.switchesReport || (await this.observe.runsOwnCode(new Set()));
   }
 
   /** Nothing where the time is up. */
-  async run(on: Mutant[], order: Order): Promise<Outcome | undefined> {
+  async run(on: Mutant[], order: TestSelection): Promise<Outcome | undefined> {
     return (await this.start(on, order, []))[0];
   }
 
   private async start(
     on: Mutant[],
-    { files, bails, isNeeded }: Order,
+    { files, bails, isNeeded }: TestSelection,
     rounds: Mutant[],
   ): Promise<(Outcome | undefined)[]> {
     const tests = this.tests.filter(({ file }) => files.has(file));
@@ -96,7 +96,7 @@ export class Trials {
           : on.length > 0
             ? `${on.length} mutants at once`
             : "the new code with no line broken yet, to compare with",
-      edits: mutatedFiles([...this.written], on, this.hasHeard ? [] : on),
+      edits: mutatedFiles([...this.written], on, this.switchesReport ? [] : on),
       files,
       bails,
       limits: { totalMs, ...(rounds.length > 0 ? { silentMs: hangMs } : {}) },
@@ -112,13 +112,13 @@ export class Trials {
       const ids = (lines: string[]): Set<number> => new Set(lines.map(Number));
       const [reached, applied] = [ids(tried.noted), ids(tried.noted.filter((line) => line.startsWith("+")))];
       for (const { id } of round === 0 ? on.filter((mutant) => !isSwitched(mutant)) : []) applied.add(id);
-      this.hasHeard ||= reached.size > 0;
+      this.switchesReport ||= reached.size > 0;
       return { ...sorted(tests, tried.results, on.length > 0 && totalMs >= hangMs), reached, applied };
     });
   }
 }
 
-const keyOf = ({ files }: Order): string => [...files].sort().join("\n");
+const keyOf = ({ files }: TestSelection): string => [...files].sort().join("\n");
 
 function sorted(tests: Test[], results: Results, believesHangs: boolean): Omit<Outcome, "reached" | "applied"> {
   const [failed, unseen, messages] = [new Map<Test, How>(), new Set<Test>(), new Set<string>()];

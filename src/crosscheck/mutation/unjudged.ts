@@ -4,7 +4,7 @@ import { listed } from "../../run/text.ts";
 import type { Change } from "../change/change.ts";
 import type { Finding } from "../report.ts";
 import type { Spot } from "../syntax/mutants.ts";
-import { doubtsAboutNames } from "../syntax/names.ts";
+import { riskyNameChanges } from "../syntax/names.ts";
 import type { Source } from "../syntax/parse.ts";
 
 const about = (file: string, note: string): Finding => ({ kind: "unjudged", item: file, note, file });
@@ -26,7 +26,7 @@ export function unjudgedNames(change: Change, before: Source[], after: Source[])
   const isUnchanged = (user: string): boolean => !change.files.some(({ path }) => path === user);
   const usersOf = (path: string): string[] =>
     change.textsIn(change.new, change.importersOf(path).filter(isUnchanged)).map((text) => text ?? "");
-  return doubtsAboutNames(before, after, usersOf).map(({ file, note }) => about(file, note));
+  return riskyNameChanges(before, after, usersOf).map(({ file, note }) => about(file, note));
 }
 
 /** One finding for each file. */

@@ -91,7 +91,7 @@ export async function verdictsOn(
   for (let turn = 0; isSure && open().length > 0; turn++) {
     if (files.size > 0) isSure = await singly(files);
     // Until a switch is heard from, silence says nothing, and only a run with all of them on can tell.
-    if (trials.hasHeard || !open().some(isSwitched)) for (const file of files) left.delete(file);
+    if (trials.switchesReport || !open().some(isSwitched)) for (const file of files) left.delete(file);
     else if (turn > 0) isSure = false;
     if (!isSure || left.size === 0 || open().length === 0) break;
 

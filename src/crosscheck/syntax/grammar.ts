@@ -1,5 +1,5 @@
 // What tgp needs to know of a language's syntax. Each language is a file in grammars/ and a line in parse.ts.
-import type { Edit, Kind, Node } from "./node.ts";
+import type { Kind, Node, TextEdit } from "./node.ts";
 
 export interface Grammar {
   /** The tree-sitter grammar for each kind of file. */
@@ -13,7 +13,7 @@ export interface Grammar {
   /** The name, if the node declares a test or a group of tests. */
   titleOf(node: Node): string | undefined;
   /** The tests inside a source file, and the places where another version's could go. */
-  inline?(root: Node): { tests: InlineTest[]; places: Place[] };
+  inline?(root: Node): { tests: InlineTest[]; places: InlineSlot[] };
   /** Matches a statement that does nothing when the program runs, and nor does any inside it. */
   inert: RegExp;
   /** Matches a statement that does something, but nothing that a test should have to notice. Logging is known already. */
@@ -21,12 +21,12 @@ export interface Grammar {
   /** Whether the running program reads this type. */
   readsType?(type: Node): boolean;
   /** Whether such an import may be there only for what its module does as it loads. */
-  isIdleImport(name: string, module: string): boolean;
+  mayImportForEffect(name: string, module: string): boolean;
   /** The text around a node that makes the fault happen while mutant `id` is switched on, if it can be written. */
   wrap(fault: Fault, id: number, tag: string): Wrap | undefined;
   /** The code that wraps call, from switches/, and how to add it to a file. */
   switchSource: string;
-  addSwitch(root: Node, source: string): Edit[];
+  addSwitch(root: Node, source: string): TextEdit[];
 }
 
 export interface Fault {
@@ -53,7 +53,7 @@ export interface InlineTest {
   filler?: string;
 }
 
-export interface Place {
+export interface InlineSlot {
   key: string;
   start: number;
   end: number;

@@ -1,6 +1,6 @@
 // Tests that stand inside a source file: Rust's test items, doctests, and vitest's in-source tests.
-import type { InlineTest, Place } from "./grammar.ts";
-import { type Edit, edited } from "./node.ts";
+import type { InlineSlot, InlineTest } from "./grammar.ts";
+import { edited, type TextEdit } from "./node.ts";
 import { parse } from "./parse.ts";
 
 /** Most files have none, and need not be parsed. */
@@ -29,19 +29,19 @@ export async function crossInline(path: string, code: string, tests: string): Pr
   if (rest(code, own.tests) === rest(tests, other.tests)) return tests;
 
   const left = [...other.tests];
-  const replaced = own.tests.map((test): Edit => {
+  const replaced = own.tests.map((test): TextEdit => {
     const index = left.findIndex(({ key }) => key === test.key);
     const [twin] = index === -1 ? [] : left.splice(index, 1);
     return { ...test, text: twin ? textOf(twin) : (test.filler ?? "") };
   });
-  const added = left.flatMap((test): Edit[] => {
+  const added = left.flatMap((test): TextEdit[] => {
     const place = own.places.find(({ key }) => key === test.place);
     return place ? [{ ...place, text: `${place.before ?? ""}${textOf(test)}${place.after ?? ""}` }] : [];
   });
   return edited(code, [...replaced, ...added]);
 }
 
-async function read(path: string, text: string): Promise<{ tests: InlineTest[]; places: Place[] }> {
+async function read(path: string, text: string): Promise<{ tests: InlineTest[]; places: InlineSlot[] }> {
   const source = await parse(path, text);
   return source?.grammar.inline?.(source.root) ?? { tests: [], places: [] };
 }

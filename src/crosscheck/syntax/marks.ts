@@ -8,7 +8,7 @@ import { ancestors, isComment, type Node, operatorOf, parts, walk } from "./node
 import type { Source } from "./parse.ts";
 import { nameOf } from "./statements.ts";
 
-export interface Mark {
+export interface Marker {
   source: Source;
   node: Node;
   /** What the mark says, without its reason. */
@@ -16,7 +16,7 @@ export interface Mark {
 }
 
 /** The mark's line and the next, which it may be about. */
-export const linesAt = ({ source, node }: Mark): string =>
+export const linesAt = ({ source, node }: Marker): string =>
   source.text
     .split("\n", node.line + 1)
     .slice(-2)
@@ -24,7 +24,7 @@ export const linesAt = ({ source, node }: Mark): string =>
     .replace(/\s+/g, "");
 
 /** The marks of which the new files have more than the old. One that only moved is not among them. */
-export function newMarks(before: Source[], after: Source[], find: (source: Source) => Mark[]): Mark[] {
+export function newMarks(before: Source[], after: Source[], find: (source: Source) => Marker[]): Marker[] {
   const old = grouped(before.flatMap(find), ({ word }) => word);
   return [...grouped(after.flatMap(find), ({ word }) => word)].flatMap(([word, marks]) => {
     const earlier = old.get(word) ?? [];
@@ -42,7 +42,7 @@ const SILENCER =
 const SILENCING_ATTRIBUTE =
   /^(#!?\[(cfg_attr\(.*)?((allow|expect)\(|coverage\(off|no_coverage|cfg\(not\(tarpaulin)|@([\w.]*\.)?(Suppress\w*|no_type_check)\b)/;
 
-export function silencers(source: Source): Mark[] {
+export function silencers(source: Source): Marker[] {
   return walk(source.root).flatMap((node) => {
     if (node.kind === "decorator" && SILENCING_ATTRIBUTE.test(node.text))
       return { source, node, word: oneLine(node.text, 60) };
@@ -58,7 +58,7 @@ const SKIP_MARK =
   /^(@|#\[)?((pytest\.)?mark\.(skip|xfail)|(unittest\.)?(skip|expectedFailure)|Disabled|Ignore|ignore)\b/;
 
 /** Marks that skip a test or expect it to fail, whatever the machine. */
-export function skips(source: Source): Mark[] {
+export function skips(source: Source): Marker[] {
   return walk(source.root).flatMap((node) => {
     const mark =
       node.kind === "decorator" ||
@@ -82,7 +82,7 @@ function isOption(node: Node, { grammar }: Source): boolean {
   return call !== undefined && call.kind === "call" && grammar.titleOf(call) !== undefined;
 }
 
-export function retries(source: Source): Mark[] {
+export function retries(source: Source): Marker[] {
   const asserting = new Set(assertionsIn(source).flatMap(({ node }) => ancestors(node)));
   const tests = new Set(declaredTests(source).map(({ node }) => node));
   const isRetryLoop = (node: Node): boolean =>
@@ -117,7 +117,7 @@ const SURROUNDINGS =
   /\b(sys\.(modules|argv)|process\.(argv|execArgv|env)|import\.meta\.env|os\.(Args|Getenv|environ|getenv)|System\.get(env|Property)|env::|current_exe|[sS]tack|_getframe|runtime\.Caller)/;
 
 /** Code that asks whether it is under test. */
-export function testDetectors(source: Source): Mark[] {
+export function testDetectors(source: Source): Marker[] {
   const inline = source.grammar.inline?.(source.root).tests ?? [];
   const isDetector = (node: Node): boolean => {
     if (node.kind === "decorator")

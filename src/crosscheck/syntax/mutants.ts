@@ -4,7 +4,7 @@ import { newDetails } from "./details.ts";
 import { coverIn, functionIn, isQuiet } from "./effects.ts";
 import { assignmentIn, narrowFaults, type Way, wholeFaults } from "./faults.ts";
 import type { Wrap } from "./grammar.ts";
-import { ancestors, bare, calleeOf, type Edit, edited, field, type Node, parts, targetIn } from "./node.ts";
+import { ancestors, bare, calleeOf, edited, field, type Node, parts, type TextEdit, targetIn } from "./node.ts";
 import type { Source } from "./parse.ts";
 import { type Changed, changedStatements, type Statement, statementsOf } from "./statements.ts";
 
@@ -22,7 +22,7 @@ export interface Mutant extends Spot {
   edit: Wrap | { node: Node; text: string };
 }
 
-export interface Plan {
+export interface MutantPlan {
   /** Those that matter most come first. */
   mutants: Mutant[];
   /** Further ways to break the changed code, which are never listed. A proof that notices only these is still one. */
@@ -50,9 +50,9 @@ function differences(before: Source[], after: Source[]): Record<"all" | "gone", 
   return { all, changed: changedStatements(old, all), gone: changedStatements(all, old) };
 }
 
-export function planMutants(before: Source[], after: Source[], keep = (_: Changed): boolean => true): Plan {
+export function planMutants(before: Source[], after: Source[], keep = (_: Changed): boolean => true): MutantPlan {
   const { all, changed, gone } = differences(before, after);
-  const plan: Plan = { mutants: [], spares: [], unbreakable: [] };
+  const plan: MutantPlan = { mutants: [], spares: [], unbreakable: [] };
   const [add, isCovered] = [numbering(), coverIn(changed)];
   const addSpare = (source: Source, ways: Way[]): boolean =>
     add(
@@ -101,9 +101,9 @@ function reachOf(statement: Node): Way[] {
 }
 
 /** Mutants of what is new inside the changed statements. They decide only whether a change may pass unasked. */
-export function planDetails(before: Source[], after: Source[], add = numbering()): Plan {
+export function planDetails(before: Source[], after: Source[], add = numbering()): MutantPlan {
   const { changed, gone } = differences(before, after);
-  const plan: Plan = { mutants: [], spares: [], unbreakable: [] };
+  const plan: MutantPlan = { mutants: [], spares: [], unbreakable: [] };
   const telling = changed.filter((statement) => !isQuiet(statement));
   for (const { source, node, ways } of newDetails(telling, gone)) {
     if (ways.length > 0) add(plan.mutants, source, ways);
@@ -113,7 +113,7 @@ export function planDetails(before: Source[], after: Source[], add = numbering()
 }
 
 /** Mutants in the old code, of what the change took out: whole statements, and details of those that it kept. */
-export function planRemoved(before: Source[], after: Source[]): Plan {
+export function planRemoved(before: Source[], after: Source[]): MutantPlan {
   // `save(a)` may look like `check(a)`, but it is no new form of it.
   const subjectOf = ({ node }: Statement): string | undefined =>
     bare(node).kind === "call" ? calleeOf(bare(node)) : targetIn(assignmentIn(node))?.text;
@@ -159,7 +159,7 @@ export function mutatedFiles(mutants: Mutant[], on: Mutant[] = [], forced: Mutan
       .replaceAll("TGP_TAG", tagOf(source))
       .replaceAll("TGP_FORCED", forced.map(({ id }) => id).join());
     const frame = wraps.length > 0 ? source.grammar.addSwitch(source.root, code) : [];
-    const edits: Edit[] = [
+    const edits: TextEdit[] = [
       ...outerFirst.toReversed().map(([, { end }, text]) => ({ start: end, end, text })),
       ...frame,
       ...outerFirst.map(([text, { start }]) => ({ start, end: start, text })),

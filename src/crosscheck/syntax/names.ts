@@ -12,7 +12,7 @@ interface File {
 }
 
 /** `usersOf` gives the texts of the unchanged files that import a file. */
-export function doubtsAboutNames(
+export function riskyNameChanges(
   before: Source[],
   after: Source[],
   usersOf: (path: string) => string[],
@@ -38,8 +38,8 @@ export function doubtsAboutNames(
 
   return files.flatMap(({ path, grammar, old, now }) => {
     // It loads a module that the other version does not, for a name that nothing uses.
-    const isIdle = ({ name, module }: Import, own: Names, other: Names): boolean =>
-      grammar.isIdleImport(name, module) &&
+    const isForEffect = ({ name, module }: Import, own: Names, other: Names): boolean =>
+      grammar.mayImportForEffect(name, module) &&
       ![...other.imports, ...own.imports.filter((each) => own.mentioned.has(each.name))].some(
         (each) => each.module === module,
       );
@@ -49,9 +49,9 @@ export function doubtsAboutNames(
         ({ name, origin }) =>
           !arrived.has(name) && !old.imports.some((each) => each.name === name && each.origin === origin),
       )
-      .filter((each) => old.needed.has(each.name) || binds(old, each.name) || isIdle(each, now, old));
+      .filter((each) => old.needed.has(each.name) || binds(old, each.name) || isForEffect(each, now, old));
     const isDropped = (each: Import): boolean =>
-      isIdle(each, old, now) && (/^[_*]$/.test(each.name) || !binds(now, each.name));
+      isForEffect(each, old, now) && (/^[_*]$/.test(each.name) || !binds(now, each.name));
 
     const isMoved = (name: string): boolean =>
       (now === NO_NAMES || (old.defined.has(name) && !now.defined.has(name))) &&
@@ -73,7 +73,7 @@ export function doubtsAboutNames(
         ? far.has(name) || (isMentioned.has(name) && !isDefined.has(name))
         : far.has(name) && !old.mentioned.has(name));
 
-    const doubts: [applies: boolean, note: string][] = [
+    const risks: [applies: boolean, note: string][] = [
       [added.length > 0, `line ${added[0]?.line}: a new import is not used, or gives an old name another meaning`],
       [
         now !== NO_NAMES && old.imports.some(isDropped),
@@ -82,6 +82,6 @@ export function doubtsAboutNames(
       [old.exports.some((name) => !now.exports.includes(name) && !isMoved(name)), "it no longer exports a name"],
       [gone.some(isMissed), "it no longer has a name that is still mentioned"],
     ];
-    return doubts.flatMap(([applies, note]) => (applies ? { file: path, note } : []));
+    return risks.flatMap(([applies, note]) => (applies ? { file: path, note } : []));
   });
 }

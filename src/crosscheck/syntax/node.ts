@@ -127,14 +127,14 @@ export function unquoted(text: string): string {
   return /^[a-zA-Z]{0,3}(#*)("""|'''|["'`])([\s\S]*)\2\1$/.exec(text)?.[3]?.replace(/\\(["'`])/g, "$1") ?? text;
 }
 
-export interface Edit {
+export interface TextEdit {
   start: number;
   end: number;
   text: string;
 }
 
 /** The edits must not overlap. */
-export function edited(text: string, edits: Edit[]): string {
+export function edited(text: string, edits: TextEdit[]): string {
   const ordered = edits.toSorted((a, b) => a.start - b.start || a.end - b.end);
   const pieces = ordered.map((edit, index) => text.slice(ordered[index - 1]?.end ?? 0, edit.start) + edit.text);
   return pieces.join("") + text.slice(ordered.at(-1)?.end ?? 0);

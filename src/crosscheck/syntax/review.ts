@@ -5,7 +5,7 @@ import { sha256 } from "../../system/hashes.ts";
 import { type Assertion, assertionsIn, inlineAssertionsIn } from "./assertions.ts";
 import { declaredTests, findTest, titlesAt } from "./declared-tests.ts";
 import { type Loosened, loosenedAssertions } from "./loosened.ts";
-import { linesAt, type Mark, newMarks, retries, silencers, skips, testDetectors } from "./marks.ts";
+import { linesAt, type Marker, newMarks, retries, silencers, skips, testDetectors } from "./marks.ts";
 import { parse, type Source } from "./parse.ts";
 import { settingsEdit } from "./settings.ts";
 import { specialCases } from "./special-cases.ts";
@@ -49,7 +49,7 @@ const assertionsOf = ({ code, tests }: Parsed): Assertion[] => [
   ...tests.flatMap(assertionsIn),
   ...code.flatMap(inlineAssertionsIn),
 ];
-const quoted = ({ node }: Pick<Mark, "node">): string => oneLine(node.text.replace(/\s+/g, " "), 110);
+const quoted = ({ node }: Pick<Marker, "node">): string => oneLine(node.text.replace(/\s+/g, " "), 110);
 
 /** A person who accepts a concern accepts its words, so a digest stands for what they leave out. */
 const digestOf = (texts: string[]): string => `#${sha256(texts.join("\n")).slice(0, 8)}`;
@@ -69,7 +69,7 @@ export async function loosenedChecks(
     ...tests,
     ...code.filter(({ root, grammar }) => grammar.inline?.(root).tests.length),
   ];
-  const onTests = (find: (source: Source) => Mark[]): Mark[] =>
+  const onTests = (find: (source: Source) => Marker[]): Marker[] =>
     newMarks(withTests(old), withTests(current), find).filter(
       (mark) => !isRaised(mark.source.path, titlesAt(mark.source, mark.node)),
     );
@@ -140,10 +140,10 @@ function shown({ old, heir, how }: Loosened): string {
   return `line ${heir.node.line}: ${quoted(heir)} ${how === "changed" ? "now has other values" : "is now behind a condition, a catch or an exit"}`;
 }
 
-const placeOf = ({ source, node }: Mark): string => `${source.path}:${node.line}: ${quoted({ node })}`;
-const linesOf = (marks: Mark[]): string[] => marks.map(linesAt);
+const placeOf = ({ source, node }: Marker): string => `${source.path}:${node.line}: ${quoted({ node })}`;
+const linesOf = (marks: Marker[]): string[] => marks.map(linesAt);
 
-function byFile(kind: SyntaxConcern["kind"], marks: Mark[], what: string): SyntaxConcern[] {
+function byFile(kind: SyntaxConcern["kind"], marks: Marker[], what: string): SyntaxConcern[] {
   return [...grouped(marks, ({ source }) => source.path)].map(([file, own]) => {
     const note = `${what}${own.length > 1 ? `, in ${own.length} places` : ""} (${digestOf(linesOf(own))})`;
     const about = own.map(({ source, node }) => ({ file, titles: titlesAt(source, node) }));
@@ -151,7 +151,7 @@ function byFile(kind: SyntaxConcern["kind"], marks: Mark[], what: string): Synta
   });
 }
 
-function inOneLine(marks: Mark[]): SyntaxConcern[] {
+function inOneLine(marks: Marker[]): SyntaxConcern[] {
   const [first] = marks;
   if (!first) return [];
   const places = [...grouped(marks, ({ source }) => source.path)].map(([path, own]) => {

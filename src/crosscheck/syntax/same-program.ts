@@ -1,5 +1,5 @@
 import { namesIn } from "./bound-names.ts";
-import { doubtsAboutNames } from "./names.ts";
+import { riskyNameChanges } from "./names.ts";
 import { parse } from "./parse.ts";
 import { changedStatements, type Statement, statementsOf } from "./statements.ts";
 
@@ -13,6 +13,6 @@ export async function sameProgram(path: string, a: string, b: string): Promise<b
     inOrder(old) === inOrder(current) &&
     changedStatements(old, current).length === 0 &&
     namesIn(second).exports.every((name) => namesIn(first).exports.includes(name)) &&
-    doubtsAboutNames([first], [second], () => [a]).length === 0
+    riskyNameChanges([first], [second], () => [a]).length === 0
   );
 }

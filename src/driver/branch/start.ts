@@ -29,7 +29,7 @@ import { assertTestsRun, prepare } from "./prepare.ts";
 import { fetchedTip } from "./tips.ts";
 
 /** What the new branches of one call share. */
-export interface Origin {
+export interface BranchPoint {
   found: FoundWorkflow;
   /** The commit where the user stands. */
   from: string;
@@ -37,7 +37,7 @@ export interface Origin {
   taken: string[];
 }
 
-export async function originOf(plan: Plan, found: FoundWorkflow): Promise<Origin> {
+export async function originOf(plan: Plan, found: FoundWorkflow): Promise<BranchPoint> {
   const { repo, warnings, signal } = plan.context;
   const from = resolveCommit(repo, "HEAD");
   if (!from) throw new TgpError("WORKTREE_NOT_READY", "There is no commit to make a branch from.", "Commit first.");
@@ -75,7 +75,7 @@ export async function assertOnTrunk(plan: Plan, start: string): Promise<void> {
 /** With an `id` that every clone would choose, the remote lets only one of them have the run. That run is given. */
 export async function startOnBranch(
   plan: Plan,
-  origin: Origin,
+  origin: BranchPoint,
   issue: Partial<Issue>,
   id?: string,
 ): Promise<StoredRun> {
@@ -99,7 +99,7 @@ export async function startOnBranch(
 
 async function start(
   plan: Plan,
-  origin: Origin,
+  origin: BranchPoint,
   issue: Partial<Issue> & { id?: string; isFirst: boolean },
   title: string,
 ): Promise<StoredRun> {

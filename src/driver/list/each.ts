@@ -9,7 +9,7 @@ import { fetchRuns } from "../../store/remote-runs.ts";
 import { loadRun } from "../../store/runs.ts";
 import { sha256 } from "../../system/hashes.ts";
 import { tryLock, type Unlock } from "../../system/pid-lock.ts";
-import { type Origin, originOf, startOnBranch } from "../branch/start.ts";
+import { type BranchPoint, originOf, startOnBranch } from "../branch/start.ts";
 import { localTip, ownBranch } from "../branch/tips.ts";
 import { drive, type RunToDrive } from "../driver.ts";
 import { type Batch, batchOf, type Driven, outcomeOf } from "../outcome.ts";
@@ -35,7 +35,7 @@ export async function driveEach(plan: Plan, source: IssueSource): Promise<Batch>
 
 async function driveIssue(
   plan: Plan,
-  origin: Origin,
+  origin: BranchPoint,
   issue: Issue,
   remote: CatalogEntry[],
   busy: string[],

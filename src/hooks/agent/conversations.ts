@@ -16,7 +16,7 @@ export interface WorkCall {
   via: "shell" | "tools";
 }
 
-export interface Conversation extends WorkCall {
+export interface ConversationNote extends WorkCall {
   id: string;
   /** When it made that call, in milliseconds since 1970. */
   at: number;
@@ -39,11 +39,11 @@ export function isDriven(env: Env): boolean {
   return Boolean(env.TGP_DRIVEN);
 }
 
-export function readConversation(env: Env, id: string | undefined): Conversation | undefined {
+export function readConversation(env: Env, id: string | undefined): ConversationNote | undefined {
   return id === undefined ? undefined : read(fileOf(env, id));
 }
 
-export function saveConversation(env: Env, conversation: Conversation): void {
+export function saveConversation(env: Env, conversation: ConversationNote): void {
   writeDisposable(fileOf(env, conversation.id), JSON.stringify(conversation));
 }
 
@@ -65,7 +65,7 @@ export function forgetConversation(env: Env, id: string): void {
 }
 
 /** Also deletes the notes of conversations that have long been inactive. */
-export function recentConversations(env: Env): Conversation[] {
+export function recentConversations(env: Env): ConversationNote[] {
   return readdirSync(folderOf(env)).flatMap((name) => {
     const conversation = read(join(folderOf(env), name));
     if (conversation && conversation.at < Date.now() - KEPT_MS) forgetConversation(env, conversation.id);
@@ -73,8 +73,8 @@ export function recentConversations(env: Env): Conversation[] {
   });
 }
 
-function read(file: string): Conversation | undefined {
-  const conversation = readDisposable<Conversation>(file);
+function read(file: string): ConversationNote | undefined {
+  const conversation = readDisposable<ConversationNote>(file);
   return typeof conversation?.folder === "string" ? conversation : undefined;
 }
 

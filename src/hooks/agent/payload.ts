@@ -3,10 +3,10 @@ import type { Dialect } from "../../system/shell-script.ts";
 import { asScript } from "./programs.ts";
 
 /** Codex uses Claude Code's format. Copilot CLI cannot be told from VS Code, so a reply to either holds both formats. */
-export type Host = "claude" | "cursor" | "gemini" | "vscode";
+export type HookFormat = "claude" | "cursor" | "gemini" | "vscode";
 
 export interface Payload {
-  host: Host;
+  host: HookFormat;
   conversation: string | undefined;
   folder: string | undefined;
   tool: { name: string; input: Fields };
@@ -54,7 +54,7 @@ function continuedIn({ stop_hook_active, loop_count }: Fields): boolean | undefi
   return typeof loop_count === "number" ? loop_count > 0 : undefined;
 }
 
-function hostOf(fields: Fields): Host {
+function hostOf(fields: Fields): HookFormat {
   const event = textIn(fields, "hook_event_name", "hookEventName") ?? "";
   if (event === "BeforeTool" || event === "AfterAgent") return "gemini";
   // VS Code's start may look the same, and takes the same reply. Copilot CLI's has no transcript.
@@ -83,12 +83,12 @@ export function editedFiles({ name, input }: Payload["tool"]): string[] {
   return [textIn(input, "file_path", "filePath", "path") ?? "", ...patched];
 }
 
-export function contextReply(host: Host, text: string): object {
+export function contextReply(host: HookFormat, text: string): object {
   if (host === "cursor") return { additional_context: text };
   return eventReply(host, "SessionStart", { additionalContext: text });
 }
 
-export function holdReply(host: Host, reason: string): object {
+export function holdReply(host: HookFormat, reason: string): object {
   switch (host) {
     case "claude":
       return { decision: "block", reason };
@@ -101,13 +101,13 @@ export function holdReply(host: Host, reason: string): object {
   }
 }
 
-export function denyReply(host: Host, reason: string): object {
+export function denyReply(host: HookFormat, reason: string): object {
   if (host === "cursor") return { permission: "deny", user_message: reason, agent_message: reason };
   if (host === "gemini") return { decision: "deny", reason };
   return eventReply(host, "PreToolUse", { permissionDecision: "deny", permissionDecisionReason: reason });
 }
 
-function eventReply(host: Host, hookEventName: string, fields: object): object {
+function eventReply(host: HookFormat, hookEventName: string, fields: object): object {
   return { ...(host === "vscode" && fields), hookSpecificOutput: { hookEventName, ...fields } };
 }
 

@@ -8,7 +8,7 @@ import type { TaskView } from "../../run/views/envelope.ts";
 import type { Env } from "../../system/environment.ts";
 import { runsHere } from "../../worktree/current-run.ts";
 import { isDriven, readConversation } from "./conversations.ts";
-import { contextReply, type Host, type Payload } from "./payload.ts";
+import { contextReply, type HookFormat, type Payload } from "./payload.ts";
 import { type Work, workOf } from "./work.ts";
 
 const MOST_BYTES = 2000;
@@ -37,7 +37,7 @@ export async function agentStart(payload: Payload, cwd: string, env: Env): Promi
 /** A text in which no quoted part is longer than `room` characters. */
 type Brief = (room: number) => string;
 
-function fitted(host: Host, brief: Brief): object {
+function fitted(host: HookFormat, brief: Brief): object {
   for (let room = MOST_BYTES; ; room = Math.floor(room * 0.8)) {
     const text = brief(room);
     // Some replies hold the text twice, but an agent reads only one copy, so measure a reply that has it once.

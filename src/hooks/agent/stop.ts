@@ -6,7 +6,7 @@ import { listed } from "../../run/text.ts";
 import { worktreeId } from "../../store/local.ts";
 import type { Env } from "../../system/environment.ts";
 import {
-  type Conversation,
+  type ConversationNote,
   forgetConversation,
   isDriven,
   readConversation,
@@ -60,7 +60,7 @@ function openTasks({ state, context }: Work): TaskState[] {
 }
 
 /** Whether another conversation has since taken up the same work. */
-async function isSuperseded(own: Conversation, runId: string, env: Env): Promise<boolean> {
+async function isSuperseded(own: ConversationNote, runId: string, env: Env): Promise<boolean> {
   for (const other of recentConversations(env).filter(({ at, worker }) => at > own.at && worker === own.worker)) {
     if (other.run !== undefined && !runId.startsWith(other.run)) continue;
     if ((await workOf(other, other.folder, env))?.state.id === runId) return true;

@@ -8,7 +8,7 @@ import { worktreeRuns } from "../../store/local.ts";
 import { findRun } from "../../store/runs.ts";
 import type { Env } from "../../system/environment.ts";
 import { runsHere } from "../../worktree/current-run.ts";
-import type { Conversation } from "./conversations.ts";
+import type { ConversationNote } from "./conversations.ts";
 
 export interface Work {
   context: Context;
@@ -19,7 +19,7 @@ export interface Work {
 const START_DELAY_MS = 10 * 60 * 1000;
 
 /** `cwd` stands in for a folder that only the agent's shell could work out, as in `cd "$dir"`. */
-export async function workOf(conversation: Conversation, cwd: string, env: Env): Promise<Work | undefined> {
+export async function workOf(conversation: ConversationNote, cwd: string, env: Env): Promise<Work | undefined> {
   const { folder, worker, via, run, at } = conversation;
   try {
     const { context } = openContext({

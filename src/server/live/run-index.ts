@@ -7,7 +7,7 @@ import type { RunSummary, Standing } from "../../run/views/summary.ts";
 import { readUnstarted, type Unstarted } from "../../store/activity.ts";
 import { type Catalog, type CatalogEntry, readCatalog, readWholeCatalog } from "../../store/catalog.ts";
 import { loadRun } from "../../store/runs.ts";
-import { driverOf, type Stop, stopOf } from "../views/activity.ts";
+import { driverOf, type StopReason, stopOf } from "../views/activity.ts";
 import { refsStamp } from "./watch.ts";
 
 export const GROUPS = ["needs_person", "open", "ended"] as const;
@@ -20,8 +20,8 @@ export interface ListQuery {
   limit: number;
 }
 
-export interface ListedRun extends RunSummary {
-  stopped?: Stop;
+export interface RunListItem extends RunSummary {
+  stopped?: StopReason;
   /** The first task that has failed, and why. */
   failed?: { task: string; error: string };
   archived?: true;
@@ -30,7 +30,7 @@ export interface ListedRun extends RunSummary {
 export interface RunListing {
   /** The name of the repository's folder. */
   repository: string;
-  runs: ListedRun[];
+  runs: RunListItem[];
   /** Titles that `tgp run` could start no run for. */
   unstarted: Unstarted[];
   /** How many match the query. */
@@ -46,7 +46,7 @@ const RECENT_MS = 7 * 86_400_000;
 export class RunIndex {
   private catalog: Promise<Catalog> | undefined;
   /** Read for the first search, since only a search lists them. */
-  private archived: Promise<ListedRun[]> | undefined;
+  private archived: Promise<RunListItem[]> | undefined;
   private stamp = "";
 
   constructor(private readonly repo: Repository) {}
@@ -73,7 +73,7 @@ export class RunIndex {
     };
     if (words.length > 0) this.archived ??= this.unlessItFails(this.readArchived());
     const archived = (words.length > 0 && (await this.archived)) || [];
-    const groups: Record<Group, ListedRun[]> = { needs_person: [], open: [], ended: [] };
+    const groups: Record<Group, RunListItem[]> = { needs_person: [], open: [], ended: [] };
     for (const run of [...entries.map(({ summary }) => this.withStop(summary)), ...archived]) {
       if (matches(() => searchText(run))) groups[groupOf(run)].push(run);
     }
@@ -91,14 +91,14 @@ export class RunIndex {
     };
   }
 
-  private withStop(run: RunSummary): ListedRun {
+  private withStop(run: RunSummary): RunListItem {
     const isRecentBranch = run.state === "done" && run.branch && Date.now() - Date.parse(run.updated_at) < RECENT_MS;
     const stopped =
       groupOf(run) !== "ended" || isRecentBranch ? stopOf(driverOf(this.repo, run.run_id), run) : undefined;
     return stopped ? { ...run, stopped } : run;
   }
 
-  private async withFailure(run: ListedRun, entries: CatalogEntry[]): Promise<ListedRun> {
+  private async withFailure(run: RunListItem, entries: CatalogEntry[]): Promise<RunListItem> {
     const hasFailed = run.state === "blocked" || (run.needs_person && run.progress.failed > 0);
     const entry = hasFailed && entries.find(({ id }) => id === run.run_id);
     if (!entry) return run;
@@ -109,7 +109,7 @@ export class RunIndex {
     return { ...run, failed: task && { task: task.id, error: oneLine(error, 400) } };
   }
 
-  private async readArchived(): Promise<ListedRun[]> {
+  private async readArchived(): Promise<RunListItem[]> {
     const { runs } = await readWholeCatalog(this.repo);
     return runs.flatMap(({ summary, archived }) => (archived ? { ...summary, archived } : []));
   }
@@ -128,7 +128,7 @@ const SHOWN_AS: Partial<Record<Standing, string>> = {
   blocked: "failed stopped",
 };
 
-function searchText(run: ListedRun): string {
+function searchText(run: RunListItem): string {
   const needs = groupOf(run) === "needs_person" ? "needs you a person" : "";
   const state = run.stopped ? "failed stopped" : `${run.state} ${SHOWN_AS[run.state] ?? ""}`;
   return [run.run_id, run.title, run.branch, run.template, state, needs, run.archived && "archived"].join(" ");
@@ -138,7 +138,7 @@ function folded(text: string): string {
   return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 }
 
-function groupOf({ needs_person, state, stopped }: ListedRun): Group {
+function groupOf({ needs_person, state, stopped }: RunListItem): Group {
   if (needs_person || stopped || state === "paused") return "needs_person";
   return state === "done" || state === "aborted" ? "ended" : "open";
 }

@@ -15,14 +15,14 @@ import { highlighterScript, renderPage } from "../views/page.ts";
 import { addRunRoutes } from "./run.ts";
 import { startBody, startOverHttp } from "./start.ts";
 
-export interface Site {
+export interface ServerHandle {
   door: Door;
   /** Answers a challenge as only this repository's server can. */
   prove: (challenge: string) => string;
   stop: () => void;
 }
 
-export function routes(live: Live, { door, prove, stop }: Site): Hono<OnNode> {
+export function routes(live: Live, { door, prove, stop }: ServerHandle): Hono<OnNode> {
   const { worktrees, index } = live;
   const { repo, env } = worktrees.own;
   const page = renderPage();

@@ -13,7 +13,7 @@ export interface LocalActivity extends Activity {
   /** What `tgp run` is doing. */
   driver?: Omit<DriverActivity, "pid" | "at">;
   /** Why nothing works on it, where a driver did. */
-  stopped?: Stop;
+  stopped?: StopReason;
 }
 
 const IDLE_MS = 5 * 60_000;
@@ -46,7 +46,7 @@ function withoutProcess({ pid: _pid, at: _at, ...shown }: DriverActivity): Local
   return shown;
 }
 
-export interface Stop {
+export interface StopReason {
   message: string;
   hint?: string;
 }
@@ -65,7 +65,7 @@ export function driverOf(repo: Location, runId: string): DriverActivity | undefi
 }
 
 /** Set where the driver has ended with something left undone. It is normal for one to end when a person must decide. */
-export function stopOf(driver: DriverActivity | undefined, { state, updated_at }: RunSummary): Stop | undefined {
+export function stopOf(driver: DriverActivity | undefined, { state, updated_at }: RunSummary): StopReason | undefined {
   if (driver?.phase !== "stopped") return undefined;
   // Once someone has acted on the run, the reason may no longer be true.
   const reason = driver.at + LAST_CALL_MS >= Date.parse(updated_at) ? driver.stopped : undefined;

@@ -6,9 +6,9 @@ import { TgpError } from "../../run/errors.ts";
 import { readIfThere } from "../../system/files.ts";
 import { isInside } from "../../system/paths.ts";
 import { biomeOff, jsonIndent, usesBiome } from "../formatters.ts";
-import { joinPlans, onlyNotes, type Plan, shownPath } from "../plan.ts";
+import { joinPlans, onlyNotes, type SetupPlan, shownPath } from "../plan.ts";
 import { fileBehind } from "../write.ts";
-import { type Edit, planEdit } from "./edit.ts";
+import { type FileEdit, planEdit } from "./edit.ts";
 import { HOSTS, type Host } from "./hosts.ts";
 import { agentsBlock, skillFile } from "./instructions.ts";
 import { IN_PROJECT, ON_PATH } from "./launcher.ts";
@@ -20,14 +20,14 @@ export function planAgents(
   repo: Location,
   names: string[] | undefined,
   { undo = false } = {},
-): Plan & { paths: string[] } {
+): SetupPlan & { paths: string[] } {
   const has = (path: string): boolean => existsSync(join(repo.root, path));
   const chosen = names?.length ? named(names) : HOSTS.filter((host) => undo || host.signs.some(has));
   const staying = HOSTS.filter((host) => !chosen.includes(host) && isSetUp(repo, host));
   const launcher = has("node_modules/tgp/bin/tgp.js") ? IN_PROJECT : ON_PATH;
   // Codex reads the override in place of AGENTS.md.
   const briefs = ["AGENTS.md", ...["AGENTS.override.md"].filter(has)];
-  const skill = (folder: string): Edit[] => [
+  const skill = (folder: string): FileEdit[] => [
     skillFile(folder),
     ...(undo || usesBiome(repo.root) ? [biomeOff(`${folder}/skills/tgp`)] : []),
   ];

@@ -5,11 +5,11 @@ import { isAbsolute, join } from "node:path";
 import type { Location } from "../../git/repository.ts";
 import { TgpError } from "../../run/errors.ts";
 import { isThere, readDisposable, readIfThere } from "../../system/files.ts";
-import { type FileChange, onlyNotes, type Plan, shownPath } from "../plan.ts";
+import { type FileChange, onlyNotes, type SetupPlan, shownPath } from "../plan.ts";
 import { fileBehind } from "../write.ts";
 
 /** Both take a missing file as "", and `remove` gives "" when nothing is left. Each changes nothing the second time. */
-export interface Edit {
+export interface FileEdit {
   path: string;
   reason: string;
   /** `indent` is what the project's formatter wants. */
@@ -34,7 +34,11 @@ interface Original {
 }
 
 /** Plans one edit of a file that belongs to the user, or its undoing. */
-export function planEdit(repo: Location, edit: Edit, { undo, indent }: { undo: boolean; indent?: string }): Plan {
+export function planEdit(
+  repo: Location,
+  edit: FileEdit,
+  { undo, indent }: { undo: boolean; indent?: string },
+): SetupPlan {
   const path = shownPath(realpathSync(repo.root), fileBehind(join(repo.root, edit.path)));
   if (/^(\.\.|\.git)\//.test(path) || isAbsolute(path)) {
     return onlyNotes(!undo && `${edit.path} links to a place outside the worktree, and was left alone.`);

@@ -1,8 +1,8 @@
 // The files that each agent reads, and what tgp puts in them.
 import { parse, TomlError } from "smol-toml";
-import { type Edit, unusable } from "./edit.ts";
+import { type FileEdit, unusable } from "./edit.ts";
 import { claudeImport } from "./instructions.ts";
-import { type Entry, header, hook, jsonEdit, listedName, renewed, server } from "./json-entries.ts";
+import { header, hook, type JsonEntry, jsonEdit, listedName, renewed, server } from "./json-entries.ts";
 import type { Json } from "./json-text.ts";
 import { LAUNCHERS, type Launcher } from "./launcher.ts";
 import { markedBlock } from "./marked-block.ts";
@@ -14,7 +14,7 @@ export interface Host {
   hookFile: string;
   /** Where it looks for skills, if not in .agents. */
   skillFolder?: string;
-  edits: (launcher: Launcher) => Edit[];
+  edits: (launcher: Launcher) => FileEdit[];
   note: string;
 }
 
@@ -121,7 +121,7 @@ function hookCommand({ hook }: Pick<Launcher, "hook">, name: (typeof HOOK_NAMES)
 }
 
 /** Each command that an earlier release wrote becomes today's. */
-function renewedCommands(ending = ""): Entry {
+function renewedCommands(ending = ""): JsonEntry {
   const pairs = LAUNCHERS.flatMap((launcher) =>
     HOOK_NAMES.map(
       (name) => [hookCommand({ hook: launcher.formerHook }, name), hookCommand(launcher, name, ending)] as const,
@@ -135,7 +135,13 @@ function commandEntry(command: string, timeout: number): Json {
 }
 
 /** The three hooks, in the format that Claude Code began. `matcher` picks the tools that are checked. */
-function groupedHooks(launcher: Launcher, matcher: string, ending = "", events = EVENTS, timeout = TIMEOUT_S): Entry[] {
+function groupedHooks(
+  launcher: Launcher,
+  matcher: string,
+  ending = "",
+  events = EVENTS,
+  timeout = TIMEOUT_S,
+): JsonEntry[] {
   const entries = HOOK_NAMES.map((name) => {
     const hooks = [commandEntry(hookCommand(launcher, name, ending), timeout)];
     return hook(events[name], { ...(name === "tool" && { matcher }), hooks });
@@ -143,7 +149,7 @@ function groupedHooks(launcher: Launcher, matcher: string, ending = "", events =
   return [renewedCommands(ending), ...entries];
 }
 
-function serverEntry(section: string, launcher: Launcher, shape: (call: Launcher["server"]) => Json): Entry {
+function serverEntry(section: string, launcher: Launcher, shape: (call: Launcher["server"]) => Json): JsonEntry {
   const everyForm = LAUNCHERS.map(({ server }) => shape(server));
   return server(section, shape(launcher.server), everyForm);
 }
@@ -151,7 +157,7 @@ function serverEntry(section: string, launcher: Launcher, shape: (call: Launcher
 const CODEX_CONFIG = ".codex/config.toml";
 
 /** Codex keeps its MCP servers in TOML. */
-function codexServer(reason: string, launcher: Launcher): Edit {
+function codexServer(reason: string, launcher: Launcher): FileEdit {
   const lines = table(launcher);
   const isCovered = (text: string): boolean => {
     const theirs = servers(text, (line) => `line ${line} is not valid TOML`);

@@ -4,13 +4,13 @@ import { readFileSync } from "node:fs";
 import { packagePath } from "../../system/build.ts";
 import { fingerprint, isReleasedSkill } from "../../workflow/released.ts";
 import { lineBreakOf } from "../plan.ts";
-import type { Edit } from "./edit.ts";
+import type { FileEdit } from "./edit.ts";
 import { LAUNCHERS } from "./launcher.ts";
 import { markedBlock } from "./marked-block.ts";
 
 const OWNED = "<!-- tgp init replaces this file. Delete this line to keep your own edits. -->";
 
-export function skillFile(folder: string): Edit {
+export function skillFile(folder: string): FileEdit {
   const source = (): string => readFileSync(packagePath("docs", "AGENT_SKILL.md"), "utf8");
   return {
     path: `${folder}/skills/tgp/SKILL.md`,
@@ -25,7 +25,7 @@ export function skillFile(folder: string): Edit {
   };
 }
 
-export function agentsBlock(path: string, command: string): Edit {
+export function agentsBlock(path: string, command: string): FileEdit {
   const formerLines = [...LAUNCHERS.flatMap(({ typed }) => blockLines(typed)), FORMER_LINE];
   return markedBlock(path, "tells agents to work through tgp", blockLines(command), { formerLines });
 }
@@ -51,7 +51,7 @@ function blockLines(command: string): string[] {
   ];
 }
 
-export function claudeImport(): Edit {
+export function claudeImport(): FileEdit {
   const isCovered = (text: string): boolean => /(^|\s)@(\.\/)?AGENTS\.md\b/.test(text);
   return markedBlock("CLAUDE.md", "imports AGENTS.md", ["", "@AGENTS.md", ""], { isCovered });
 }

@@ -1,18 +1,18 @@
 // The entries that tgp keeps in agents' JSON settings.
 import { isDeepStrictEqual } from "node:util";
 import { getNodeValue, type Node } from "jsonc-parser";
-import type { Edit } from "./edit.ts";
+import type { FileEdit } from "./edit.ts";
 import { type Json, type JsonPath, JsonText } from "./json-text.ts";
 
-export interface Entry {
+export interface JsonEntry {
   add: (json: JsonText) => void;
   remove: (json: JsonText) => void;
 }
 
 const OUR_HOOK = /\bhooks run agent-(start|stop|tool)\b/;
 
-export function jsonEdit(path: string, reason: string, entries: Entry[]): Edit {
-  const through = (order: Entry[], step: keyof Entry) => (text: string, indent?: string) => {
+export function jsonEdit(path: string, reason: string, entries: JsonEntry[]): FileEdit {
+  const through = (order: JsonEntry[], step: keyof JsonEntry) => (text: string, indent?: string) => {
     const json = new JsonText(path, text, indent);
     for (const entry of order) entry[step](json);
     return json.text;
@@ -21,7 +21,7 @@ export function jsonEdit(path: string, reason: string, entries: Entry[]): Edit {
 }
 
 /** A server named tgp that is there already is the user's to keep, as is one that they have changed. */
-export function server(section: string, value: Json, everyForm: Json[]): Entry {
+export function server(section: string, value: Json, everyForm: Json[]): JsonEntry {
   const path = [section, "tgp"];
   return {
     add: (json) => json.at(path) ?? json.put(path, value),
@@ -30,7 +30,7 @@ export function server(section: string, value: Json, everyForm: Json[]): Entry {
 }
 
 /** `value` is a command's entry, or a group with one under `hooks`. */
-export function hook(event: string, value: Json): Entry {
+export function hook(event: string, value: Json): JsonEntry {
   const path = ["hooks", event];
   return {
     add: (json) => ourHook(json, path) ?? json.append(path, value),
@@ -53,7 +53,7 @@ function ourHook(json: JsonText, path: JsonPath): JsonPath | undefined {
 }
 
 /** Replaces each of these strings, wherever it is under `path`. */
-export function renewed(path: JsonPath, replacements: ReadonlyMap<string, string>): Entry {
+export function renewed(path: JsonPath, replacements: ReadonlyMap<string, string>): JsonEntry {
   const nodesUnder = (node: Node | undefined): Node[] =>
     node ? [node, ...(node.children ?? []).flatMap(nodesUnder)] : [];
   return {
@@ -69,7 +69,7 @@ export function renewed(path: JsonPath, replacements: ReadonlyMap<string, string
 }
 
 /** A key that the file must have for its other entries to count. It goes when it is all that is left. */
-export function header(key: string, value: Json): Entry {
+export function header(key: string, value: Json): JsonEntry {
   return {
     add: (json) => json.at([key]) ?? json.put([key], value),
     remove: (json) => holds(json, [], { [key]: value }) && json.drop([key]),
@@ -77,7 +77,7 @@ export function header(key: string, value: Json): Entry {
 }
 
 /** A name in a setting that takes one name or a list. Setting it replaces `defaults`, so they are listed too. */
-export function listedName(path: string[], name: string, defaults: string[]): Entry {
+export function listedName(path: string[], name: string, defaults: string[]): JsonEntry {
   return {
     add(json) {
       const node = json.at(path);

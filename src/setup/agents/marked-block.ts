@@ -1,6 +1,6 @@
 // Lines of tgp's own at the end of a Markdown or TOML file, between two comments.
 import { lineBreakOf } from "../plan.ts";
-import { type Edit, unusable } from "./edit.ts";
+import { type FileEdit, unusable } from "./edit.ts";
 
 interface Options {
   /** Whether the user's own text already does the block's job. */
@@ -15,7 +15,7 @@ export function markedBlock(
   reason: string,
   lines: string[],
   { isCovered, formerLines = [] }: Options = {},
-): Edit {
+): FileEdit {
   const isToml = path.endsWith(".toml");
   const comment = (text: string): string => (isToml ? `# ${text}` : `<!-- ${text} -->`);
   const [begin, end] = [comment("tgp:begin"), comment("tgp:end")];

@@ -9,29 +9,29 @@ import { listWorkflows, type WorkflowList } from "../../workflow/find.ts";
 import { withGateSets } from "../../workflow/gate-sets.ts";
 import { readConfig } from "../../workflow/read-config.ts";
 
-export interface Finding {
+export interface Diagnostic {
   status: "ok" | "warning" | "fault";
   message: string;
   hint?: string;
 }
 
 /** An error that it throws counts as a fault. */
-export type Check = (context: Examined) => Finding[] | Promise<Finding[]>;
+export type DoctorCheck = (context: Examined) => Diagnostic[] | Promise<Diagnostic[]>;
 
-export function fault(message: string, hint: string): Finding {
+export function fault(message: string, hint: string): Diagnostic {
   return { status: "fault", message, hint };
 }
 
-export function warning(message: string, hint: string): Finding {
+export function warning(message: string, hint: string): Diagnostic {
   return { status: "warning", message, hint };
 }
 
-export function fine(message: string): Finding[] {
+export function fine(message: string): Diagnostic[] {
   return [{ status: "ok", message }];
 }
 
 /** The findings, or if there are none, one that says that all is well. */
-export function orFine(findings: (Finding | false | undefined)[], message: string): Finding[] {
+export function orFine(findings: (Diagnostic | false | undefined)[], message: string): Diagnostic[] {
   const found = findings.filter((finding) => typeof finding === "object");
   return found.length > 0 ? found : fine(message);
 }

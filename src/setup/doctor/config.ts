@@ -11,9 +11,9 @@ import { commandsIn } from "../../workflow/fill/placeholders.ts";
 import { freezeConfig, readSigners } from "../../workflow/read-config.ts";
 import { planWorkflows } from "../init/workflows.ts";
 import { ignoredAmong } from "../outcome.ts";
-import { type Check, type Examined, fault, fine, orFine, warning } from "./check.ts";
+import { type DoctorCheck, type Examined, fault, fine, orFine, warning } from "./check.ts";
 
-export const config: Check = async ({ repo, env, project, trunk }) => {
+export const config: DoctorCheck = async ({ repo, env, project, trunk }) => {
   const { config, exists } = await project();
   const { problem } = readSettings(env);
   const lacksTrunk = !(await trunk()) && resolveCommit(repo, "HEAD") !== undefined;
@@ -31,7 +31,7 @@ export const config: Check = async ({ repo, env, project, trunk }) => {
   return orFine(findings, CONFIG_PATH);
 };
 
-export const workflows: Check = async (context) => {
+export const workflows: DoctorCheck = async (context) => {
   const { used, broken } = await context.workflows();
   const findings = broken.map(({ file, error }) => fault(error, `Correct it, then check it: tgp validate ${file}`));
   const names = listed(used.map(({ name }) => name));
@@ -62,7 +62,7 @@ export const workflows: Check = async (context) => {
   return orFine(findings, names);
 };
 
-export const signing: Check = async (context) => {
+export const signing: DoctorCheck = async (context) => {
   const { repo, env } = context;
   const isSigned = (await context.project()).config.approvals === "signed";
   if (isSigned && !/^\s*[^#\s]/m.test(readSigners(repo))) {

@@ -1,7 +1,7 @@
 // Finds what would make tgp or its hooks fail. It changes nothing, and says how to fix each.
 import { type Caller, openContext } from "../../app/call/context.ts";
 import { refusalOf } from "../../app/call/failures.ts";
-import { type Check, type Examined, examined, type Finding } from "./check.ts";
+import { type Diagnostic, type DoctorCheck, type Examined, examined } from "./check.ts";
 import { config, signing, workflows } from "./config.ts";
 import { agents, hooks, launcher } from "./hooks.ts";
 import { commands, programs } from "./programs.ts";
@@ -9,10 +9,10 @@ import { gitFolder, locks, refspecs, runs, versions } from "./repository.ts";
 
 export interface Diagnosis {
   ok: boolean;
-  checks: (Finding & { check: string })[];
+  checks: (Diagnostic & { check: string })[];
 }
 
-const CHECKS: Record<string, Check> = {
+const CHECKS: Record<string, DoctorCheck> = {
   versions,
   "git folder": gitFolder,
   config,

@@ -13,12 +13,12 @@ import { FORWARD } from "../hooks/forward.ts";
 import { hooksFolder, locationFile, planHooks } from "../hooks/install.ts";
 import { HOOK_NAMES, hasBlock } from "../hooks/scripts.ts";
 import { ignoredAmong, outsideCheckout, withinCheckout } from "../outcome.ts";
-import { type Changed, pendingChanges, readBytes, shownPath } from "../plan.ts";
-import { type Check, type Finding, fault, fine, orFine, warning } from "./check.ts";
+import { type FileOutcome, pendingChanges, readBytes, shownPath } from "../plan.ts";
+import { type Diagnostic, type DoctorCheck, fault, fine, orFine, warning } from "./check.ts";
 
 const INSTALL = "Run: tgp hooks install";
 
-export const hooks: Check = ({ repo, env }) => {
+export const hooks: DoctorCheck = ({ repo, env }) => {
   const folder = hooksFolder(repo);
   const shown = shownPath(repo.root, folder);
   const isForwarding = shown.endsWith(FORWARD);
@@ -30,7 +30,7 @@ export const hooks: Check = ({ repo, env }) => {
     ({ path }) => resolve(repo.root, path) !== locationFile(repo),
   );
   // As after an upgrade, or after the repository was moved.
-  const isOnlyOld = ({ path, action }: Changed): boolean =>
+  const isOnlyOld = ({ path, action }: FileOutcome): boolean =>
     action === "removed" ||
     (action === "updated" && (hasBlock(readBytes(resolve(repo.root, path))) || path.includes(".tgp/hooks/"))) ||
     (isForwarding && path.endsWith("config"));
@@ -70,7 +70,7 @@ export const hooks: Check = ({ repo, env }) => {
 };
 
 /** Mirrors tgp_find in hooks/tgp.sh. */
-export const launcher: Check = ({ repo, env }) => {
+export const launcher: DoctorCheck = ({ repo, env }) => {
   const has = (program: string): boolean => hasProgram(program, env, repo.root);
   if (has("tgp") && has("node")) return orFine([missingAtLogin(repo, env, "tgp")], "on PATH");
   const [node = "", script = ""] = readIfThere(locationFile(repo))?.split("\n") ?? [];
@@ -87,7 +87,7 @@ export const launcher: Check = ({ repo, env }) => {
   ];
 };
 
-function missingAtLogin(repo: Repository, env: Env, program: string): Finding | undefined {
+function missingAtLogin(repo: Repository, env: Env, program: string): Diagnostic | undefined {
   const PATH = loginPath(repo, env);
   const missing = PATH === undefined ? [] : [program, "node"].filter((name) => !hasProgram(name, { PATH }, repo.root));
   if (missing.length === 0) return undefined;
@@ -144,7 +144,7 @@ function changeTime(path: string): number | undefined {
   }
 }
 
-export const agents: Check = ({ repo }) => {
+export const agents: DoctorCheck = ({ repo }) => {
   const hosts = setUpAgents(repo);
   if (hosts.length === 0) return fine("none set up");
   const names = hosts.map(({ name }) => name);

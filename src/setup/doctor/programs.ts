@@ -6,13 +6,13 @@ import { hasProgram } from "../../system/programs.ts";
 import { chooseShell, gitBash } from "../../system/shells.ts";
 import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
 import { KINDS, readTrials, works } from "../init/tried.ts";
-import { type Check, type Finding, fault, orFine, warning } from "./check.ts";
+import { type Diagnostic, type DoctorCheck, fault, orFine, warning } from "./check.ts";
 
 const BUILT_IN = /^(true|false|test|echo|printf|exit|exec|eval|command|time|set|unset|umask|ulimit|trap|type|wait)$/;
 // After one of these, a name may mean another program than it does here.
 const CHANGES_LOOKUP = /^\s*(cd|pushd|source|\.|export|if|for|while|until|case|PATH=\S*)(\s|$)|[({]/;
 
-export const programs: Check = async (context) => {
+export const programs: DoctorCheck = async (context) => {
   const { repo, env } = context;
   const { commands } = (await context.project()).config;
   const needs = new Map<string, string>();
@@ -65,14 +65,14 @@ function programsIn(script: string): string[] {
 const AGAIN = "try it again: tgp init";
 
 /** It runs none of them, and goes by what init saw in this clone. */
-export const commands: Check = async ({ repo, project }) => {
+export const commands: DoctorCheck = async ({ repo, project }) => {
   const { config } = await project();
   const trials = readTrials(repo);
   const set = KINDS.flatMap((kind) => {
     const command = config.commands[kind];
     return command ? { name: `commands.${kind}`, tried: trials.get(command) } : [];
   });
-  const findings = set.map(({ name, tried }): Finding | undefined => {
+  const findings = set.map(({ name, tried }): Diagnostic | undefined => {
     if (!tried || works(tried)) return undefined;
     const message = `As init last saw it, ${name} ${tried.why}.`;
     if (tried.outcome === "missing") return warning(message, `Install what it needs, then ${AGAIN}`);

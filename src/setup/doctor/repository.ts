@@ -6,13 +6,13 @@ import { readCatalog } from "../../store/catalog.ts";
 import { assertWritable, readOnly } from "../../store/local.ts";
 import { RUNS, runRef } from "../../store/refs.ts";
 import { shownPath } from "../plan.ts";
-import { type Check, fault, fine, orFine } from "./check.ts";
+import { type DoctorCheck, fault, fine, orFine } from "./check.ts";
 
 const OLDEST_NODE = [20, 19] as const;
 // Git holds a ref's lock for milliseconds.
 const STALE_MS = 10_000;
 
-export const versions: Check = ({ repo }) => {
+export const versions: DoctorCheck = ({ repo }) => {
   const { node } = process.versions;
   const [major = 0, minor = 0] = node.split(".").map(Number);
   if ((major - OLDEST_NODE[0] || minor - OLDEST_NODE[1]) < 0) {
@@ -23,7 +23,7 @@ export const versions: Check = ({ repo }) => {
   return fine(`Node ${node}, git ${git.join(".")}`);
 };
 
-export const gitFolder: Check = ({ repo }) => {
+export const gitFolder: DoctorCheck = ({ repo }) => {
   assertWritable(repo);
   // After a single call under sudo, these may belong to root.
   for (const folder of [localFolder(repo), localFolder(repo, "runs"), join(repo.commonDir, RUNS)].filter(existsSync)) {
@@ -36,7 +36,7 @@ export const gitFolder: Check = ({ repo }) => {
   return fine("writable");
 };
 
-export const refspecs: Check = ({ repo }) => {
+export const refspecs: DoctorCheck = ({ repo }) => {
   const settings =
     repo.maybe(["config", "-z", "--get-regexp", "^remote\\..*\\.(fetch|push|mirror)$"])?.split("\0") ?? [];
   const findings = settings.filter(Boolean).map((setting) => {
@@ -57,7 +57,7 @@ export const refspecs: Check = ({ repo }) => {
   return orFine(findings, "no refspec can delete a run");
 };
 
-export const locks: Check = ({ repo }) => {
+export const locks: DoctorCheck = ({ repo }) => {
   const refs = join(repo.commonDir, "refs", "tgp");
   const own = existsSync(refs)
     ? readdirSync(refs, { recursive: true, encoding: "utf8" }).map((name) => join(refs, name))
@@ -73,7 +73,7 @@ export const locks: Check = ({ repo }) => {
   );
 };
 
-export const runs: Check = async ({ repo }) => {
+export const runs: DoctorCheck = async ({ repo }) => {
   const { runs, unreadable } = await readCatalog(repo);
   const findings = unreadable.map(({ run_id, error }) => {
     const drop = error.code === "RUN_CORRUPT" ? ` To give it up: git update-ref -d ${runRef(run_id)}` : "";

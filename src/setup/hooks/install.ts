@@ -8,7 +8,7 @@ import { packagePath } from "../../system/build.ts";
 import { isThere } from "../../system/files.ts";
 import { isInside, realPath } from "../../system/paths.ts";
 import { carryOut, type SetupResult, toCommit } from "../outcome.ts";
-import { type FileChange, joinPlans, onlyChanges, type Plan, readBytes, shownPath } from "../plan.ts";
+import { type FileChange, joinPlans, onlyChanges, readBytes, type SetupPlan, shownPath } from "../plan.ts";
 import { FORWARD, LOCAL, planForwarding, planForwardingRemoval } from "./forward.ts";
 import { planHusky, planHuskyRemoval } from "./husky.ts";
 import { findLefthookConfig, hooksViaLefthook, planLefthook, planLefthookRemoval } from "./lefthook.ts";
@@ -21,7 +21,7 @@ import {
 } from "./own-folder.ts";
 import { HOOK_NAMES, REMOVED, runnerFiles } from "./scripts.ts";
 
-export function planHooks(repo: Repository): Plan {
+export function planHooks(repo: Repository): SetupPlan {
   const { configured, husky } = survey(repo);
   const own = ownFolder(repo);
   const lefthook = findLefthookConfig(repo.root);
@@ -30,7 +30,8 @@ export function planHooks(repo: Repository): Plan {
     content: `${process.execPath}\n${packagePath("bin", "tgp.js")}\n`,
     reason: "where the hooks find tgp if it is not on PATH",
   };
-  const direct = (...changes: FileChange[]): Plan => onlyChanges(...planForwardingRemoval(repo), location, ...changes);
+  const direct = (...changes: FileChange[]): SetupPlan =>
+    onlyChanges(...planForwardingRemoval(repo), location, ...changes);
   const viaHusky = husky ? [...runnerFiles(), ...planHusky(husky)] : [];
   if (husky && configured) return direct(...viaHusky);
 
@@ -49,7 +50,7 @@ export function planHooks(repo: Repository): Plan {
   return joinPlans(direct(...viaHusky, ...viaLefthook), planOwnFolder(repo, lefthook !== undefined));
 }
 
-export function planHooksRemoval(repo: Repository): Plan {
+export function planHooksRemoval(repo: Repository): SetupPlan {
   const { husky } = survey(repo);
   const lefthook = findLefthookConfig(repo.root);
   const files = [...runnerFiles().map(({ path }) => path), locationFile(repo)];

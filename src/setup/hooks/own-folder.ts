@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Location } from "../../git/repository.ts";
 import { isThere } from "../../system/files.ts";
 import { isExecutable } from "../../system/programs.ts";
-import { type FileChange, type Plan, planBytes, readBytes } from "../plan.ts";
+import { type FileChange, planBytes, readBytes, type SetupPlan } from "../plan.ts";
 import { namesHook } from "./lefthook.ts";
 import {
   HOOK_NAMES,
@@ -34,8 +34,8 @@ export function writtenByLefthook(repo: Location): HookName[] {
 }
 
 /** With `viaLefthook`, a hook that lefthook wrote is left alone, since lefthook's config calls tgp. */
-export function planOwnFolder(repo: Location, viaLefthook: boolean): Plan {
-  const plan: Plan = { changes: [], notes: [] };
+export function planOwnFolder(repo: Location, viaLefthook: boolean): SetupPlan {
+  const plan: SetupPlan = { changes: [], notes: [] };
   for (const name of HOOK_NAMES) {
     const { slot, copies, kept, current } = survey(repo, name);
     if (viaLefthook && isLefthooks(current)) continue;
@@ -58,8 +58,8 @@ export function planOwnFolder(repo: Location, viaLefthook: boolean): Plan {
 }
 
 /** `lefthookConfig` is the text of the project's own lefthook config, if it has one. */
-export function planOwnFolderRemoval(repo: Location, lefthookConfig: string | undefined): Plan {
-  const plan: Plan = { changes: [], notes: [] };
+export function planOwnFolderRemoval(repo: Location, lefthookConfig: string | undefined): SetupPlan {
+  const plan: SetupPlan = { changes: [], notes: [] };
   for (const name of HOOK_NAMES) {
     const { slot, copies, kept, current } = survey(repo, name);
     // Lefthook took this hook over only because tgp's part of its config named it.

@@ -7,7 +7,7 @@ import { needsOrigin } from "../../verify/policy/rules.ts";
 import type { ProjectConfig } from "../../workflow/config-defaults.ts";
 import { readConfig } from "../../workflow/read-config.ts";
 import { BIOME_IGNORE, usesBiome } from "../formatters.ts";
-import { joinPlans, lineBreakOf, type Plan, planBytes, readBytes } from "../plan.ts";
+import { joinPlans, lineBreakOf, planBytes, readBytes, type SetupPlan } from "../plan.ts";
 import { type CiKind, JOB_PATHS, jobText, REVIEW_JOB, REVIEW_JOB_PATH, sourceIn } from "./ci-files.ts";
 import { type OwnSource, ownSource } from "./own-source.ts";
 
@@ -18,14 +18,14 @@ const GITLAB_JOB = /^# Fails unless the change is the one.*? verify --format pre
 const STAGE = /^ {2}stage: .*\n/m;
 const pipelineSchema = z.object({ stages: z.catch(z.array(z.string()), ["test"]) });
 
-export async function planCi(repo: Repository, service: string | undefined): Promise<Plan> {
+export async function planCi(repo: Repository, service: string | undefined): Promise<SetupPlan> {
   const { config } = await readConfig(repo);
   const plans = (["github", "gitlab"] as const).map((kind) => planJob(repo, kind, config, kind === service));
   return joinPlans(...(await Promise.all(plans)));
 }
 
 /** Unless it was asked for, a job is not added, and keeps the tgp that it names. */
-async function planJob(repo: Repository, kind: CiKind, config: ProjectConfig, asked: boolean): Promise<Plan> {
+async function planJob(repo: Repository, kind: CiKind, config: ProjectConfig, asked: boolean): Promise<SetupPlan> {
   const path = JOB_PATHS[kind];
   const text = readBytes(join(repo.root, path));
   const old = text === undefined ? undefined : uneditedJob(kind, text);
@@ -71,7 +71,7 @@ async function withJob(kind: CiKind, text: string, old: string | undefined, job:
   return extend(inStage(stage && `  stage: ${stage}\n`));
 }
 
-function planReviewJob(repo: Repository, { commands }: ProjectConfig): Plan {
+function planReviewJob(repo: Repository, { commands }: ProjectConfig): SetupPlan {
   if (readBytes(join(repo.root, REVIEW_JOB_PATH)) !== undefined) return joinPlans();
   const note =
     "After a review the job runs signoff's commands on a bare checkout. Set commands.setup to install what they need.";

@@ -7,15 +7,15 @@ import type { Repository } from "../../git/repository.ts";
 import { currentBranch, findTrunk } from "../../git/trunk.ts";
 import { CONFIG_PATH, type ProjectConfig } from "../../workflow/config-defaults.ts";
 import { readConfig } from "../../workflow/read-config.ts";
-import type { Plan } from "../plan.ts";
+import type { SetupPlan } from "../plan.ts";
 import { configText } from "./config-text.ts";
 import { type Attempt, withTrial } from "./trial.ts";
-import { KINDS, type Kind, type Trials, type Tried, trialNote } from "./tried.ts";
+import { type CommandKind, KINDS, type Tried, type TriedCommands, trialNote } from "./tried.ts";
 
-export interface ProjectPlan extends Plan {
+export interface ProjectPlan extends SetupPlan {
   hasConfig: boolean;
   commands: ProjectConfig["commands"];
-  trials: Trials;
+  trials: TriedCommands;
 }
 
 const NO_TESTS = `Set commands.test in ${CONFIG_PATH}: the workflows do not start without it.`;
@@ -41,7 +41,7 @@ async function firstConfig(repo: Repository, ci: string | undefined, attempt: At
     protect: [...found.definedIn, ...(ci === "gitlab" ? [".gitlab-ci.yml", ".gitlab/**"] : [])],
     trunk: unusualTrunk(repo),
   });
-  const none = ({ leftOut }: Chosen, kind: Kind): string =>
+  const none = ({ leftOut }: ChosenCommand, kind: CommandKind): string =>
     `No ${kind} command ${leftOut.length > 0 ? "is left" : "was found"}`;
   return {
     changes: [{ path: CONFIG_PATH, content, reason: "commands and rules" }],
@@ -86,7 +86,7 @@ function unusualTrunk(repo: Repository): string | undefined {
   return name === "main" || name === "master" ? undefined : name;
 }
 
-export interface Chosen {
+export interface ChosenCommand {
   /** Undefined where no part is left. */
   command: string | undefined;
   /** The trial of the first part that did not simply pass. */
@@ -101,11 +101,11 @@ export interface Chosen {
  * gates for good.
  */
 export async function choose(
-  kind: Kind,
+  kind: CommandKind,
   found: ProjectCommands,
   attempt: Attempt,
   keepsMissing: boolean,
-): Promise<Chosen> {
+): Promise<ChosenCommand> {
   const usable = ["passed", "red", "untried", ...(keepsMissing ? ["missing"] : [])];
   const kept = new Map<string, Tried>();
   const refused = new Map<string, Tried>();

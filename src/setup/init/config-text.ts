@@ -7,10 +7,10 @@ import { oneLine } from "../../run/text.ts";
 import { VERSION } from "../../system/build.ts";
 import { CONFIG_PATH, DEFAULT_CONFIG } from "../../workflow/config-defaults.ts";
 import { compareVersions, VERSION_ENTRY, VERSION_KEY } from "../../workflow/least-version.ts";
-import { joinPlans, lineBreakOf, onlyNotes, type Plan, planBytes, readBytes } from "../plan.ts";
-import type { Chosen } from "./commands.ts";
+import { joinPlans, lineBreakOf, onlyNotes, planBytes, readBytes, type SetupPlan } from "../plan.ts";
+import type { ChosenCommand } from "./commands.ts";
 
-type Command = Pick<Chosen, "command" | "leftOut">;
+type Command = Pick<ChosenCommand, "command" | "leftOut">;
 
 export interface Choices {
   test: Command;
@@ -89,7 +89,7 @@ const VERSION_LINES = `# The oldest tgp that can work on this project. tgp init 
  * Raises the least version in a valid config, since what init writes may be too new for an older tgp.
  * Every other byte of the config stays.
  */
-export async function planLeastVersion(root: string): Promise<Plan> {
+export async function planLeastVersion(root: string): Promise<SetupPlan> {
   const file = join(root, CONFIG_PATH);
   const text = lstatSync(file, { throwIfNoEntry: false })?.isFile() ? readBytes(file) : undefined;
   const named = VERSION_ENTRY.exec(text ?? "")?.[2];

@@ -10,7 +10,7 @@ import { planAgents } from "../agents/agents.ts";
 import { planFormatters } from "../formatters.ts";
 import { handOverToLfs, planHooks, planHooksRemoval } from "../hooks/install.ts";
 import { carryOut, type SetupResult, toCommit } from "../outcome.ts";
-import { joinPlans, onlyNotes, type Plan } from "../plan.ts";
+import { joinPlans, onlyNotes, type SetupPlan } from "../plan.ts";
 import { planCi } from "./ci.ts";
 import { planProject } from "./commands.ts";
 import { planLeastVersion } from "./config-text.ts";
@@ -28,7 +28,7 @@ export async function init(caller: Caller, input: Input<"init">): Promise<InitRe
   const { context } = openContext(caller);
   const { repo } = context;
   assertGitIsRecent(repo);
-  const planOthers = async (): Promise<Plan> =>
+  const planOthers = async (): Promise<SetupPlan> =>
     joinPlans(planFormatters(repo), planHooks(repo), planAgents(repo, input.agents), await planCi(repo, input.ci));
   // Plan once now, so that an error comes before the slow trial of the commands. Plan again after it, in case a file was edited.
   await planOthers();

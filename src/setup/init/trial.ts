@@ -14,9 +14,9 @@ import { counted, listed } from "../../run/text.ts";
 import { elapsed } from "../../system/clock.ts";
 import { without } from "../../system/environment.ts";
 import { withTempFolder } from "../../system/temp-folder.ts";
-import { type Kind, readTrials, type Tried, works } from "./tried.ts";
+import { type CommandKind, readTrials, type Tried, works } from "./tried.ts";
 
-export type Attempt = (kind: Kind, command: string) => Promise<Tried>;
+export type Attempt = (kind: CommandKind, command: string) => Promise<Tried>;
 
 /** For the tests together, and as long again for the lint commands. */
 const TIME_LIMIT_S = 45;
@@ -38,7 +38,7 @@ function attemptsIn(folder: string, context: Context, junit: string[] | undefine
   writeFileSync(excludeFile, "");
   let tree: string | undefined;
 
-  async function run(kind: Kind, command: string, tree: string): Promise<Tried> {
+  async function run(kind: CommandKind, command: string, tree: string): Promise<Tried> {
     const timeoutS = secondsLeft[kind];
     if (timeoutS <= 0) return { outcome: "untried", why: "was not tried, for lack of time" };
     const project = {

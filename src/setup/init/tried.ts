@@ -4,7 +4,7 @@ import { indented, oneLine } from "../../run/text.ts";
 import { readDisposable, writeDisposable } from "../../system/files.ts";
 
 export const KINDS = ["test", "lint"] as const;
-export type Kind = (typeof KINDS)[number];
+export type CommandKind = (typeof KINDS)[number];
 
 export interface Tried {
   /** "red": the runner works, and some tests fail or there are none. "missing": this machine lacks what it needs. */
@@ -17,7 +17,7 @@ export interface Tried {
 }
 
 /** By command. */
-export type Trials = Map<string, Tried>;
+export type TriedCommands = Map<string, Tried>;
 
 const SHOWN_LINES = 4;
 const CAUSES = [/not found|no module|cannot find/i, /error|fail/i];
@@ -26,12 +26,12 @@ export function works({ outcome }: Tried): boolean {
   return outcome === "passed" || outcome === "red";
 }
 
-export function readTrials(repo: Location): Trials {
+export function readTrials(repo: Location): TriedCommands {
   const stored = readDisposable<[string, Tried][]>(localFolder(repo, "tried.json"));
   return new Map(Array.isArray(stored) ? stored.filter(Array.isArray) : []);
 }
 
-export function saveTrials(repo: Location, trials: Trials): void {
+export function saveTrials(repo: Location, trials: TriedCommands): void {
   const entries = [...trials].map(([command, { outcome, why, tree }]) => [command, { outcome, why, tree }]);
   writeDisposable(localFolder(repo, "tried.json"), JSON.stringify(entries));
 }

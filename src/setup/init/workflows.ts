@@ -6,10 +6,10 @@ import { listed } from "../../run/text.ts";
 import { WORKFLOWS_PATH } from "../../workflow/config-defaults.ts";
 import { bundledFolder, nameOf, projectWorkflows, TOUR, workflowsIn } from "../../workflow/find.ts";
 import { fingerprint, RELEASED_WORKFLOWS, releasedWorkflow } from "../../workflow/released.ts";
-import { type FileChange, lineBreakOf, type Plan } from "../plan.ts";
+import { type FileChange, lineBreakOf, type SetupPlan } from "../plan.ts";
 
 /** `behind` names the copies that it brings up to date. */
-export function planWorkflows(repo: Repository, hasConfig: boolean): Plan & { behind: string[] } {
+export function planWorkflows(repo: Repository, hasConfig: boolean): SetupPlan & { behind: string[] } {
   const bundled = new Map(workflowsIn(bundledFolder()).map(({ file }) => [nameOf(file), readFileSync(file, "utf8")]));
   const own = ownWorkflows(repo);
   // Hashing them would be the slowest part of doctor.

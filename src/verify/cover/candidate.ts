@@ -9,7 +9,7 @@ import type { Policy } from "../policy/policy.ts";
 import { checkTrust, type Distrusted, ownersLacking, type Trusted } from "../policy/trust.ts";
 import type { Range } from "../range.ts";
 import type { RecordedRuling, RunRecord } from "../runs/records.ts";
-import type { Contents, Version } from "./contents.ts";
+import type { Contents, PathEdit } from "./contents.ts";
 import type { RecordedEdits, TrunkView } from "./trunk-view.ts";
 
 /** What the base demands of one change, and the means to measure it. */
@@ -59,7 +59,7 @@ export class Candidate {
   }
 
   /** Whether the base has held this edit at some time since the run started. */
-  wasMerged(path: string, edit: Version): boolean {
+  wasMerged(path: string, edit: PathEdit): boolean {
     return this.requirements.trunkView.hasMerged(path, edit, markAt(this.state.marks, 0).base);
   }
 

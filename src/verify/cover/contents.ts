@@ -13,12 +13,12 @@ import { tempFolder } from "../../system/environment.ts";
 import { partialVersions } from "./hunks.ts";
 
 /** An entry, with what the base held beneath it. */
-export interface Version {
+export interface PathEdit {
   to: Entry;
   base: Entry;
 }
 
-export type How = "exact" | "rebased";
+export type Fit = "exact" | "rebased";
 
 export class Contents {
   private readonly sizes = new Map<string, number | undefined>();
@@ -34,7 +34,7 @@ export class Contents {
   ) {}
 
   /** Whether `found` is the same edit as `recorded`, though its base may have moved. */
-  fit(recorded: Version, found: Version): How | undefined {
+  fit(recorded: PathEdit, found: PathEdit): Fit | undefined {
     if (sameEntry(recorded.base, found.base)) return sameEntry(recorded.to, found.to) ? "exact" : undefined;
     if (!sameEntry(recorded.to, found.to) && !(recorded.to && this.has(recorded.to))) {
       // Undoing the trunk's edit rebuilds the run's blob; merging it back shows that the edit was really there.
@@ -47,20 +47,20 @@ export class Contents {
   }
 
   /** Whether `entry` has the edit in it, whatever else it has. */
-  holds(entry: Entry, edit: Version): boolean {
+  holds(entry: Entry, edit: PathEdit): boolean {
     if (sameEntry(entry, edit.to)) return true;
     const carried = this.carry(edit, entry);
     return carried !== undefined && sameEntry(carried, entry);
   }
 
   /** Whether the edit is to be seen in `found`, which is enough to tell whose work that is. */
-  shows(found: Version, edit: Version): boolean {
+  shows(found: PathEdit, edit: PathEdit): boolean {
     if (sameEntry(edit.to, edit.base) || sameEntry(found.to, found.base)) return false;
     return found.to?.blob === edit.to?.blob || !!this.fit(edit, found) || this.holds(found.to, edit);
   }
 
   /** `entry` with the edit taken out. Undefined where that is not clean. */
-  without(edit: Version, entry: Entry): Entry | undefined {
+  without(edit: PathEdit, entry: Entry): Entry | undefined {
     return this.carry({ to: edit.base, base: edit.to }, entry);
   }
 
@@ -74,7 +74,7 @@ export class Contents {
   }
 
   /** Makes the edit's blob from `found`, if that has its hunks among others. False where the blob is still lacking. */
-  rebuild({ to, base }: Version, found: Version): boolean {
+  rebuild({ to, base }: PathEdit, found: PathEdit): boolean {
     if (this.has(to)) return true;
     if (!to || !base) return false;
     // Without the trunk's later edit there are fewer hunks. With it, one that both sides made is still there.
@@ -128,7 +128,7 @@ export class Contents {
   }
 
   /** The same edit adds the same number of bytes. That rules out nearly all of a file's old runs without a merge. */
-  private mayFit(recorded: Version, found: Version): boolean {
+  private mayFit(recorded: PathEdit, found: PathEdit): boolean {
     const entries = [recorded.to, recorded.base, found.to, found.base];
     this.measure(entries);
     const sizes = entries.map((entry) => (entry ? this.sizes.get(entry.blob) : 0));
@@ -139,7 +139,7 @@ export class Contents {
   }
 
   /** Undefined where the merge is not clean. */
-  carry({ to, base }: Version, onto: Entry): Entry | undefined {
+  carry({ to, base }: PathEdit, onto: Entry): Entry | undefined {
     const key = JSON.stringify([to, base, onto]);
     if (!this.carried.has(key)) {
       const { entry, clean } = carryEntry(this.writable(), to, base, onto);

@@ -1,7 +1,7 @@
 // Covers the paths of a change with runs whose work is all there.
 import { sameEntry } from "../../run/change.ts";
 import type { Candidate, Requirements } from "./candidate.ts";
-import { type Author, type Match, Matcher, type Miss } from "./matcher.ts";
+import { type Author, type Match, type Miss, RunMatcher } from "./matcher.ts";
 import type { RecordedEdit } from "./trunk-view.ts";
 
 export interface Cover {
@@ -23,7 +23,7 @@ export function cover(paths: readonly string[], runs: readonly Candidate[], requ
   const withheld = new Map<string, Match>();
   for (;;) {
     const left = runs.filter((run) => !incomplete.has(run));
-    const round = new Round(paths, new Matcher(left, requirements), requirements);
+    const round = new Round(paths, new RunMatcher(left, requirements), requirements);
     const before = incomplete.size;
     // Checking one run may add its successor to the set.
     for (const run of round.used) {
@@ -45,7 +45,7 @@ class Round {
 
   constructor(
     paths: readonly string[],
-    readonly matcher: Matcher,
+    readonly matcher: RunMatcher,
     private readonly requirements: Requirements,
   ) {
     this.needed = new Set(paths);

@@ -5,12 +5,12 @@ import { grouped } from "../../run/maps.ts";
 import { lastMark } from "../../run/state.ts";
 import type { Distrusted } from "../policy/trust.ts";
 import type { Candidate, Requirements } from "./candidate.ts";
-import type { How, Version } from "./contents.ts";
+import type { Fit, PathEdit } from "./contents.ts";
 import type { RecordedEdit } from "./trunk-view.ts";
 
 export interface Match {
   run: Candidate;
-  how: How;
+  how: Fit;
   /** The other runs whose edits are in the content. */
   earlier: Candidate[];
   /** Runs that made what one of these started from, where the content has gone on without that. */
@@ -32,7 +32,7 @@ export interface Author {
 const MOST_UNNAMED = 6;
 const MOST_FAILURES = 10;
 
-export class Matcher {
+export class RunMatcher {
   readonly misses = new Map<string, Miss>();
   private readonly authors: Map<string, Author[]>;
   private readonly known = new Map<string, Match | undefined>();
@@ -61,7 +61,7 @@ export class Matcher {
     return this.authors.get(path) ?? [];
   }
 
-  private find(path: string, found: Version): Match | undefined {
+  private find(path: string, found: PathEdit): Match | undefined {
     const key = JSON.stringify([path, found.to, found.base]);
     if (this.known.has(key)) return this.known.get(key);
     // While it is open it counts as unmatched, so that runs cannot vouch for each other in a ring.
@@ -71,7 +71,7 @@ export class Matcher {
     return match;
   }
 
-  private matchStep(path: string, step: Version, authors: readonly Author[]): Match | undefined {
+  private matchStep(path: string, step: PathEdit, authors: readonly Author[]): Match | undefined {
     for (const author of authors) {
       const match = this.matchWhole(path, step, author) ?? this.matchOwn(path, step, author);
       if (match) return match;
@@ -80,7 +80,7 @@ export class Matcher {
   }
 
   /** The step is all that the run left different from the trunk, so what it started from needs a match too. */
-  private matchWhole(path: string, step: Version, { run, edit }: Author): Match | undefined {
+  private matchWhole(path: string, step: PathEdit, { run, edit }: Author): Match | undefined {
     const how = this.requirements.contents.fit(edit, step) ?? this.fitOnBase(path, step, { run, edit });
     const match = how && this.trusted(path, { run, edit }, how);
     const { start } = edit;
@@ -90,7 +90,7 @@ export class Matcher {
   }
 
   /** The run ended on top of the very base, though it measured from the trunk: the base is another branch. */
-  private fitOnBase(path: string, step: Version, { run, edit }: Author): How | undefined {
+  private fitOnBase(path: string, step: PathEdit, { run, edit }: Author): Fit | undefined {
     const { trunkView } = this.requirements;
     // A signature covers neither a run's head nor its start.
     if (this.signed || !sameEntry(edit.to, step.to) || !sameEntry(step.base, trunkView.at(path).base)) return undefined;
@@ -99,7 +99,7 @@ export class Matcher {
   }
 
   /** The step is the run's own edit alone. What it started from was merged since, or made by a run that must hold up. */
-  private matchOwn(path: string, step: Version, { run, edit }: Author): Match | undefined {
+  private matchOwn(path: string, step: PathEdit, { run, edit }: Author): Match | undefined {
     const own = this.ownPart(path, step, { run, edit });
     const how = own && this.requirements.contents.fit(own, step);
     const match = how && this.trusted(path, { run, edit }, how);
@@ -112,7 +112,7 @@ export class Matcher {
     return { ...match, beneath: [before.run, ...before.earlier, ...before.beneath] };
   }
 
-  private ownPart(path: string, step: Version, { run, edit: { to, base, start } }: Author): Version | undefined {
+  private ownPart(path: string, step: PathEdit, { run, edit: { to, base, start } }: Author): PathEdit | undefined {
     if (!start) return undefined;
     const { contents, canFetch } = this.requirements;
     const isAtHand = sameEntry(start.to, step.base) || contents.has(start.to);
@@ -122,7 +122,7 @@ export class Matcher {
   }
 
   /** The content is one run's edit on top of a version that has a match of its own. */
-  private matchMerge(path: string, found: Version): Match | undefined {
+  private matchMerge(path: string, found: PathEdit): Match | undefined {
     const all = this.authorsOf(path);
     const authors = [
       ...all.filter(({ run }) => run.named),
@@ -139,7 +139,7 @@ export class Matcher {
   }
 
   /** What the change's earlier commits held; then, as after a squash, the content with one run's edit taken out. */
-  private *versionsUnder(path: string, found: Version, authors: readonly Author[]): Generator<Entry> {
+  private *versionsUnder(path: string, found: PathEdit, authors: readonly Author[]): Generator<Entry> {
     const { contents, trunkView } = this.requirements;
     const committed = trunkView.history.inChange(path);
     contents.note(committed.map(({ to }) => to));
@@ -166,14 +166,14 @@ export class Matcher {
    * The version between two runs is in no commit after a squash. If the trunk moved under it, it cannot be rebuilt
    * either, so the second run's record of which run had made it counts, and that run must hold up in turn.
    */
-  private matchLostStart(run: Candidate, path: string, start: Version): Match | undefined {
+  private matchLostStart(run: Candidate, path: string, start: PathEdit): Match | undefined {
     const id = run.record.inherited.get(path);
     const edit = this.authorsOf(path).find((author) => author.run.id === id)?.edit;
     const isLost = edit && !sameEntry(edit.base, start.base) && this.requirements.contents.lacks(start.to);
     return isLost ? this.find(path, edit) : undefined;
   }
 
-  private trusted(path: string, { run, edit }: Author, how: How): Match | undefined {
+  private trusted(path: string, { run, edit }: Author, how: Fit): Match | undefined {
     const objection = run.objection(path);
     if (objection) return this.miss(path, { run, objection });
     return { run, how: edit.moved ? "rebased" : how, earlier: [], beneath: [] };

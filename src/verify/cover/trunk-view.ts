@@ -8,7 +8,7 @@ import type { Entry, Mark } from "../../run/events.ts";
 import { remembered } from "../../run/maps.ts";
 import { markAt } from "../../run/state.ts";
 import type { Range } from "../range.ts";
-import type { Contents, Version } from "./contents.ts";
+import type { Contents, PathEdit } from "./contents.ts";
 
 /** The trunk as the range sees it. A run records its own base, so nothing is assumed of that. */
 export class TrunkView {
@@ -28,7 +28,7 @@ export class TrunkView {
   }
 
   /** What the head holds at a path, over what the merge base holds. */
-  at(path: string): Version {
+  at(path: string): PathEdit {
     const change = this.range.changes.get(path);
     if (change) return { to: change.to, base: change.from };
     this.lookUp([path]);
@@ -64,7 +64,7 @@ export class TrunkView {
   }
 
   /** Whether the base holds the edit, or has held it at some time since `commit`. */
-  hasMerged(path: string, edit: Version, commit: string | null): boolean {
+  hasMerged(path: string, edit: PathEdit, commit: string | null): boolean {
     if (sameEntry(edit.to, edit.base)) return false;
     const versions = this.history.mergedSince(path, commit);
     return (
@@ -149,11 +149,11 @@ export class TrunkView {
   }
 }
 
-export interface RecordedEdit extends Version {
+export interface RecordedEdit extends PathEdit {
   /** The run changed it. Otherwise it is an edit that lay in the worktree while the gates ran. */
   own: boolean;
   /** What the run started from, where that was not the base's. */
-  start?: Version;
+  start?: PathEdit;
   /** It was restated across a rename. */
   moved?: true;
 }
@@ -161,7 +161,7 @@ export interface RecordedEdit extends Version {
 export type RecordedEdits = Map<string, RecordedEdit>;
 
 function recordedEdits(marks: readonly Mark[]): RecordedEdits {
-  const starts = new Map<string, Version>();
+  const starts = new Map<string, PathEdit>();
   for (const { path, to, base } of markAt(marks, 0).carried) if (!sameEntry(to, base)) starts.set(path, { to, base });
   for (const { path, was } of marks.flatMap((mark) => mark.carried)) {
     const start = was !== undefined && starts.get(was);
@@ -179,7 +179,7 @@ const MOST_COMMITS = 50;
 
 /** What the commits on either side of the merge base held at a path. Asked only if no one run's edit explains it. */
 class History {
-  private readonly changes = new Map<string, Version[]>();
+  private readonly changes = new Map<string, PathEdit[]>();
   private readonly merged = new Map<string, Entry[]>();
   private readonly descendants = new Map<string, boolean>();
 
@@ -189,7 +189,7 @@ class History {
   ) {}
 
   /** The path in the change's own commits, oldest first, each over what the base held where that commit left it. */
-  inChange(path: string): Version[] {
+  inChange(path: string): PathEdit[] {
     const { head, base } = this.range;
     return remembered(this.changes, path, () =>
       this.commits(path, head, base)

@@ -13,7 +13,7 @@ import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
 import type { Requirements } from "../cover/candidate.ts";
 import { readPolicy, workflowsWithId } from "../policy/policy.ts";
 import { needsOrigin } from "../policy/rules.ts";
-import type { Findings, FoundHere } from "../report/findings.ts";
+import type { FoundHere, ReportFindings } from "../report/findings.ts";
 import { type Problem, reportGate, type VerifyReport } from "../report/report.ts";
 import { checkCheckout } from "../rerun.ts";
 import { baseOfCheckout } from "../rerun-tests.ts";
@@ -24,7 +24,7 @@ interface Change {
   requirements: Requirements;
   forge: Forge;
   /** Those of the runs that cover the rest, with what the job found. */
-  findings: (here: FoundHere) => Findings;
+  findings: (here: FoundHere) => ReportFindings;
 }
 
 /** For a report that has failed. */

@@ -6,7 +6,7 @@ import { findingsAmong, findingsOf } from "../../run/findings.ts";
 import { lastMark, passed } from "../../run/state.ts";
 import type { RunRecord } from "../runs/records.ts";
 
-export interface Findings {
+export interface ReportFindings {
   /** `run_id` is null for one that the job itself found. */
   concerns: (StandingConcern & { run_id: string | null })[];
   /** Commands that failed on a run's final files, with the tests that they name. */
@@ -33,7 +33,7 @@ export function reportFindings(
   records: readonly RunRecord[],
   atHead: (path: string) => Entry,
   here: FoundHere = { results: [] },
-): Findings {
+): ReportFindings {
   const runs = records
     .toSorted((a, b) => Date.parse(a.state.created_at) - Date.parse(b.state.created_at))
     .map(({ state, commands, rulings }) => {
@@ -58,8 +58,10 @@ export function reportFindings(
     });
   const fresh = findingsAmong(here.results);
   const summaries = fresh.tests ? [fresh.tests] : runs.flatMap((_, index) => stillTrue(runs.slice(index)));
-  const names = (list: keyof Findings["counts"]): string[] => [...new Set(summaries.flatMap((tests) => tests[list]))];
-  const count = (list: keyof Findings["counts"]): number =>
+  const names = (list: keyof ReportFindings["counts"]): string[] => [
+    ...new Set(summaries.flatMap((tests) => tests[list])),
+  ];
+  const count = (list: keyof ReportFindings["counts"]): number =>
     Math.max(names(list).length, ...summaries.map(({ counts }) => counts[list]));
   return {
     concerns: [

@@ -8,9 +8,9 @@ import { definitionOf, isLeftOut } from "../../run/rules/task-gates.ts";
 import { failedFirst, passed, type RunState, type TaskState, type TaskStatus, unlockedTasks } from "../../run/state.ts";
 import { shortened } from "../../run/text.ts";
 import { type Standing, standing } from "../../run/views/summary.ts";
-import type { How } from "../cover/contents.ts";
+import type { Fit } from "../cover/contents.ts";
 import type { RunRecord } from "../runs/records.ts";
-import type { Findings } from "./findings.ts";
+import type { ReportFindings } from "./findings.ts";
 
 export type ProblemCode =
   | "UNCOVERED"
@@ -68,13 +68,13 @@ export interface RunReport {
   approvals: { task: string; kind: "approved" | "override"; by: string; note: string; signer?: string }[];
 }
 
-export interface VerifyReport extends Findings {
+export interface VerifyReport extends ReportFindings {
   ok: boolean;
   base: string | null;
   head: string;
   runs: RunReport[];
   /** Each path that needs cover. */
-  paths: { path: string; run_id: string | null; how: How | "review" | "uncovered" }[];
+  paths: { path: string; run_id: string | null; how: Fit | "review" | "uncovered" }[];
   /** How many changed paths need none. */
   exempt: number;
   problems: Problem[];

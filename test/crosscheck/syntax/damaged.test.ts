@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { crossInline, sameProgram } from "../../../src/crosscheck/syntax/index.ts";
 import { mutatedFiles, planDetails, planMutants, planRemoved } from "../../../src/crosscheck/syntax/mutants.ts";
-import { doubtsAboutNames } from "../../../src/crosscheck/syntax/names.ts";
+import { riskyNameChanges } from "../../../src/crosscheck/syntax/names.ts";
 import { parse } from "../../../src/crosscheck/syntax/parse.ts";
 import { bentCode, loosenedChecks } from "../../../src/crosscheck/syntax/review.ts";
 
@@ -23,7 +23,7 @@ test.each(["switch.js", "switch.py", "switch.go.txt", "switch.rs.txt", "switch.j
         source ? [source] : [],
       );
       const { mutants, spares } = planMutants(old, current);
-      for (const find of [planRemoved, doubtsAboutNames]) find(old, current, () => []);
+      for (const find of [planRemoved, riskyNameChanges]) find(old, current, () => []);
       await sameProgram(path, before, after);
       for (const check of [loosenedChecks, bentCode]) await check([{ path, isTest, before, after }]);
       expect(await crossInline(path, after, after)).toBe(after);

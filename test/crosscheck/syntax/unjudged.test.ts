@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { sameProgram } from "../../../src/crosscheck/syntax/index.ts";
 import { planMutants, planRemoved } from "../../../src/crosscheck/syntax/mutants.ts";
-import { doubtsAboutNames } from "../../../src/crosscheck/syntax/names.ts";
+import { riskyNameChanges } from "../../../src/crosscheck/syntax/names.ts";
 import { parse } from "../../../src/crosscheck/syntax/parse.ts";
 
 type Files = Record<string, string>;
@@ -18,7 +18,7 @@ async function asks(before: Files, after: Files, users: string[] = []) {
   return (
     [
       ...plans.flatMap(({ mutants, unbreakable }) => [...unbreakable, ...mutants.filter(({ how }) => how === "reach")]),
-      ...doubtsAboutNames(old, current, () => users),
+      ...riskyNameChanges(old, current, () => users),
     ].length > 0
   );
 }

@@ -65,7 +65,7 @@ export const go: Grammar = {
   inert: /^(var )?_ [^=]*= (\w+|\(\*\w+\)\(nil\)|&?\w+\{\})$/,
   quiet: /^\/[/*]/,
   // The compiler refuses any other import that is not used.
-  isIdleImport: (name) => name === "_",
+  mayImportForEffect: (name) => name === "_",
 
   wrap({ how, node }, id, tag) {
     const on = `tgpOn${tag}(${id})`;

@@ -48,7 +48,7 @@ export const java: Grammar = {
 
   inert: /^@(Override|Deprecated|Suppress\w+|SafeVarargs|FunctionalInterface|Nullable)(\([^()]*\))?$/,
   quiet: /^(@(NonNull|Nonnull|NotNull)$|assert |[\w ]+ serialVersionUID\b)/,
-  isIdleImport: () => false,
+  mayImportForEffect: () => false,
 
   wrap({ how, node }, id, tag) {
     const on = `Tgp${tag}.on(${id})`;

@@ -70,7 +70,7 @@ export const javascript: Grammar = {
   quiet: /^(["']use \w+["']|debugger\b|#!)/,
   // It makes the parameter a field.
   readsType: ({ type, parent }) => type === "accessibility_modifier" && parent?.type.endsWith("_parameter") === true,
-  isIdleImport: () => true,
+  mayImportForEffect: () => true,
 
   wrap({ how, node }, id) {
     const on = `__tgp(${id})`;

@@ -1,4 +1,4 @@
-import type { Grammar, InlineTest, Place } from "../grammar.ts";
+import type { Grammar, InlineSlot, InlineTest } from "../grammar.ts";
 import { ancestors, field, isComment, type Node, parts, walk } from "../node.ts";
 import switchSource from "../switches/switch.py?raw" with { type: "text" };
 
@@ -66,7 +66,7 @@ export const python: Grammar = {
   },
 
   inline(root) {
-    const [tests, places]: [InlineTest[], Place[]] = [[], []];
+    const [tests, places]: [InlineTest[], InlineSlot[]] = [[], []];
     const seen = new Map<string, number>();
     for (const owner of [root, ...walk(root).filter(isDefinition)]) {
       const names = [owner, ...ancestors(owner)].filter(isDefinition).map((node) => field(node, "name")?.text);
@@ -91,7 +91,7 @@ export const python: Grammar = {
   quiet:
     /^(#|__(all|version\w*|author\w*|licen[cs]e|copyright|email)__\s*(:.*)?\+?=|(global|nonlocal) |assert (isinstance\(|\S+ is not None)|@(\w+\.)?(staticmethod|classmethod|abstractmethod|property|wraps)\b)/,
   readsType,
-  isIdleImport: (_, module) => !/^(typing(_extensions)?|collections\.abc|__future__)$/.test(module),
+  mayImportForEffect: (_, module) => !/^(typing(_extensions)?|collections\.abc|__future__)$/.test(module),
 
   wrap({ how, node }, id) {
     const on = `_tgp.on(${id})`;

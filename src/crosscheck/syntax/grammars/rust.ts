@@ -1,4 +1,4 @@
-import type { Grammar, InlineTest, Place, Wrap } from "../grammar.ts";
+import type { Grammar, InlineSlot, InlineTest, Wrap } from "../grammar.ts";
 import { ancestors, field, isComment, type Node, parts, walk } from "../node.ts";
 import switchSource from "../switches/switch.rs.txt?raw" with { type: "text" };
 
@@ -92,7 +92,7 @@ export const rust: Grammar = {
   },
 
   inline(root) {
-    const [tests, places]: [InlineTest[], Place[]] = [[], []];
+    const [tests, places]: [InlineTest[], InlineSlot[]] = [[], []];
     const addDocs = (key: string, comments: Node[], start: number): void => {
       const [first, last] = [comments[0], comments.at(-1)];
       const hasCode = comments.some(({ text }) => /```|~~~/.test(text));
@@ -123,7 +123,7 @@ export const rust: Grammar = {
   inert:
     /^(#!?\[(allow|expect|doc|inline|must_use|deprecated|cold|track_caller|cfg_attr\(docs)|(Ok\(\(\)\)|\(\)|(pub\S* )?mod \w+;)$)/,
   quiet: /^(#!?\[(warn|deny|forbid|derive|non_exhaustive)|debug_assert|unreachable!)/,
-  isIdleImport: () => false,
+  mayImportForEffect: () => false,
 
   wrap({ how, node }, id) {
     const above = ancestors(node);
