@@ -32,7 +32,7 @@ function fault(file, target, typeOnly) {
   }
   const to = posix.join(posix.dirname(file), target).split("/")[0];
   if (to === from) return from === "app" ? faultInApp(file, posix.join(posix.dirname(file), target), typeOnly) : null;
-  if (from === "canvas" && !typeOnly) return "canvas/ imports only types from other layers";
+  if (from === "canvas" && to !== "run" && !typeOnly) return "canvas/ imports only types from layers other than run/";
   return ORDER.indexOf(to) > ORDER.indexOf(from) || !ORDER.includes(to) ? `${from}/ may not import ${to}/` : null;
 }
 

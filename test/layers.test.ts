@@ -11,8 +11,9 @@ test.each([
   ["git/a.ts", 'const b = require("b");', 1],
   ["system/fast/a.ts", 'const b = require("b");', 0],
   ["run/a.ts", 'import { join } from "node:path";', 1],
-  ["canvas/a.tsx", 'import type { B } from "../run/b.ts";', 0],
-  ["canvas/a.tsx", 'import { b } from "../run/b.ts";', 1],
+  ["canvas/a.tsx", 'import type { B } from "../app/b.ts";', 0],
+  ["canvas/a.tsx", 'import { b } from "../app/b.ts";', 1],
+  ["canvas/a.tsx", 'import { b } from "../run/b.ts";', 0],
 ])("the import direction: %s with %s exits %i", (file, source, code) => {
   const folder = sandbox()
     .folder("project")

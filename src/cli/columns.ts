@@ -1,4 +1,3 @@
-// Figures as a person reads them in a terminal.
 import { oneLine } from "../run/text.ts";
 import type { Style } from "./reply.ts";
 
@@ -16,18 +15,4 @@ export function columns(head: string[], rows: (string | number)[][], style: Styl
 function widthOf(text: string): number {
   const wide = text.match(/[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}]/gu)?.length ?? 0;
   return [...text.replace(/\p{Mn}/gu, "")].length + wide;
-}
-
-export function percent(part: number, whole: number): string {
-  return whole === 0 ? "-" : `${Math.round((100 * part) / whole)}%`;
-}
-
-export function duration(ms: number): string {
-  if (ms < 59_500) return `${Math.round(ms / 1000)} s`;
-  if (ms < 3_570_000) return `${Math.round(ms / 60_000)} min`;
-  return ms < 172_800_000 ? `${(ms / 3_600_000).toFixed(1)} h` : `${(ms / 86_400_000).toFixed(1)} d`;
-}
-
-export function dollars(cost: number | undefined): string {
-  return cost === undefined ? "-" : `$${cost.toFixed(2)}`;
 }

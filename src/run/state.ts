@@ -159,7 +159,7 @@ export function isWorkable(task: TaskState): boolean {
   return task.status === "pending" || task.status === "in_progress";
 }
 
-export function waitsForPerson(task: TaskState): boolean {
+export function waitsForPerson(task: Pick<TaskState, "status">): boolean {
   return task.status === "awaiting_approval" || task.status === "failed";
 }
 

@@ -34,6 +34,23 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+export function percent(part: number, whole: number): string {
+  return whole === 0 ? "-" : `${Math.round((100 * part) / whole)}%`;
+}
+
+/** "4 s", "12 min", "3 h 5 min", "6 days". */
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  const [minutes, hours] = [Math.floor(seconds / 60), Math.floor(seconds / 3600)];
+  if (hours >= 48) return `${Math.floor(hours / 24)} days`;
+  if (hours >= 1) return hours < 10 && minutes % 60 > 0 ? `${hours} h ${minutes % 60} min` : `${hours} h`;
+  return minutes >= 1 ? `${minutes} min` : `${seconds} s`;
+}
+
+export function dollars(cost: number | undefined): string {
+  return cost === undefined ? "-" : `$${cost.toFixed(2)}`;
+}
+
 /** A git identity, without its address. */
 export function shortName(name: string): string {
   return oneLine(name).replace(/ <[^<>]*>$/, "");

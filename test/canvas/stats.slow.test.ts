@@ -33,7 +33,7 @@ describe.skipIf(lacks(BROWSER))("the statistics in Chromium", () => {
     expect(await page.locator("main").evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0);
     await expectAccessible(page);
 
-    await page.getByLabel("Workflow").selectOption("flow");
+    await page.getByLabel("Workflow", { exact: true }).selectOption("flow");
     await click("7 days");
     await page.reload();
     await shows(".totals", "0 done, 1 aborted");

@@ -1,9 +1,10 @@
 // What a person has typed about a run. It is saved at every key, all their tabs share it, and it stays until they send or delete it.
+
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { waitsForPerson } from "../../run/state.ts";
 import type { HumanTask } from "../../run/views/human-task.ts";
 import type { PageView } from "../../server/views/page-view.ts";
 import type { FileDiff } from "../../worktree/patches.ts";
-import { waitsForPerson } from "../parts/appearance.ts";
 import { recall, remember } from "./storage.ts";
 
 export interface CommentedLine {

@@ -1,9 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { waitsForPerson } from "../../run/state.ts";
 import type { PageView, Window } from "../../server/views/page-view.ts";
 import { useFollowed, useLoaded } from "../data/loading.ts";
 import type { RunSource } from "../data/source.ts";
-import { hasEnded, runAppearance, tasksOf, waitsForPerson } from "../parts/appearance.ts";
+import { hasEnded, runAppearance, tasksOf } from "../parts/appearance.ts";
 import { Refused } from "../parts/blocks.tsx";
 import { Frame } from "../parts/frame.tsx";
 import { Banners } from "../run/banners.tsx";

@@ -1,16 +1,18 @@
 // What the record says of how work goes. The address holds the choice of runs, so that a view can be linked to.
+
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Stats } from "../../app/reading/stats.ts";
+import { duration, percent } from "../../run/text.ts";
+import { statsTables } from "../../run/views/stats-tables.ts";
 import { get } from "../data/api.ts";
 import { useLoaded, useNow } from "../data/loading.ts";
 import { counted } from "../parts/appearance.ts";
 import { Empty, Warnings } from "../parts/blocks.tsx";
 import { Switch } from "../parts/controls.tsx";
 import { Frame } from "../parts/frame.tsx";
-import { duration } from "../parts/time.tsx";
-import { Charts, percent, standings } from "../stats/charts.tsx";
-import { Lists, Tables } from "../stats/tables.tsx";
+import { Charts, standings } from "../stats/charts.tsx";
+import { Lists, Table } from "../stats/tables.tsx";
 
 const REFRESH_MS = 15_000;
 const SPANS: [string, string][] = [
@@ -111,7 +113,9 @@ function Figures({ stats, onMore }: { stats: Stats; onMore: () => void }): Compo
       </dl>
       <div class="tiles">
         {runs > 0 && <Charts periods={stats.periods} />}
-        <Tables stats={stats} />
+        {statsTables(stats).map((table) => (
+          <Table key={table.title} {...table} />
+        ))}
         <Lists {...{ stats, onMore }} />
       </div>
     </>

@@ -84,10 +84,6 @@ export function isOpen({ status }: HumanTask): boolean {
   return status !== "completed" && status !== "skipped";
 }
 
-export function waitsForPerson({ status }: HumanTask): boolean {
-  return status === "awaiting_approval" || status === "failed";
-}
-
 export function hasEnded({ state }: RunSummary): boolean {
   return state === "done" || state === "aborted";
 }
@@ -121,22 +117,4 @@ export function counted(count: number, noun: string): string {
 
 export function isMet({ approved, count }: Tally): boolean {
   return approved.length >= count;
-}
-
-export function tallyWords({ approved, count, by, paths }: Tally): string {
-  const parts = [
-    `${approved.length} of ${counted(count, "approval")}`,
-    by && `from ${listed(by)}`,
-    paths && `for ${listed(paths)}`,
-  ];
-  return parts.filter(Boolean).join(" ");
-}
-
-export function listed(names: string[], most = 5): string {
-  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
-}
-
-/** A git identity without its address. */
-export function nameOf(identity: string): string {
-  return identity.replace(/ <[^<>]*>$/, "");
 }

@@ -1,22 +1,14 @@
 import type { ComponentChildren } from "preact";
+import { dollars, duration } from "../../run/text.ts";
 import type { Usage } from "../../run/views/spend.ts";
 import { useNow } from "../data/loading.ts";
-
-/** "4 s", "12 min", "3 h 5 min", "6 days". */
-export function duration(ms: number): string {
-  const seconds = Math.max(0, Math.floor(ms / 1000));
-  const [minutes, hours] = [Math.floor(seconds / 60), Math.floor(seconds / 3600)];
-  if (hours >= 48) return `${Math.floor(hours / 24)} days`;
-  if (hours >= 1) return hours < 10 && minutes % 60 > 0 ? `${hours} h ${minutes % 60} min` : `${hours} h`;
-  return minutes >= 1 ? `${minutes} min` : `${seconds} s`;
-}
 
 /** "3 min, 52K tokens, $0.41", of what the agent told. */
 export function spent({ ms, tokens_in = 0, tokens_out = 0, cost_usd }: Usage): string {
   const tokens = tokens_in + tokens_out;
   const parts = [
     tokens > 0 && `${tokens.toLocaleString("en", { notation: "compact" })} tokens`,
-    cost_usd !== undefined && `$${cost_usd.toFixed(2)}`,
+    cost_usd !== undefined && dollars(cost_usd),
   ];
   return [duration(ms), ...parts].filter(Boolean).join(", ");
 }

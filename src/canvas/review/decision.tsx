@@ -1,6 +1,9 @@
 // A person's controls over one open task.
+
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
+import { waitsForPerson } from "../../run/state.ts";
+import { listed } from "../../run/text.ts";
 import type { HumanTask } from "../../run/views/human-task.ts";
 import type { FileDiff } from "../../worktree/patches.ts";
 import { problemOf } from "../data/api.ts";
@@ -9,7 +12,7 @@ import { useAction, useLoaded } from "../data/loading.ts";
 import type { RunSource, TaskProps } from "../data/source.ts";
 import { Changes } from "../diff/changes.tsx";
 import { type Flag, flagsOf, Jumps } from "../diff/flags.tsx";
-import { counted, listed, waitsForPerson } from "../parts/appearance.ts";
+import { counted } from "../parts/appearance.ts";
 import { Callout, Refused, Scrolling } from "../parts/blocks.tsx";
 import { Button, Dialog, onSingleClick } from "../parts/controls.tsx";
 import { Findings, Skips } from "./findings.tsx";

@@ -1,9 +1,11 @@
 // The evidence that leads a review: concerns, the tests that prove the change, and what was not checked.
+
 import type { ComponentChildren } from "preact";
 import type { Evidence, Skip, TestFindings } from "../../app/people/evidence.ts";
 import type { TestSummary } from "../../run/events.ts";
+import { listed, shortName } from "../../run/text.ts";
 import { concernFlag, FlagLink, untestedFlag } from "../diff/flags.tsx";
-import { counted, listed, nameOf, TASK_APPEARANCES } from "../parts/appearance.ts";
+import { counted, TASK_APPEARANCES } from "../parts/appearance.ts";
 import { Callout, Check, Marked, Reported, ResultRow, Section } from "../parts/blocks.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Output } from "../run/gates.tsx";
@@ -25,7 +27,7 @@ export function Findings({ findings }: { findings: TestFindings }): ComponentChi
                 <p>
                   {concern.note}
                   {concern.outdated && <span class="muted"> (found on an earlier version)</span>}
-                  {concern.accepted_by && <span class="muted"> Accepted by {nameOf(concern.accepted_by)}.</span>}
+                  {concern.accepted_by && <span class="muted"> Accepted by {shortName(concern.accepted_by)}.</span>}
                 </p>
                 <FlagLink flag={concernFlag(concern)} />
               </li>
@@ -124,7 +126,7 @@ function Untested({ tests: { untested = [], unjudged = [], statements } }: { tes
 
 export function Skips({ skips }: { skips: Skip[] }): ComponentChildren {
   const words = ({ how, by }: Skip): string =>
-    ({ override: `was overridden by ${nameOf(by)}`, agent: "was skipped by the agent", when: "was skipped" })[how];
+    ({ override: `was overridden by ${shortName(by)}`, agent: "was skipped by the agent", when: "was skipped" })[how];
   if (skips.length === 0) return null;
   return (
     <section aria-label="Overrides and skips">
@@ -147,7 +149,7 @@ export function Earlier({ evidence: { earlier, unlisted } }: { evidence: Evidenc
       <ul class="rows box gates">
         {earlier.map(({ id, title, report, gates, approved_by }, index) => {
           const passes = counted(gates.filter(({ passed }) => passed).length, "gate");
-          const word = approved_by ? `Approved by ${nameOf(approved_by)}` : `${passes} passed`;
+          const word = approved_by ? `Approved by ${shortName(approved_by)}` : `${passes} passed`;
           const appearance = { ...TASK_APPEARANCES.completed, word };
           return (
             <ResultRow key={id} appearance={appearance} name={title} gist={report?.result} open={index === 0}>

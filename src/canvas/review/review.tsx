@@ -1,7 +1,9 @@
 // A task that waits for a person: the evidence, the change, and the decision.
+
 import type { ComponentChildren } from "preact";
 import { useContext, useEffect, useMemo, useState } from "preact/hooks";
 import type { Review } from "../../app/people/review.ts";
+import { listed, shortName } from "../../run/text.ts";
 import type { Diff } from "../../server/views/diff.ts";
 import type { FileDiff } from "../../worktree/patches.ts";
 import { type Loaded, useLoaded } from "../data/loading.ts";
@@ -9,7 +11,7 @@ import { noteSeen, seenBefore, unseenPart } from "../data/seen.ts";
 import type { TaskProps } from "../data/source.ts";
 import { Changes } from "../diff/changes.tsx";
 import { flagsOf, Jumps } from "../diff/flags.tsx";
-import { counted, listed, nameOf } from "../parts/appearance.ts";
+import { counted } from "../parts/appearance.ts";
 import { Callout, Refused, Scrolling } from "../parts/blocks.tsx";
 import { Button, Switch } from "../parts/controls.tsx";
 import { Gates } from "../run/gates.tsx";
@@ -118,7 +120,7 @@ function ReviewChanges(props: ReviewChangesProps): ComponentChildren {
   const offered: [Scope, string, unknown][] = [
     ["run", "Whole run", true],
     ["since", "Since I last looked", seen.size > 0],
-    ["since", `Since ${nameOf(decided?.ruling.by ?? "")} ${decided?.ruling.type} it`, decided],
+    ["since", `Since ${shortName(decided?.ruling.by ?? "")} ${decided?.ruling.type} it`, decided],
     ["task", "This task", true],
     ["unreported", "After the report", unreported.length > 0],
   ];

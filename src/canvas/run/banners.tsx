@@ -1,7 +1,8 @@
 // What a person must know before anything else.
-import type { ComponentChildren, RenderableProps } from "preact";
 
+import type { ComponentChildren, RenderableProps } from "preact";
 import { useState } from "preact/hooks";
+import { duration } from "../../run/text.ts";
 import type { HumanTask } from "../../run/views/human-task.ts";
 import type { RunListing } from "../../server/live/run-index.ts";
 import type { LocalActivity } from "../../server/views/activity.ts";
@@ -13,7 +14,7 @@ import { type Appearance, currentTasks, hasEnded, TASK_APPEARANCES, takesNotes }
 import { Warnings } from "../parts/blocks.tsx";
 import { Button } from "../parts/controls.tsx";
 import { Dot } from "../parts/icon.tsx";
-import { duration, Moment, Since, spent } from "../parts/time.tsx";
+import { Moment, Since, spent } from "../parts/time.tsx";
 import { HandOver } from "../review/hand-over.tsx";
 import { Output } from "./gates.tsx";
 

@@ -1,18 +1,10 @@
 import type { ComponentChildren } from "preact";
+import { tallyText } from "../../run/rules/approvers.ts";
+import { shortName } from "../../run/text.ts";
 import type { HumanGate, HumanTask } from "../../run/views/human-task.ts";
 import type { PageView } from "../../server/views/page-view.ts";
 import type { TaskProps } from "../data/source.ts";
-import {
-  counted,
-  gateAppearance,
-  isMet,
-  isOpen,
-  nameOf,
-  runningFor,
-  type Tone,
-  tallyWords,
-  taskAppearance,
-} from "../parts/appearance.ts";
+import { counted, gateAppearance, isMet, isOpen, runningFor, type Tone, taskAppearance } from "../parts/appearance.ts";
 import { Button } from "../parts/controls.tsx";
 import { Dot, Icon, type IconName } from "../parts/icon.tsx";
 import { Since } from "../parts/time.tsx";
@@ -93,8 +85,8 @@ function Remark({ view, task }: { view: PageView; task: HumanTask }): ComponentC
   const unmet = approval?.tallies?.find((tally) => !isMet(tally));
   const remarks: [applies: unknown, lead: string, text: ComponentChildren][] = [
     [running, "Checking:", running && [`${running.gate} · `, <Since key="since" time={running.since} />]],
-    [skipped, skipped?.how === "override" ? `By ${nameOf(skipped.by)}:` : "", skipped?.reason],
-    [status === "awaiting_approval", "", unmet ? tallyWords(unmet) : approval?.reasons[0]?.text],
+    [skipped, skipped?.how === "override" ? `By ${shortName(skipped.by)}:` : "", skipped?.reason],
+    [status === "awaiting_approval", "", unmet ? tallyText(unmet) : approval?.reasons[0]?.text],
     [failed && isOpen(task), "Gate failed:", failed?.label],
     [error, "", error],
     [feedback, "Sent back:", feedback],

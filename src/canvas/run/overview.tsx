@@ -1,15 +1,10 @@
 // The run at a glance: what was proved, what the agent is told, and what happened last.
+
 import type { ComponentChildren } from "preact";
+import { shortName } from "../../run/text.ts";
 import type { Caveat } from "../../server/views/page-view.ts";
 import type { RunProps } from "../data/source.ts";
-import {
-  type Appearance,
-  failedAttempt,
-  GATE_APPEARANCES,
-  hasEnded,
-  nameOf,
-  TASK_APPEARANCES,
-} from "../parts/appearance.ts";
+import { type Appearance, failedAttempt, GATE_APPEARANCES, hasEnded, TASK_APPEARANCES } from "../parts/appearance.ts";
 import { Check, Marked, Pairs, Section } from "../parts/blocks.tsx";
 import { Button, Snippet } from "../parts/controls.tsx";
 import { Findings } from "../review/findings.tsx";
@@ -97,7 +92,7 @@ function Proof({ view: { totals }, onSelect }: RunProps): ComponentChildren {
 function wordsFor({ kind, text, by = "" }: Caveat): [Appearance, string] {
   switch (kind) {
     case "override":
-      return [TASK_APPEARANCES.overridden, `was overridden by ${nameOf(by)}: ${text}`];
+      return [TASK_APPEARANCES.overridden, `was overridden by ${shortName(by)}: ${text}`];
     case "skipped":
       return [TASK_APPEARANCES.skipped, `was skipped: ${text}`];
     case "stale":

@@ -1,6 +1,9 @@
 // The side panel: the run at a glance, one task, the change, or the timeline.
+
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { waitsForPerson } from "../../run/state.ts";
+import { shortName } from "../../run/text.ts";
 import type { PageTask, PageView } from "../../server/views/page-view.ts";
 import { typedFor, useDraft } from "../data/draft.ts";
 import { useLoaded } from "../data/loading.ts";
@@ -8,7 +11,7 @@ import { noteSeen } from "../data/seen.ts";
 import type { RunProps } from "../data/source.ts";
 import { Changes } from "../diff/changes.tsx";
 import { type Flag, flagsOf, type Jumping, Jumps } from "../diff/flags.tsx";
-import { counted, failedAttempt, nameOf, takesNotes, waitsForPerson } from "../parts/appearance.ts";
+import { counted, failedAttempt, takesNotes } from "../parts/appearance.ts";
 import { Scrolling } from "../parts/blocks.tsx";
 import { Button, Switch, useKeys } from "../parts/controls.tsx";
 import { Icon } from "../parts/icon.tsx";
@@ -123,7 +126,7 @@ function Stayed({ view, shown: { task, stayed, showTask } }: Pick<PanelProps, "v
         <strong>{byOther ? "Decided while you had it open." : "Your decision is recorded."}</strong>{" "}
         {byOther &&
           event &&
-          `“${task?.title}” was ${event.outcome === "overridden" ? `overridden by ${nameOf(event.by)}` : event.headline}.`}
+          `“${task?.title}” was ${event.outcome === "overridden" ? `overridden by ${shortName(event.by)}` : event.headline}.`}
       </p>
       <Button text={next ? `Next: ${next.title}` : "Follow the run"} onClick={() => showTask(next?.task_id)} />
     </div>

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { duration } from "../../run/text.ts";
 import type { PageView } from "../../server/views/page-view.ts";
 import { useAction } from "../data/loading.ts";
 import type { RunProps } from "../data/source.ts";
@@ -7,7 +8,7 @@ import { counted, hasEnded, runAppearance, taskAppearance, tasksOf } from "../pa
 import { Facts, Refused } from "../parts/blocks.tsx";
 import { Button, CopyButton, Dialog, Field, onSingleClick } from "../parts/controls.tsx";
 import { Chip } from "../parts/icon.tsx";
-import { Ago, duration, spent } from "../parts/time.tsx";
+import { Ago, spent } from "../parts/time.tsx";
 
 export function RunHeader(props: RunProps & { linkable: boolean; onDetails: () => void }): ComponentChildren {
   const { view, linkable, onDetails } = props;

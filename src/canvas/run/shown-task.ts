@@ -1,7 +1,9 @@
 // Which task and tab the panel shows. It follows the run, but never by itself leaves a task that it asked a person to decide.
+
 import { useEffect, useRef, useState } from "preact/hooks";
+import { waitsForPerson } from "../../run/state.ts";
 import type { PageTask, PageView } from "../../server/views/page-view.ts";
-import { currentTask, currentTasks, hasEnded, runningFor, tasksOf, waitsForPerson } from "../parts/appearance.ts";
+import { currentTask, currentTasks, hasEnded, runningFor, tasksOf } from "../parts/appearance.ts";
 import { NARROW } from "../parts/controls.tsx";
 
 export type Tab = "overview" | "task" | "changes" | "timeline";

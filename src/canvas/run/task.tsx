@@ -1,13 +1,15 @@
 // One task in the panel: what was asked, what was reported, the evidence, and its controls.
 // A review is built from the same parts.
+
 import type { ComponentChildren } from "preact";
-import type { Tally } from "../../run/rules/approvers.ts";
+import { type Tally, tallyText } from "../../run/rules/approvers.ts";
+import { shortName } from "../../run/text.ts";
 import type { HumanTask } from "../../run/views/human-task.ts";
 import { useLoaded } from "../data/loading.ts";
 import type { TaskProps } from "../data/source.ts";
 import { Changes } from "../diff/changes.tsx";
 import { flagsOf } from "../diff/flags.tsx";
-import { counted, isMet, isOpen, nameOf, TASK_APPEARANCES, tallyWords, taskAppearance } from "../parts/appearance.ts";
+import { counted, isMet, isOpen, TASK_APPEARANCES, taskAppearance } from "../parts/appearance.ts";
 import { Callout, Facts, Reported, Scrolling, Section } from "../parts/blocks.tsx";
 import { Chip } from "../parts/icon.tsx";
 import { spent } from "../parts/time.tsx";
@@ -118,7 +120,7 @@ export function TaskTimeline(props: TaskProps): ComponentChildren {
 
 function Notices({ task: { status, approval, error, feedback, skipped } }: { task: HumanTask }): ComponentChildren {
   const skips = {
-    override: `Overridden by ${nameOf(skipped?.by ?? "")}. This is not a pass.`,
+    override: `Overridden by ${shortName(skipped?.by ?? "")}. This is not a pass.`,
     agent: "Skipped by the agent.",
     when: "Skipped by its condition:",
   };
@@ -137,12 +139,12 @@ function Notices({ task: { status, approval, error, feedback, skipped } }: { tas
         <Callout key={text}>{kind === "manual" ? <strong>{text}</strong> : text}</Callout>
       ))}
       {approval?.tallies?.map((tally, index) => (
-        <Callout key={index} tone={isMet(tally) ? "done" : "plain"} lead={tallyWords(tally)}>
+        <Callout key={index} tone={isMet(tally) ? "done" : "plain"} lead={tallyText(tally)}>
           {givenFor(tally)}
         </Callout>
       ))}
       {approval?.by && !approval.tallies && (
-        <Callout tone="done" lead={`Approved by ${nameOf(approval.by)}.`}>
+        <Callout tone="done" lead={`Approved by ${shortName(approval.by)}.`}>
           {approval.note}
         </Callout>
       )}

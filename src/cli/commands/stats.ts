@@ -1,7 +1,8 @@
 import { type Latest, type Stats, stats } from "../../app/reading/stats.ts";
-import { counted, listed, oneLine, shortName } from "../../run/text.ts";
+import { counted, duration, listed, oneLine, percent } from "../../run/text.ts";
+import { BLOCK_CAUSES, type StatsTable, statsTables } from "../../run/views/stats-tables.ts";
 import type { Block } from "../../run/views/tally.ts";
-import { columns, dollars, duration, percent } from "../columns.ts";
+import { columns } from "../columns.ts";
 import { paragraphs } from "../paragraphs.ts";
 import { warningLines } from "../pretty.ts";
 import type { Handler, Style } from "../reply.ts";
@@ -9,13 +10,6 @@ import { concernLine, overrideLine } from "../rulings.ts";
 
 const MOST_ROWS = 10;
 const MOST_LISTED = 5;
-const CAUSES: Record<Block["cause"], string> = {
-  gates: "gates failed at every attempt",
-  rejected: "a person rejected it too often",
-  verdict: "a review by an agent was against it",
-  malformed: "the agent's reports were malformed",
-  gave_up: "the agent gave up",
-};
 
 export const handle: Handler<"stats"> = async (caller, input) => {
   const figures = await stats(caller, input);
@@ -24,16 +18,11 @@ export const handle: Handler<"stats"> = async (caller, input) => {
     pretty: (style) =>
       paragraphs([
         ...(figures.runs === 0 ? [[nothing(figures)]] : [overview(figures, style)]),
-        ...tables(figures, style),
+        ...statsTables(figures).map((one) => table(one, style)),
         list(
           "Finished, but not merged",
           figures.merges.not_merged,
           ({ at }) => `finished on ${at.slice(0, 10)}`,
-          style,
-        ),
-        columns(
-          ["Why runs were blocked", "times"],
-          figures.blocks.causes.map(({ cause, count }) => [CAUSES[cause], count]),
           style,
         ),
         list("Blocked", figures.blocks, blockLine, style),
@@ -86,59 +75,13 @@ function mergeWords({ merged, not_merged, median_from_start_ms, median_from_end_
 }
 
 function blockLine({ task, at, cause, detail }: Block): string {
-  return `${oneLine(task)} on ${at.slice(0, 10)}, ${CAUSES[cause]}${detail && `: ${oneLine(detail, 100)}`}`;
+  return `${oneLine(task)} on ${at.slice(0, 10)}, ${BLOCK_CAUSES[cause]}${detail && `: ${oneLine(detail, 100)}`}`;
 }
 
-function tables({ workflows, gates, tasks, agents, people }: Stats, style: Style): string[][] {
-  const table = (head: string[], rows: (string | number)[][]): string[] => [
-    ...columns(head, rows.slice(0, MOST_ROWS), style),
-    ...(rows.length > MOST_ROWS ? [style.dim(`and ${rows.length - MOST_ROWS} more: tgp stats --json`)] : []),
-  ];
-  return [
-    table(
-      ["Gates that fail most", "failed", "of", "rate"],
-      gates
-        .filter(({ failed }) => failed > 0)
-        .map(({ label, failed, evaluated }) => [label, failed, evaluated, percent(failed, evaluated)]),
-    ),
-    table(
-      ["Tasks redone most", "tried", "first try", "failed", "sent back"],
-      tasks
-        .filter(({ failed_reports, reworks }) => failed_reports + reworks > 0)
-        .map((one) => [
-          `${one.workflow}/${one.task}`,
-          one.tried,
-          percent(one.first_try, one.tried),
-          one.failed_reports,
-          one.reworks,
-        ]),
-    ),
-    table(
-      ["Workflow", "runs", "done", "first try", "working", "waiting"],
-      workflows.map((one) => [
-        one.workflow,
-        one.runs,
-        one.done,
-        percent(one.first_try, one.tried),
-        ...[one.median_working_ms, one.median_waiting_ms].map((ms) => (one.done > 0 ? duration(ms) : "-")),
-      ]),
-    ),
-    table(
-      ["Agent", "tasks", "passed", "first try", "time", "cost"],
-      agents.map((one) => [
-        one.agent,
-        one.tasks,
-        percent(one.passed, one.tasks),
-        percent(one.first_try, one.tasks),
-        duration(one.ms),
-        dollars(one.cost_usd),
-      ]),
-    ),
-    table(
-      ["Person", "approved", "rejected", "overrode", "concerns accepted"],
-      people.map((one) => [shortName(one.name), one.approvals, one.rejections, one.overrides, one.concerns]),
-    ),
-  ];
+function table({ title, head, rows }: StatsTable, style: Style): string[] {
+  const shown = rows.slice(0, MOST_ROWS).map(({ cells }) => cells);
+  const rest = rows.length > MOST_ROWS ? [style.dim(`and ${rows.length - MOST_ROWS} more: tgp stats --json`)] : [];
+  return [...columns([title, ...head.slice(1)], shown, style), ...rest];
 }
 
 function list<Item>(title: string, { total, latest }: Latest<Item>, line: (item: Item) => string, style: Style) {

@@ -1,7 +1,6 @@
 import { type RunBehind, type Why, why } from "../../app/reading/why.ts";
 import type { How } from "../../app/reading/why-runs.ts";
-import { listed, oneLine, shortName } from "../../run/text.ts";
-import { dollars, duration } from "../columns.ts";
+import { dollars, duration, listed, oneLine, shortName } from "../../run/text.ts";
 import { paragraphs } from "../paragraphs.ts";
 import { paintState, warningLines } from "../pretty.ts";
 import type { Handler, Style } from "../reply.ts";

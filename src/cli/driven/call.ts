@@ -2,10 +2,9 @@
 import type { Caller } from "../../app/call/context.ts";
 import type { Watcher } from "../../driver/monitor.ts";
 import type { Batch, BatchRow } from "../../driver/outcome.ts";
-import { oneLine } from "../../run/text.ts";
+import { duration, oneLine } from "../../run/text.ts";
 import type { Activity } from "../../store/activity.ts";
 import { write } from "../../system/fast/output.ts";
-import { duration } from "../columns.ts";
 import { FRAME_MS, ProgressView, spinner } from "../progress.ts";
 import { EXIT, type Reply, type Style, type Terminal } from "../reply.ts";
 import { interruptible } from "../verify/formats.ts";

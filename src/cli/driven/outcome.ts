@@ -1,8 +1,8 @@
 // How driven runs ended, as a person reads it.
 import type { Batch, BatchRow, Driven } from "../../driver/outcome.ts";
-import { counted, listed, oneLine } from "../../run/text.ts";
+import { counted, dollars, duration, listed, oneLine } from "../../run/text.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../run/views/spend.ts";
-import { columns, dollars, duration } from "../columns.ts";
+import { columns } from "../columns.ts";
 import { paragraphs } from "../paragraphs.ts";
 import { personsSteps, prettyEnvelope, prettyRefusal, warningLines } from "../pretty.ts";
 import type { Style } from "../reply.ts";
