@@ -102,5 +102,11 @@ test.skipIf(WINDOWS)(
     const { status, message, hint } = reach("PATH=/nowhere\n");
     expect([status, message]).toEqual(["warning", expect.stringContaining("login shell does not find tgp")]);
     expect(reach(`echo hello\nPATH=${hint.split(": ")[1]}\n`).status).toBe("ok");
+
+    // An edit to a file that the profile reads counts at once too.
+    const home = box.folder("home").write({ paths: "PATH=/nowhere\n" });
+    expect(reach('. "$HOME/paths"\n').status).toBe("warning");
+    home.write({ paths: `PATH=${hint.split(": ")[1]}\n` });
+    expect(JSON.stringify(repo.with({ SHELL: "/bin/sh" }).tgp("doctor").json)).not.toContain("login shell");
   },
 );

@@ -42,12 +42,12 @@ export async function doctor(caller: Caller): Promise<Diagnosis> {
     thrown("repository", error);
     return { ok: false, checks };
   }
-  for (const [check, examine] of Object.entries(CHECKS)) {
-    try {
-      checks.push(...(await examine(context)).map((finding) => ({ check, ...finding })));
-    } catch (error) {
-      thrown(check, error);
-    }
+  // All at once, so that the others do not wait for the login shell.
+  const results = await Promise.allSettled(Object.values(CHECKS).map(async (examine) => examine(context)));
+  for (const [index, check] of Object.keys(CHECKS).entries()) {
+    const result = results[index];
+    if (result?.status === "fulfilled") checks.push(...result.value.map((finding) => ({ check, ...finding })));
+    else thrown(check, result?.reason);
   }
   return { ok: checks.every(({ status }) => status !== "fault"), checks };
 }

@@ -1,11 +1,10 @@
 // Checks that git and the agents can reach tgp.
-import { spawnSync } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { localFolder, type Repository } from "../../git/repository.ts";
+import type { Repository } from "../../git/repository.ts";
 import { listed } from "../../run/text.ts";
-import { type Env, homeFolder, pathList } from "../../system/environment.ts";
-import { readCacheFile, writeCacheFile } from "../../system/fast/cache-file.ts";
+import { type Env, pathList } from "../../system/environment.ts";
 import { readIfThere } from "../../system/files.ts";
 import { hasProgram, isExecutable } from "../../system/programs.ts";
 import { planAgents, setUpAgents } from "../agents/agents.ts";
@@ -70,13 +69,13 @@ export const hooks: DoctorCheck = ({ repo, env }) => {
 };
 
 /** Mirrors tgp_find in hooks/tgp.sh. */
-export const launcher: DoctorCheck = ({ repo, env }) => {
+export const launcher: DoctorCheck = async ({ repo, env }) => {
   const has = (program: string): boolean => hasProgram(program, env, repo.root);
-  if (has("tgp") && has("node")) return orFine([missingAtLogin(repo, env, "tgp")], "on PATH");
+  if (has("tgp") && has("node")) return orFine([await missingAtLogin(repo, env, "tgp")], "on PATH");
   const [node = "", script = ""] = readIfThere(locationFile(repo))?.split("\n") ?? [];
   const hasNode = isExecutable(node) || has("node");
   if (hasNode && existsSync(join(repo.root, "node_modules/tgp/bin/tgp.js"))) {
-    return orFine([missingAtLogin(repo, env, "npx")], "in node_modules");
+    return orFine([await missingAtLogin(repo, env, "npx")], "in node_modules");
   }
   const hint = "Install tgp globally, or as a dev dependency of this project.";
   if (hasNode && existsSync(script)) {
@@ -87,8 +86,8 @@ export const launcher: DoctorCheck = ({ repo, env }) => {
   ];
 };
 
-function missingAtLogin(repo: Repository, env: Env, program: string): Diagnostic | undefined {
-  const PATH = loginPath(repo, env);
+async function missingAtLogin(repo: Repository, env: Env, program: string): Promise<Diagnostic | undefined> {
+  const PATH = await loginPath(repo, env);
   const missing = PATH === undefined ? [] : [program, "node"].filter((name) => !hasProgram(name, { PATH }, repo.root));
   if (missing.length === 0) return undefined;
   const folders = missing.flatMap(
@@ -101,47 +100,20 @@ function missingAtLogin(repo: Repository, env: Env, program: string): Diagnostic
 }
 
 const SHELL_TIMEOUT_MS = 5000;
-// A profile can take longer than all the checks together. Its answer is kept while these stay the same,
-// and not for long, since they may read others.
-const KEPT_MS = 5 * 60 * 1000;
-const PROFILES = [
-  ...["/etc/profile", "/etc/profile.d", "/etc/paths", "/etc/paths.d", "/etc/zprofile", "/etc/zsh/zprofile"],
-  ...[".profile", ".bash_profile", ".bash_login", ".bashrc", ".zshenv", ".zprofile", ".zlogin"],
-  ...[".config/fish/config.fish", ".config/fish/fish_variables"],
-];
 
 /**
  * The PATH of the user's login shell, if it tells one. Codex runs each command in such a shell, and the system's
  * profile may set PATH anew there.
  */
-function loginPath(repo: Repository, env: Env): string | undefined {
+async function loginPath(repo: Repository, env: Env): Promise<string | undefined> {
   if (process.platform === "win32") return undefined;
-  const shell = env.SHELL || "/bin/sh";
-  const times = PROFILES.map((file) => changeTime(resolve(homeFolder(env), file)));
-  const key = JSON.stringify([shell, env.PATH, times, Math.floor(Date.now() / KEPT_MS)]);
-  const file = localFolder(repo, "parsed", "login-path");
-  const known = readCacheFile<{ key: string; path?: string }>(file);
-  if (known?.key === key) return known.path;
-
-  const { stdout } = spawnSync(shell, ["-l", "-c", "/usr/bin/env"], {
-    cwd: repo.root,
-    env,
-    encoding: "utf8",
-    stdio: ["ignore", "pipe", "ignore"],
-    timeout: SHELL_TIMEOUT_MS,
-    killSignal: "SIGKILL",
-  });
-  const path = /^PATH=(.*)/m.exec(stdout ?? "")?.[1];
-  writeCacheFile(file, { key, path });
-  return path;
-}
-
-function changeTime(path: string): number | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false })?.ctimeMs;
-  } catch {
-    return undefined;
-  }
+  const options = { cwd: repo.root, env, timeout: SHELL_TIMEOUT_MS, killSignal: "SIGKILL" } as const;
+  const output = await new Promise<string>((resolve) =>
+    execFile(env.SHELL || "/bin/sh", ["-l", "-c", "/usr/bin/env"], options, (_, stdout) =>
+      resolve(stdout),
+    ).stdin?.end(),
+  );
+  return /^PATH=(.*)/m.exec(output)?.[1];
 }
 
 export const agents: DoctorCheck = ({ repo }) => {
