@@ -1,12 +1,12 @@
 // A run while this process drives it: holds its lock and its lease, tells what is going on, and ends work that must not go on.
 
-import { heartbeat } from "../app/agent/fail-skip-heartbeat.ts";
+import { keepLease } from "../app/agent/as-job.ts";
 import type { Caller, Context, InJob } from "../app/call/context.ts";
 import { masked } from "../evaluation/redact.ts";
 import { runsCommand } from "../gates/registry.ts";
-import type { TgpError } from "../run/errors.ts";
+import { awaitOrError, type TgpError } from "../run/errors.ts";
 import type { RunState } from "../run/state.ts";
-import { leaseMs, needsRenewal } from "../run/steps/leases.ts";
+import { leaseMs } from "../run/steps/leases.ts";
 import { oneLine } from "../run/text.ts";
 import type { Envelope } from "../run/views/envelope.ts";
 import { addUsage, type Usage } from "../run/views/spend.ts";
@@ -115,9 +115,10 @@ export class Monitor {
     };
     const tick = async (): Promise<void> => {
       checkLimits();
-      const state = await this.state();
-      if (hasMoved(state)) stop.abort(MOVED);
-      else await this.keepLease(state);
+      const run = await loadRun(this.plan.context.repo, this.id);
+      if (hasMoved(run.state)) stop.abort(MOVED);
+      // A renewal that is refused is tried again at the next tick.
+      else if (this.activity.task) await awaitOrError(keepLease(this.context, run, this.activity.task));
     };
     this.lastOutputAt = began;
     this.update({ task: undefined, retry: undefined, ...phase, since: Date.now(), gate: undefined, lines: [] });
@@ -216,16 +217,6 @@ export class Monitor {
     }
     if (phase !== "agent" || elapsed() - this.lastOutputAt <= silenceMinutes * 60_000) return undefined;
     return limitReached(`Agent ${agent} was silent for ${silenceMinutes} minutes`, "--max-silence");
-  }
-
-  private async keepLease(state: RunState): Promise<void> {
-    const task = state.tasks.find(({ id, status }) => id === this.activity.task && status === "in_progress");
-    if (!task || !needsRenewal(state, task, Date.now())) return;
-    const { cwd, env, credentials, worker } = this.context;
-    await heartbeat(
-      { cwd, env, credentials, worker: worker.named ? worker.id : undefined },
-      { run_id: this.id, task_id: task.id },
-    );
   }
 
   private update(change: Partial<Activity>): void {

@@ -4,7 +4,7 @@ import { existsSync, utimesSync } from "node:fs";
 import { HEARTBEAT_MS, type Job, type JobRequest, type JobResult, type Running } from "../../evaluation/jobs.ts";
 import { findTask, type RunState } from "../../run/state.ts";
 import { isHeldBy, leaseMs, needsRenewal } from "../../run/steps/leases.ts";
-import { loadRun } from "../../store/runs.ts";
+import { loadRun, type StoredRun } from "../../store/runs.ts";
 import { errorCode, writeDisposable } from "../../system/files.ts";
 import { applyCommand } from "../call/apply.ts";
 import type { Context, InJob } from "../call/context.ts";
@@ -38,7 +38,7 @@ export async function asJob<Value>(
   const every = Math.min(Math.max(leaseMs(state) / 4, 250), 2 ** 30);
   const timers = [
     setInterval(() => beat(job, stop), HEARTBEAT_MS),
-    setInterval(() => keepLease(context, state.id, current, stop), every),
+    setInterval(() => followRun(context, state.id, current, stop), every),
   ];
   try {
     return await work({ ...context, inJob });
@@ -60,14 +60,18 @@ function beat(job: Job, stop: AbortController): void {
   }
 }
 
-/** A gate may take longer than a lease. */
-async function keepLease(context: Context, runId: string, taskId: string, stop: AbortController): Promise<void> {
+/** A gate or an agent's turn may take longer than a lease. */
+export async function keepLease(context: Context, run: StoredRun, taskId: string): Promise<void> {
+  const task = findTask(run.state, taskId);
+  if (!task || !isHeldBy(task, context.worker) || !needsRenewal(run.state, task, Date.now())) return;
+  await applyCommand(context, run, { type: "heartbeat", task: taskId, worker: context.worker });
+}
+
+async function followRun(context: Context, runId: string, taskId: string, stop: AbortController): Promise<void> {
   try {
     const run = await loadRun(context.repo, runId);
     if (run.state.status === "aborted") stop.abort();
-    const task = findTask(run.state, taskId);
-    if (!task || !isHeldBy(task, context.worker) || !needsRenewal(run.state, task, Date.now())) return;
-    await applyCommand(context, run, { type: "heartbeat", task: taskId, worker: context.worker });
+    await keepLease(context, run, taskId);
   } catch (error) {
     if (errorCode(error) === "RUN_ABORTED") stop.abort();
   }
