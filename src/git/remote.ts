@@ -1,11 +1,13 @@
 // Talking to a remote. Nothing here reads a configured refspec, so only the refs that a caller names are touched.
 
-import type { SimpleGitProgressEvent } from "simple-git";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { awaitOrError, TgpError } from "../run/errors.ts";
 import { oneLine } from "../run/text.ts";
 import type { Env } from "../system/environment.ts";
 import { isTerminal, write } from "../system/fast/output.ts";
 import { masker } from "../system/masking.ts";
+import { atMost } from "../system/process.ts";
 import { systemProgram } from "../system/programs.ts";
 import { withoutTerminalPrompts } from "../system/ssh.ts";
 import { FSYNC_SETTING } from "./durability.ts";
@@ -21,7 +23,9 @@ export interface RemoteOptions {
   silenceS?: number;
 }
 
+// Progress is asked for even when it is not shown, since it is what tells a slow remote from a silent one.
 const FETCH = [
+  "--progress",
   "--no-write-fetch-head",
   // Without this, fetching a branch also moves the user's remote-tracking ref.
   "--refmap=",
@@ -31,11 +35,13 @@ const FETCH = [
   "--no-recurse-submodules",
   "--no-auto-maintenance",
 ];
-const PUSH = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
+const PUSH = ["--progress", "--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
 // Pushed refs have to fit on Windows' command line, and git is silent while it matches a long list.
 const ARGUMENT_BYTES = 24_000;
 // A person may be typing a password while git says nothing.
 const SILENCE_S = { unattended: 30, interactive: 120, longest: 86_400 };
+// How long output may go on after git has ended.
+const DRAIN_MS = 50;
 
 export async function fetchRefs(
   repo: Repository,
@@ -127,52 +133,54 @@ async function talk(
   if (remote === "" || remote.startsWith("-")) {
     throw new TgpError("USAGE", `"${oneLine(remote)}" cannot be a remote.`, "Give a name from `git remote`, or a URL.");
   }
-  const { simpleGit, GitPluginError } = await import("simple-git");
   const chosen = Number(repo.env.TGP_REMOTE_TIMEOUT);
   const usual = interactive ? SILENCE_S.interactive : silenceS;
   const seconds = chosen > 0 ? Math.min(chosen, SILENCE_S.longest) : usual;
   const env = environment({ ...repo.env, ...repo.credentials }, interactive, seconds);
-  const line = progressLine(interactive && isTerminal(2));
-  const pipes: NodeJS.ReadableStream[] = [];
+  const args = ["-c", FSYNC_SETTING, ...command, ...flags, remote, ...operands];
+  const line = progressLine(command[0] ?? "", interactive && isTerminal(2));
   const said = { stdout: "", stderr: "" };
-  const git = simpleGit({
-    baseDir: repo.root,
-    binary: systemProgram("git"),
-    config: [FSYNC_SETTING],
-    // The environment is the user's own: their ssh command, askpass program and config must work as they do for git.
-    allowEnvironment: Object.keys(env),
-    allowConfig: ["*"],
-    unsafe: { allowUnsafeCustomBinary: true, allowUnsafeConfigEnvCount: true, allowAbbreviatedOptions: true },
-    abort: signal,
-    timeout: { block: seconds * 1000 },
-    // Asked for even when it is not shown, since it is what tells a slow remote from a silent one.
-    progress: line.show,
-    input: () => input,
-    errors: (error, { exitCode, stdOut, stdErr }) => {
-      said.stdout = Buffer.concat(stdOut).toString();
-      said.stderr = Buffer.concat(stdErr).toString();
-      // simple-git takes a failure that prints nothing for a success.
-      return error ?? (exitCode === 0 ? undefined : new Error(`exit code ${exitCode}`));
-    },
+  let isSilent = false;
+  const git = spawn(systemProgram("git"), args, {
+    cwd: repo.root,
+    env,
+    signal,
+    killSignal: "SIGINT",
+    windowsHide: true,
   });
-  try {
-    await git
-      .env(env)
-      .outputHandler((_command, ...streams) => pipes.push(streams[0], streams[1]))
-      .raw([...command, ...flags, remote, ...operands]);
-    return { stdout: said.stdout, remarks: "" };
-  } catch (error) {
-    const remarks = shownRemote(repo, withoutProse(said.stderr));
-    const silent = error instanceof GitPluginError && error.plugin === "timeout";
-    const cause = silent ? `it said nothing for ${seconds} s` : remarks || shownRemote(repo, String(error));
-    const hint = hintFor(silent, interactive);
-    const message = `git ${command[0]} failed for ${shownRemote(repo, remote)}: ${oneLine(cause, 500)}`;
-    return { stdout: said.stdout, remarks, failure: new TgpError("REMOTE_FAILED", message, hint) };
-  } finally {
-    line.clear();
-    // An ssh that outlives git holds these open, and would keep this process alive.
-    for (const pipe of pipes) if ("destroy" in pipe && typeof pipe.destroy === "function") pipe.destroy();
+  const silence = setTimeout(() => {
+    isSilent = true;
+    git.kill("SIGINT");
+  }, seconds * 1000);
+  for (const name of ["stdout", "stderr"] as const) {
+    git[name].setEncoding("utf8").on("data", (text: string) => {
+      said[name] += text;
+      silence.refresh();
+    });
   }
+  git.stderr.on("data", line.show);
+  // If git stops reading, its exit code says why.
+  git.stdin.on("error", () => {}).end(input);
+  const closed = new Promise((resolve) => git.on("close", resolve));
+  const fault = await once(git, "exit").then(
+    ([code, killer]) => (code === 0 ? undefined : (killer ?? `exit code ${code}`)),
+    String,
+  );
+  // An ssh that outlives git holds the pipes open, and would keep this process alive.
+  await atMost(DRAIN_MS, closed);
+  for (const pipe of [git.stdout, git.stderr]) pipe.destroy();
+  clearTimeout(silence);
+  line.clear();
+  if (fault === undefined) return { stdout: said.stdout, remarks: "" };
+
+  const remarks = shownRemote(repo, withoutProse(said.stderr));
+  const cause = isSilent ? `it said nothing for ${seconds} s` : remarks || fault;
+  const message = `git ${command[0]} failed for ${shownRemote(repo, remote)}: ${oneLine(cause, 500)}`;
+  return {
+    stdout: said.stdout,
+    remarks,
+    failure: new TgpError("REMOTE_FAILED", message, hintFor(isSilent, interactive)),
+  };
 }
 
 function hintFor(silent: boolean, interactive: boolean): string {
@@ -184,12 +192,11 @@ function hintFor(silent: boolean, interactive: boolean): string {
   );
 }
 
-function environment(env: Env, interactive: boolean, seconds: number): Record<string, string> {
+function environment(env: Env, interactive: boolean, seconds: number): Env {
   const noPrompts = { GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", ...withoutTerminalPrompts(env) };
   // Ending git leaves its HTTP helper waiting, so that gets a limit of its own.
   const helperLimit = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: String(Math.ceil(seconds) + 5) };
-  const all = Object.entries({ ...helperLimit, ...env, ...(interactive ? {} : noPrompts) });
-  return Object.fromEntries(all.filter((entry): entry is [string, string] => entry[1] !== undefined));
+  return { ...helperLimit, ...env, ...(interactive ? {} : noPrompts) };
 }
 
 /** Git's complaint, without its progress and advice. */
@@ -203,14 +210,14 @@ function withoutProse(stderr: string): string {
     .join(" ");
 }
 
-function progressLine(visible: boolean): { show: (event: SimpleGitProgressEvent) => void; clear: () => void } {
+function progressLine(command: string, visible: boolean): { show: (stderr: string) => void; clear: () => void } {
   let drawn = false;
   return {
-    show({ method, stage, progress, processed, total }: SimpleGitProgressEvent): void {
-      if (!visible) return;
+    show(stderr: string): void {
+      const [, step, count] = (visible && /^(\w+)[\w :]*?: +(\d+% \(\d+\/\d+\))/m.exec(stderr)) || [];
+      if (!step) return;
       drawn = true;
-      const step = oneLine(stage.replace("remote:", "remote"), 20);
-      write(2, `\rtgp: ${method}, ${step} ${progress}% (${processed}/${total})\x1b[K`);
+      write(2, `\rtgp: ${command}, ${oneLine(step.toLowerCase(), 20)} ${count}\x1b[K`);
     },
     clear(): void {
       if (drawn) write(2, "\r\x1b[K");
