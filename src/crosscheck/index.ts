@@ -21,8 +21,6 @@ import { Suite } from "./running/suite.ts";
 import { sameProgram } from "./syntax/index.ts";
 
 export { Copy } from "./copy/copy.ts";
-export { idleFolders } from "./copy/idle.ts";
-export { removeLeftovers } from "./copy/place.ts";
 export { ownPython } from "./copy/python.ts";
 export { type Finding, isConcern, namesOf, ofKind, type Report } from "./report.ts";
 export type { Project, Request, TestSettings } from "./request.ts";

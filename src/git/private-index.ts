@@ -1,5 +1,6 @@
 // An index of our own, in which git turns files into a tree by the same rules as `git add`.
 import {
+  constants,
   copyFileSync,
   mkdirSync,
   readFileSync,
@@ -89,7 +90,8 @@ export class PrivateIndex {
     try {
       const { mtime, size } = kept ? { ...kept, size: kept.bytes.length } : statSync(original);
       if (kept) writeFileSync(this.file, kept.bytes);
-      else copyFileSync(original, this.file);
+      // Without the flag Node truncates the new file, which makes ext4 write it out at once.
+      else copyFileSync(original, this.file, constants.COPYFILE_EXCL);
       utimesSync(this.file, mtime, mtime);
       this.size = size;
     } catch (error) {

@@ -13,7 +13,7 @@ import type { Envelope } from "../../run/views/envelope.ts";
 import { assertWritable, noteAgentCall, worktreeRuns } from "../../store/local.ts";
 import { WORKFLOW_PATH } from "../../store/refs.ts";
 import { createRun, loadRun, type StoredRun, type Update } from "../../store/runs.ts";
-import { noteUnshared } from "../../store/shortcuts.ts";
+import { likelyCurrentRun, noteUnshared } from "../../store/shortcuts.ts";
 import { VERSION } from "../../system/build.ts";
 import { randomId } from "../../system/fast/ids.ts";
 import { isInside, realPath, routeFrom } from "../../system/paths.ts";
@@ -33,8 +33,10 @@ import { adviceOnEarlierEdits, isFalseStart } from "./earlier-edits.ts";
 import { startingPoint } from "./starting-point.ts";
 
 export async function start(caller: Caller, input: Input<"start">): Promise<Envelope> {
-  const { context } = openContext(caller);
-  const last = await lastRunHere(context);
+  const likely = likelyCurrentRun(caller.cwd);
+  const { context, tip } = openContext(caller, likely);
+  const [lastId] = worktreeRuns(context.repo) ?? [];
+  const last = lastId ? await readableRun(context, lastId, lastId === likely ? tip : undefined) : undefined;
   const falseStart = input.base !== undefined && last && isFalseStart(last.state) ? last : undefined;
   const { title = falseStart?.state.title } = input;
   const isSame = falseStart?.state.workflow.id === input.template;
@@ -51,9 +53,8 @@ export async function start(caller: Caller, input: Input<"start">): Promise<Enve
   return advice ? { ...reply, instruction: `${advice} Then: ${reply.instruction}` } : reply;
 }
 
-async function lastRunHere({ repo }: Context): Promise<StoredRun | undefined> {
-  const [id] = worktreeRuns(repo) ?? [];
-  const run = id === undefined ? undefined : await awaitOrError(loadRun(repo, id));
+async function readableRun({ repo }: Context, id: string, tip: string | undefined): Promise<StoredRun | undefined> {
+  const run = await awaitOrError(loadRun(repo, id, tip));
   return run instanceof TgpError ? undefined : run;
 }
 

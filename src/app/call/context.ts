@@ -9,7 +9,7 @@ import type { Inputs } from "../../run/steps/decision.ts";
 import type { Worker } from "../../run/steps/leases.ts";
 import { type CallSyntax, shellSyntax } from "../../run/views/instructions.ts";
 import { isRunId, runRef } from "../../store/refs.ts";
-import { discoverPlain } from "../../store/shortcuts.ts";
+import { discoverPlain, likelyCurrentRun } from "../../store/shortcuts.ts";
 import type { Env } from "../../system/environment.ts";
 import { assertNewEnoughFor } from "../../workflow/least-version.ts";
 
@@ -64,8 +64,14 @@ export interface Context extends Omit<Caller, "worker" | "syntax"> {
   lastSnapshot?: { run: string; taken: Snapshot };
 }
 
-/** `runName` is looked up by the same git call; `tip` is set if it is a run's whole id. */
-export function openContext(caller: Caller, runName?: string): { context: Context; tip: string | undefined } {
+/**
+ * Finds the repository, and looks up `runName` on the way; `tip` is set if it is a run's whole id.
+ * Even a call about no run gains by the default: where a run's ref is found as a file, no git process is needed.
+ */
+export function openContext(
+  caller: Caller,
+  runName = likelyCurrentRun(caller.cwd),
+): { context: Context; tip: string | undefined } {
   const worker = workerOf(caller);
   const ref = runName && isRunId(runName) ? runRef(runName) : undefined;
   const { repo, tip } = (ref && discoverPlain(caller.cwd, caller.env, ref)) || discover(caller.cwd, caller.env, ref);

@@ -2,13 +2,14 @@
 
 import { lstatSync, readdirSync, rmSync, type Stats } from "node:fs";
 import { basename, join } from "node:path";
-import { idleFolders, removeLeftovers } from "../../crosscheck/index.ts";
+import { idleFolders } from "../../crosscheck/copy/idle.ts";
+import { removeLeftovers } from "../../crosscheck/copy/place.ts";
 import { liveJob } from "../../evaluation/jobs.ts";
 import { shownRemote } from "../../git/remote.ts";
 import { localFolder, type Repository } from "../../git/repository.ts";
 import { TgpError } from "../../run/errors.ts";
-import { addToArchive, archivedTips, dropArchivedRefs } from "../../store/archive.ts";
-import { type CatalogEntry, hasEnded, readCatalog, readWholeCatalog } from "../../store/catalog.ts";
+import { addToArchive, dropArchivedRefs } from "../../store/archive.ts";
+import { type Catalog, type CatalogEntry, hasEnded, readWholeCatalog } from "../../store/catalog.ts";
 import { assertWritable, runFolder } from "../../store/local.ts";
 import { isRunId, RUNS } from "../../store/refs.ts";
 import { dropArchivedRemoteRefs, pushToArchive } from "../../store/remote-archive.ts";
@@ -41,10 +42,12 @@ export async function prune(caller: Caller, input: Input<"prune">): Promise<Prun
   const { context } = openContext(caller);
   assertWritable(context.repo);
   const archived = await archive(context, input);
-  const cleared = await clearAbandoned(context);
+  const catalog = await readWholeCatalog(context.repo);
+  const freed = freeLocalFiles(context.repo, catalog);
+  const cleared = await clearAbandoned(context, catalog.runs);
   const warnings = [...new Set([...(archived?.warnings ?? []), ...context.warnings])];
   return {
-    ...(await freeLocalFiles(context.repo)),
+    ...freed,
     ...archived,
     ...(cleared.length > 0 && { cleared }),
     ...(warnings.length > 0 && { warnings }),
@@ -63,10 +66,9 @@ async function archive(context: Context, { older_than, on_remote }: Input<"prune
   return archiveEverywhere(context, chosenRemote(context, named, "tgp prune --older-than 90d --remote"), before);
 }
 
-async function freeLocalFiles(repo: Repository): Promise<Pruned> {
-  const { runs, unreadable } = await readCatalog(repo);
+function freeLocalFiles(repo: Repository, { runs, unreadable }: Catalog): Pruned {
   const open = new Set(runs.filter((run) => !hasEnded(run)).map(({ id }) => id));
-  const readable = new Set([...runs.map(({ id }) => id), ...archivedTips(repo).keys()]);
+  const readable = new Set(runs.map(({ id }) => id));
   const known = new Set([...readable, ...unreadable.map(({ run_id }) => run_id)]);
   const ended = entries(localFolder(repo, "runs"))
     .map((folder) => basename(folder))

@@ -116,12 +116,14 @@ export async function clearUnstarted(context: Context): Promise<string[]> {
 }
 
 /** Clears the worktrees of runs that have ended, and the branches of aborted ones. Gives a line for each. */
-export async function clearAbandoned(context: Context): Promise<string[]> {
+export async function clearAbandoned(context: Context, runs: CatalogEntry[]): Promise<string[]> {
   const { repo, cwd, warnings } = context;
   const cleared = (await clearUnstarted(context)).map((branch) => `${branch}, on which no run was started`);
+  const driven = runs.filter((run) => hasEnded(run) && run.summary.branch);
+  if (driven.length === 0) return cleared;
   const worktrees = listWorktrees(repo);
   const branches = new Set(repo.text(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/"]).split("\n"));
-  for (const run of (await readWholeCatalog(repo)).runs.filter(hasEnded)) {
+  for (const run of driven) {
     const { branch, state } = run.summary;
     if (!branch || !branches.has(branch) || (readActivity(repo, run.id)?.phase ?? "stopped") !== "stopped") continue;
     const root = worktrees.find((one) => one.branch === branch)?.root;
