@@ -9,7 +9,6 @@ import { fileURLToPath } from "node:url";
 const LIBRARIES = [
   "yaml",
   "cross-spawn",
-  "simple-git",
   "fast-xml-parser",
   "tinyglobby",
   "chokidar",
@@ -20,6 +19,9 @@ const LIBRARIES = [
   "@agentclientprotocol/sdk",
   "@vscode/tree-sitter-wasm",
 ];
+
+// Node's own modules that take long to load, and that most calls do without.
+const SLOW_BUILTINS = /^node:(child_process|crypto|net|os|readline|stream|tty|v8|zlib)$/;
 
 // The parser and the grammars that src/crosscheck/syntax/ asks for. The package has many more.
 const GRAMMARS = ["", "-javascript", "-typescript", "-tsx", "-python", "-go", "-rust", "-java"];
@@ -34,6 +36,7 @@ const OWN_BUNDLES = {
   start: ["./cli/main.ts", "../agent/start.ts"],
   approve: ["./cli/main.ts", "./commands/approve.ts"],
   signoff: ["./cli/main.ts", "./commands/signoff.ts"],
+  prove: ["./cli/main.ts", "./commands/prove.ts"],
   evaluate: ["./app/agent/job-main.ts"],
   hooks: ["./hooks/main.ts", "./cli/main.ts", "./commands/hooks.ts"],
   doctor: ["./cli/main.ts", "./commands/doctor.ts"],
@@ -44,8 +47,6 @@ const OWN_BUNDLES = {
 const QUICKEST = ["next", "status", "done", "start"];
 const RARE = [
   "app/call/sharing.ts",
-  "evaluation/written-in-copy.ts",
-  "gates/tests-gate.ts",
   "store/archive.ts",
   "store/catalog.ts",
   "store/history.ts",
@@ -82,7 +83,11 @@ const source = (entryPoints, ...plugins) =>
   build({ ...forNode, entryPoints, define, plugins: [librariesApart(), ...plugins] });
 
 const results = await Promise.all([
-  source({ tgp: "src/main.ts", "tgp-hooks-agent-tool": "src/hooks/agent/tool-entry.ts" }),
+  source({
+    tgp: "src/main.ts",
+    "tgp-hooks-agent-tool": "src/hooks/agent/tool-entry.ts",
+    crosscheck: "src/crosscheck/index.ts",
+  }),
   ...Object.entries(OWN_BUNDLES).map(([name, kept]) =>
     source({ [`tgp-${name}`]: "src/main.ts" }, keepingOnly(kept), ...(QUICKEST.includes(name) ? [rareApart()] : [])),
   ),
@@ -140,12 +145,17 @@ function installBuildTools() {
   execSync("npm ci --include=dev --ignore-scripts --no-audit --no-fund", { stdio: ["ignore", 2, 2] });
 }
 
+// bin/tgp.js loads a "lazy:" module when the first of its exports is used, so that an import alone costs nothing.
 function librariesApart() {
   const filter = new RegExp(`^(${LIBRARIES.join("|")})$`);
+  const apart = (path, kind) => ({ path: kind === "dynamic-import" ? path : `lazy:${path}`, external: true });
   return {
     name: "libraries-apart",
     setup(bundler) {
-      bundler.onResolve({ filter }, ({ path }) => ({ path: `./${path}.cjs`, external: true }));
+      bundler.onResolve({ filter }, ({ path, kind }) => apart(`./${path}.cjs`, kind));
+      bundler.onResolve({ filter: SLOW_BUILTINS }, ({ path, kind }) => apart(path, kind));
+      // Like tgp-rare.cjs, it has its own copy of the modules below it.
+      bundler.onResolve({ filter: /\.\.\/crosscheck\/index\.ts$/ }, ({ kind }) => apart("./crosscheck.cjs", kind));
       bundler.onResolve({ filter: /^\.\/sdk\.ts$/ }, () => ({ path: "./mcp-sdk.cjs", external: true }));
       bundler.onResolve({ filter: /\/hono\.ts$/ }, () => ({ path: "./hono.cjs", external: true }));
     },

@@ -33,9 +33,14 @@ function removeOtherBuilds(folder, build) {
   }
 }
 
+// The `require` of the bundles. build.mjs says which modules are "lazy:".
 function load(name) {
-  if (!name.startsWith("./")) return require(name);
-  if (loaded.has(name)) return loaded.get(name);
+  if (name.startsWith("lazy:")) return new Proxy({}, { get: (_, key) => load(name.slice(5))[key] });
+  if (!loaded.has(name)) loaded.set(name, name.startsWith("./") ? runBundle(name) : require(name));
+  return loaded.get(name);
+}
+
+function runBundle(name) {
   const filename = join(dist, name);
   const source = fs.readFileSync(filename).toString("latin1");
   const build = source.slice(2, 18);
@@ -61,7 +66,6 @@ function load(name) {
   }
   const bundle = { exports: {} };
   script.runInThisContext()(bundle, bundle.exports, load, dist);
-  loaded.set(name, bundle.exports);
   return bundle.exports;
 }
 

@@ -1,6 +1,6 @@
+import { stripVTControlCharacters } from "node:util";
 import type { GateProgress } from "../app/call/context.ts";
 import { oneLine } from "../run/text.ts";
-import { builtin } from "../system/fast/lazy.ts";
 import { write } from "../system/fast/output.ts";
 import { tailOf } from "../system/files.ts";
 import type { Style } from "./reply.ts";
@@ -20,7 +20,6 @@ export class ProgressView {
     const frame = Math.floor(elapsedMs / FRAME_MS);
     if (frame === this.frame || frame < 2) return;
     this.frame = frame;
-    const { stripVTControlCharacters } = builtin("node:util");
     const output = stripVTControlCharacters(tailOf(logFile, 8192))
       .split(/[\r\n]+/)
       .filter((line) => line.trim() !== "");

@@ -1,9 +1,10 @@
 // A ruling in the terminal: it shows the review, and asks where a person is there to answer.
+
+import { createInterface } from "node:readline";
 import type { Caller } from "../app/call/context.ts";
 import type { Review } from "../app/people/review.ts";
 import type { Reviewer } from "../app/people/rulings.ts";
 import type { Input } from "../app/table/commands.ts";
-import { builtin } from "../system/fast/lazy.ts";
 import { write } from "../system/fast/output.ts";
 import type { Terminal } from "./reply.ts";
 import { prettyReview } from "./review.ts";
@@ -42,7 +43,7 @@ export function terminalReviewer(
 export async function askLine({ signal }: Caller, { pretty }: Terminal, question: string): Promise<string | undefined> {
   write(pretty ? 1 : 2, question);
   if (process.stdin.readableEnded) return undefined;
-  const reader = builtin("node:readline").createInterface({ input: process.stdin, terminal: false, signal });
+  const reader = createInterface({ input: process.stdin, terminal: false, signal });
   const { value } = await reader[Symbol.asyncIterator]().next();
   reader.close();
   return value?.trim();

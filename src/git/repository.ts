@@ -1,10 +1,10 @@
 // Every call to git on this repository goes through here, so that all get the same environment and errors.
 
+import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { TgpError } from "../run/errors.ts";
 import { type Env, without } from "../system/environment.ts";
-import { builtin } from "../system/fast/lazy.ts";
 import { errorCode } from "../system/files.ts";
 import { systemProgram } from "../system/programs.ts";
 
@@ -177,7 +177,6 @@ function gitTooOld(which: string): TgpError {
 function spawnGit(args: readonly string[], cwd: string, env: Env, input?: string | Uint8Array): GitResult {
   const stdio = [input === undefined ? "ignore" : "pipe", "pipe", "pipe"] as const;
   const options = { cwd, env, input, stdio: [...stdio], maxBuffer: 2 ** 31, windowsHide: true };
-  const { spawnSync } = builtin("node:child_process");
   const { error, status, stdout, stderr } = spawnSync(systemProgram("git"), [...LONG_PATHS, ...args], options);
   if (errorCode(error) === "ENOENT" && existsSync(cwd)) {
     throw new TgpError("GIT_UNUSABLE", "git was not found on PATH.", `Install git ${OLDEST_GIT.join(".")} or newer.`);

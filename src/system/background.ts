@@ -1,7 +1,7 @@
 // Processes that outlive the call which started them.
 
+import { spawn } from "node:child_process";
 import type { Env } from "./environment.ts";
-import { builtin } from "./fast/lazy.ts";
 import { errorCode, readIfThere } from "./files.ts";
 
 /** Gives the process's id, or undefined if it could not be started. */
@@ -10,7 +10,6 @@ export function startDetached(
   args: string[],
   { cwd, env }: { cwd: string; env: Env },
 ): number | undefined {
-  const { spawn } = builtin("node:child_process");
   const child = spawn(file, args, { cwd, env, detached: true, stdio: "ignore", windowsHide: true });
   child.on("error", () => {}).unref();
   return child.pid;

@@ -1,5 +1,5 @@
+import { homedir, tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { builtin } from "./fast/lazy.ts";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -31,11 +31,11 @@ export function tgpHome(env: Env): string {
 }
 
 export function homeFolder(env: Env): string {
-  return env[process.platform === "win32" ? "USERPROFILE" : "HOME"] || builtin("node:os").homedir();
+  return env[process.platform === "win32" ? "USERPROFILE" : "HOME"] || homedir();
 }
 
 export function tempFolder(): string {
-  return builtin("node:os").tmpdir();
+  return tmpdir();
 }
 
 export function pathList(value: string | undefined): string[] {

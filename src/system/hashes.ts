@@ -1,4 +1,4 @@
-import { builtin } from "./fast/lazy.ts";
+import { createHash } from "node:crypto";
 export function sha256(text: string | Uint8Array): string {
-  return builtin("node:crypto").createHash("sha256").update(text).digest("hex");
+  return createHash("sha256").update(text).digest("hex");
 }

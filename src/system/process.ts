@@ -2,12 +2,12 @@
 import { type ChildProcess, type SpawnOptions, spawn, spawnSync } from "node:child_process";
 import { closeSync, constants, openSync, rmSync } from "node:fs";
 import { Socket } from "node:net";
+import { constants as system } from "node:os";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { elapsed, sleep } from "./clock.ts";
 import { type Env, tempFolder } from "./environment.ts";
 import { randomId } from "./fast/ids.ts";
-import { builtin } from "./fast/lazy.ts";
 import { errorCode } from "./files.ts";
 import { systemProgram } from "./programs.ts";
 import type { Program } from "./shells.ts";
@@ -171,6 +171,6 @@ export function mishapBehind(code: number): string | undefined {
   if (code === 126) return "not executable";
   if (code === 127 || code === 9009) return "command not found";
   if (code >= 0xc0000000) return "crashed";
-  const signal = Object.entries(builtin("node:os").constants.signals).find(([, number]) => number === code - 128);
+  const signal = Object.entries(system.signals).find(([, number]) => number === code - 128);
   return signal && `killed by ${signal[0]}`;
 }

@@ -2,11 +2,11 @@
 
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
+import { parseEnv } from "node:util";
 import { decodePath, records } from "../git/objects.ts";
 import type { GitOptions, Repository } from "../git/repository.ts";
 import { remembered } from "../run/maps.ts";
 import { checkoutOf } from "../store/local.ts";
-import { builtin } from "../system/fast/lazy.ts";
 import { decodeText, readUpTo } from "../system/files.ts";
 import { isSecretVariable, SHORTEST_SECRET } from "../system/masking.ts";
 
@@ -86,7 +86,7 @@ function variablesOf(file: string): [name: string, value: string][] {
     // A secrets manager may put a pipe there, and reading that would hang.
     if (!statSync(file).isFile()) return [];
     const text = decodeText(readUpTo(file, MOST_BYTES)).replaceAll("\r\n", "\n");
-    return Object.entries(builtin("node:util").parseEnv(text)).map(([name, value]) => [name, String(value).trim()]);
+    return Object.entries(parseEnv(text)).map(([name, value]) => [name, String(value).trim()]);
   } catch {
     return [];
   }

@@ -1,10 +1,10 @@
 // A verify report for GitHub Actions: annotations, the log, the job summary and the step's outputs.
 
+import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import type { Refusal } from "../../run/errors.ts";
 import { oneLine } from "../../run/text.ts";
 import type { Env } from "../../system/environment.ts";
-import { builtin } from "../../system/fast/lazy.ts";
 import { findingsIn } from "../../verify/report/outline.ts";
 import type { VerifyReport } from "../../verify/report/report.ts";
 import { markdownReport } from "./markdown.ts";
@@ -66,7 +66,7 @@ export function githubRefusal({ code, message, hint }: Refusal): string {
 
 /** The runner obeys commands anywhere in a log, so they are switched off around text that others wrote. */
 export function inert(text: string): string {
-  const token = builtin("node:crypto").randomUUID();
+  const token = randomUUID();
   return `::stop-commands::${token}\n${text}\n::${token}::`;
 }
 

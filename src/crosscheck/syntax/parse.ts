@@ -1,6 +1,6 @@
 import type { Parser, Tree } from "@vscode/tree-sitter-wasm";
 import { packagePath } from "../../system/build.ts";
-import { builtin } from "../../system/fast/lazy.ts";
+import { withoutWasmOptimiser } from "../../system/fast/wasm.ts";
 import type { Grammar } from "./grammar.ts";
 import { go } from "./grammars/go.ts";
 import { java } from "./grammars/java.ts";
@@ -64,8 +64,7 @@ const wasmFile = (name: string): string => packagePath("dist", "grammars", `${na
 
 function parserFor(wasm: string): Promise<Parser> {
   library ??= import("@vscode/tree-sitter-wasm").then(async (loaded) => {
-    // V8 would go on to optimise the grammars, which takes longer than all the parsing, and holds up the exit.
-    builtin("node:v8").setFlagsFromString("--liftoff-only");
+    withoutWasmOptimiser();
     await loaded.Parser.init({ locateFile: () => wasmFile("tree-sitter") });
     return loaded;
   });

@@ -2,9 +2,9 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { crc32 } from "node:zlib";
 import { BUILD } from "../build.ts";
 import { writeDisposable } from "../files.ts";
-import { builtin } from "./lazy.ts";
 
 // Up to this size, summing here takes less time than loading zlib does.
 const SMALL_BYTES = 131_072;
@@ -37,7 +37,7 @@ export function writeCacheBytes(path: string, body: Buffer): void {
 
 /** The file's first line. The hooks' shims compare it too, with a `read` that drops spaces at its end. */
 function checksumOf(body: Buffer): string {
-  if (body.length > SMALL_BYTES) return `${BUILD} ${builtin("node:zlib").crc32(body)}\n`;
+  if (body.length > SMALL_BYTES) return `${BUILD} ${crc32(body)}\n`;
   // The bytes as one number, modulo a prime. That runs natively, where a loop would first have to be compiled.
   return `${BUILD} ${BigInt(`0x1${body.toString("hex")}`) % PRIME}\n`;
 }

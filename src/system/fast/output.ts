@@ -1,7 +1,7 @@
 import { fstatSync, writeSync } from "node:fs";
+import { isatty } from "node:tty";
 import { block } from "../clock.ts";
 import { errorCode } from "../files.ts";
-import { builtin } from "./lazy.ts";
 
 /** Writes to stdout (1) or stderr (2) at once. Setting up `process.stdout` would take a tenth of a short command. */
 export function write(descriptor: 1 | 2, text: string): void {
@@ -22,5 +22,6 @@ export function write(descriptor: 1 | 2, text: string): void {
 }
 
 export function isTerminal(descriptor: 0 | 1 | 2): boolean {
-  return builtin("node:tty").isatty(descriptor);
+  // A pipe or a file is told without node:tty, which is slow to load. Windows cannot be asked that way.
+  return (process.platform === "win32" || fstatSync(descriptor).isCharacterDevice()) && isatty(descriptor);
 }

@@ -1,10 +1,11 @@
 // Rebuilds a blob that no commit holds, where it is a file with only some of the hunks that a later version has.
+
+import { createHash } from "node:crypto";
 import { patches } from "../../git/diff.ts";
 import { readObjects, writeBlob } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
 import type { Entry } from "../../run/events.ts";
 import { LIMITS } from "../../run/limits.ts";
-import { builtin } from "../../system/fast/lazy.ts";
 
 // Every choice of hunks is hashed, so these two bound the time.
 const MOST_HUNKS = 14;
@@ -49,6 +50,6 @@ function span(start = "", count = "1"): [number, number] {
 }
 
 function blobId(content: Buffer, sample: string): string {
-  const hash = builtin("node:crypto").createHash(sample.length === 40 ? "sha1" : "sha256");
+  const hash = createHash(sample.length === 40 ? "sha1" : "sha256");
   return hash.update(`blob ${content.length}\0`).update(content).digest("hex");
 }
