@@ -1,5 +1,5 @@
 // What the diff gates read.
-import { type Patch, patches } from "../git/diff.ts";
+import { type Patch, patches, sizesOfSides } from "../git/diff.ts";
 import { filtersOf, smudged } from "../git/filters.ts";
 import { readObjects } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
@@ -36,7 +36,9 @@ export function changeOf({ change }: GateContext): ChangeEvidence {
 export function lineChanges({ repo, scope }: ChangeEvidence, paths: ChangedPath[]): LineChange[] {
   const moved = movedAmong(paths);
   const read = (some: ChangedPath[]): [string, Patch | undefined][] => {
-    const result = patches(repo, some, { context: 0, vet: (sizes) => assertComparable(repo, some, sizes) });
+    const sizes = sizesOfSides(repo, some);
+    assertComparable(repo, some, sizes);
+    const result = patches(repo, some, { context: 0, sizes });
     return some.map(({ path }, index) => [path, result[index]]);
   };
   const first = new Map(read(paths.filter((path) => !moved.has(path))));

@@ -14,6 +14,7 @@ const RAW = ["diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodul
 
 /** Every path that differs between two trees or commits. */
 export function diffTrees(repo: Repository, from: string, to: string): Difference[] {
+  if (from === to) return [];
   // With renames on, the old path would be hidden from the claims check.
   return parseRawDiff(repo.bytes([...RAW, "--no-renames", from, to]));
 }
@@ -62,8 +63,16 @@ interface PatchOptions {
   maxBytes?: number;
   /** With "latin1" each character of the hunks is one byte, so that none is lost. */
   encoding?: "utf8" | "latin1";
-  /** Is given the size of each blob before any is read, and may refuse by throwing. */
-  vet?: (sizes: ReadonlyMap<string, number>) => void;
+  /** What `sizesOfSides` gave, where the caller has asked already. */
+  sizes?: ReadonlyMap<string, number>;
+}
+
+/** The size of each of their blobs that this clone has. */
+export function sizesOfSides(repo: Repository, pairs: readonly Pick<Difference, "from" | "to">[]): Map<string, number> {
+  return objectSizes(
+    repo,
+    pairs.flatMap(({ from, to }) => [from, to].flatMap(blobOf)),
+  );
 }
 
 /**
@@ -73,14 +82,10 @@ interface PatchOptions {
 export function patches(
   repo: Repository,
   pairs: readonly Pick<Difference, "from" | "to">[],
-  { context, maxBytes = Number.POSITIVE_INFINITY, encoding, vet }: PatchOptions,
+  { context, maxBytes = Number.POSITIVE_INFINITY, encoding, sizes = sizesOfSides(repo, pairs) }: PatchOptions,
 ): Patch[] {
-  const sides = pairs.map(({ from, to }) => ({ from: blobOf(from), to: blobOf(to) }));
-  const blobs = sides.flatMap(({ from, to }) => [...from, ...to]);
-  const sizes = objectSizes(repo, blobs);
-  vet?.(sizes);
-  const result = sides.map(({ from, to }): Patch => {
-    const found = [...from, ...to].map((blob) => sizes.get(blob));
+  const result = pairs.map(({ from, to }): Patch => {
+    const found = [from, to].flatMap(blobOf).map((blob) => sizes.get(blob));
     if (found.includes(undefined)) return { hunks: "", unread: "missing" };
     return found.some((size = 0) => size > maxBytes) ? { hunks: "", unread: "large" } : { hunks: "" };
   });

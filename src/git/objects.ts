@@ -46,12 +46,22 @@ export function blobOf(entry: Entry): string[] {
   return entry && entry.mode !== GITLINK ? [entry.blob] : [];
 }
 
-/** Every path in a commit or tree, with its entry; with `only`, those at or under these paths. */
-export function listTree(
-  repo: Repository,
-  tree: string,
-  only: readonly string[] = [],
-): Map<string, NonNullable<Entry>> {
+type Listing = ReadonlyMap<string, NonNullable<Entry>>;
+
+/** The cross-check lists one tree several times in a row, and what an object id names cannot change. */
+const lastListed = new WeakMap<Repository, { id: string; listing: Listing }>();
+
+/** Every path in the commit or tree of this id, with its entry. */
+export function listTree(repo: Repository, id: string): Listing {
+  const last = lastListed.get(repo);
+  if (last?.id === id) return last.listing;
+  const listing = listingOf(repo, id, []);
+  lastListed.set(repo, { id, listing });
+  return listing;
+}
+
+/** With `only`, just what is at or under these paths. */
+function listingOf(repo: Repository, tree: string, only: readonly string[]): Listing {
   return new Map(
     records(repo.bytes(["ls-tree", "-r", "-z", "--full-tree", tree, "--", ...only])).map((record) => {
       const tab = record.indexOf("\t");
@@ -65,7 +75,7 @@ export function listTree(
 export function entriesAt(repo: Repository, treeish: string | null, paths: readonly string[]): Map<string, Entry> {
   // A long list would not fit on a command line.
   const only = paths.length <= 50 && !paths.some((path) => path.includes("\\x")) ? paths : [];
-  const found = treeish === null || paths.length === 0 ? undefined : listTree(repo, treeish, only);
+  const found = treeish === null || paths.length === 0 ? undefined : listingOf(repo, treeish, only);
   return new Map(paths.map((path) => [path, found?.get(path) ?? null]));
 }
 

@@ -47,7 +47,7 @@ export function watchEdits(
 }
 
 export function changedBetween(repo: Repository, state: RunState, from: string, to: string): Difference[] {
-  return from === to ? [] : diffTrees(snapshotStore(repo, state.id), from, to);
+  return diffTrees(snapshotStore(repo, state.id), from, to);
 }
 
 export function changeTime(root: string, path: string): number | undefined {

@@ -1,8 +1,8 @@
 // A run's change as lines, for a person to read. The paths come from the marks, the content from this clone's objects.
 
-import { type Difference, patches, renamesAmong } from "../git/diff.ts";
+import { type Difference, patches, renamesAmong, sizesOfSides } from "../git/diff.ts";
 import { carryEntry } from "../git/merge.ts";
-import { blobOf, GITLINK, objectSizes } from "../git/objects.ts";
+import { blobOf, GITLINK } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { editsSince, type Span, sameEntry, whatHappened } from "../run/change.ts";
 import type { Entry, Mark } from "../run/events.ts";
@@ -73,8 +73,10 @@ export function fileDiffs(
 ): FileDiff[] {
   if (changed.length === 0) return [];
   const differences = renames ? withRenames(objects, changed) : changed;
-  const { readable, large } = withinBounds(objects, differences);
-  const read = patches(objects, readable, { context, encoding: "latin1" });
+  const first = differences.slice(0, BOUNDS.files);
+  const sizes = sizesOfSides(objects, first);
+  const { readable, large } = withinBounds(first, sizes);
+  const read = patches(objects, readable, { context, encoding: "latin1", sizes });
   const patchOf = new Map(readable.map(({ path }, index) => [path, read[index]]));
   let room = BOUNDS.hunkCharacters;
   return differences.map((difference): FileDiff => {
@@ -130,17 +132,12 @@ export function withRenames(objects: Repository, differences: Difference[]): Ren
 
 /** A small change to a big file, such as a lock file, can be shown. It is the size of the change that counts. */
 function withinBounds(
-  objects: Repository,
   differences: Difference[],
+  sizes: ReadonlyMap<string, number>,
 ): { readable: Difference[]; large: Set<Difference> } {
-  const first = differences.slice(0, BOUNDS.files);
-  const sizes = objectSizes(
-    objects,
-    first.flatMap(({ from, to }) => [from, to].flatMap(blobOf)),
-  );
   const large = new Set<Difference>();
   let room = BOUNDS.readBytes;
-  const readable = first.filter((difference) => {
+  const readable = differences.filter((difference) => {
     const [from = 0, to = 0] = [difference.from, difference.to].map((entry) => sizes.get(entry?.blob ?? ""));
     if (Math.max(from, to) > BOUNDS.fileBytes || Math.abs(from - to) > BOUNDS.patchBytes) large.add(difference);
     if (large.has(difference) || from + to > room) return false;

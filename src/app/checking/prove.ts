@@ -6,14 +6,13 @@ import { masked } from "../../evaluation/redact.ts";
 import { TESTS_TIMEOUT_S } from "../../gates/kinds/tests.ts";
 import { diffTrees } from "../../git/diff.ts";
 import { emptyTree } from "../../git/objects.ts";
-import { REPOSITORY_VARIABLES } from "../../git/repository.ts";
-import { snapshot } from "../../git/snapshot.ts";
+import { localFolder, REPOSITORY_VARIABLES } from "../../git/repository.ts";
+import { type Snapshot, snapshot } from "../../git/snapshot.ts";
 import { belongsInSnapshot } from "../../git/submodules.ts";
 import { findTrunk, headAndMergeBase, resolveCommit } from "../../git/trunk.ts";
 import { TgpError } from "../../run/errors.ts";
 import { without } from "../../system/environment.ts";
 import { withTempFolder } from "../../system/temp-folder.ts";
-import { readPolicy } from "../../verify/policy/policy.ts";
 import { DEEPEN, isShallow } from "../../verify/range.ts";
 import { CONFIG_PATH, type ProjectConfig } from "../../workflow/config-defaults.ts";
 import { readConfig } from "../../workflow/read-config.ts";
@@ -21,10 +20,10 @@ import { outsideExcludes } from "../../worktree/set-aside.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
 import { progressOf } from "../call/progress.ts";
 import type { Input } from "../table/commands.ts";
+import { defaultBase, fetcherFor } from "./base.ts";
 import { type CiRequest, ciRequest } from "./ci.ts";
 import { type ProveReport, reportOf } from "./prove-report.ts";
 import { chooseCommand, testCommands } from "./test-command.ts";
-import { defaultBase, fetcherFor } from "./verify.ts";
 
 export async function prove(caller: Caller, input: Input<"prove">): Promise<ProveReport> {
   if (input.timeout !== undefined && input.timeout <= 0)
@@ -35,7 +34,7 @@ export async function prove(caller: Caller, input: Input<"prove">): Promise<Prov
     );
   const { context } = openContext(caller);
   const { repo, env, warnings, signal = new AbortController().signal } = context;
-  const { config } = await readConfig(repo);
+  const { config } = await readConfig(repo, localFolder(repo, "parsed"));
   const commands = testCommands(context, input.command, config);
   const ci = ciRequest(env, repo.root);
   const { head, base } = await endsOf(context, input, ci, config);
@@ -45,14 +44,16 @@ export async function prove(caller: Caller, input: Input<"prove">): Promise<Prov
       const [excludeFile, logFile] = [join(folder, "excludes"), join(folder, "log")];
       writeFileSync(excludeFile, outsideExcludes(repo));
       const objects = repo.withObjectFolder(join(folder, "objects"));
-      const look = (): string =>
-        snapshot(objects, { scratch: folder, excludeFile, admit: (path) => belongsInSnapshot(repo, path) }).tree;
-      const tree = look();
+      const admit = (path: string): boolean => belongsInSnapshot(repo, path);
+      const look = (earlier?: Snapshot): Snapshot =>
+        snapshot(objects, { scratch: folder, excludeFile, admit, earlier });
+      const taken = look();
+      const { tree } = taken;
       const changes = diffTrees(objects, base ?? emptyTree(tree), tree);
       if (changes.length === 0)
         warnings.push("Nothing differs from the base. To check the last commit: tgp prove --base HEAD~1");
       const settingsChanged = changes.some(({ path }) => path === CONFIG_PATH)
-        ? configConcerns(context, base, config, ci)
+        ? await configConcerns(context, base, config, ci)
         : [];
       const check = (run: string): Promise<Report> =>
         crossCheck({
@@ -73,7 +74,7 @@ export async function prove(caller: Caller, input: Input<"prove">): Promise<Prov
           env: without(env, REPOSITORY_VARIABLES),
           afresh: ci !== undefined,
           // A file that the tests leave behind changes none of their results.
-          isUnmoved: () => diffTrees(objects, tree, look()).every(({ from }) => from === null),
+          isUnmoved: () => diffTrees(objects, tree, look(taken).tree).every(({ from }) => from === null),
           onRun: (what) => {
             context.onStep?.(what);
             progress.follow("prove", what, logFile);
@@ -130,12 +131,13 @@ async function endsOf(
 }
 
 /** Old and new are both run by the new settings, so a change to those would not show otherwise. */
-function configConcerns(
+async function configConcerns(
   { repo }: Context,
   base: string | null,
   config: ProjectConfig,
   ci: CiRequest | undefined,
-): Finding[] {
+): Promise<Finding[]> {
+  const { readPolicy } = await import("../../verify/policy/policy.ts");
   const before = readPolicy(repo, base);
   const settingsOf = ({ commands, junit, test_files }: ProjectConfig): string =>
     JSON.stringify([commands.test, junit, test_files, ci && commands.setup]);

@@ -1,23 +1,19 @@
 // Settles what to verify: from the flags, else from the CI job, else from the trunk and HEAD.
 
-import { readObjects } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
 import { statusOf } from "../../git/status.ts";
-import { findTrunk } from "../../git/trunk.ts";
-import { withoutToken, withToken } from "../../github/token.ts";
-import { orError, TgpError } from "../../run/errors.ts";
+import { withoutToken } from "../../github/token.ts";
+import { TgpError } from "../../run/errors.ts";
 import { listed } from "../../run/text.ts";
-import { decodeText } from "../../system/files.ts";
 import type { Fetcher } from "../../verify/fetch.ts";
 import type { Forge } from "../../verify/forge/forge.ts";
 import type { VerifyReport } from "../../verify/report/report.ts";
 import type { RerunRequest } from "../../verify/rerun.ts";
 import { verify } from "../../verify/verify.ts";
-import { CONFIG_PATH } from "../../workflow/config-defaults.ts";
-import { parseConfig } from "../../workflow/parse/config.ts";
 import { type Caller, type Context, openContext } from "../call/context.ts";
 import { progressOf } from "../call/progress.ts";
 import type { Input } from "../table/commands.ts";
+import { defaultBase, fetcherFor } from "./base.ts";
 import { type CiRequest, ciRequest } from "./ci.ts";
 
 export async function verifyChange(caller: Caller, input: Input<"verify">): Promise<VerifyReport> {
@@ -72,24 +68,6 @@ export async function verifyChange(caller: Caller, input: Input<"verify">): Prom
   }
 }
 
-/** A CI checkout never has the runs, so there fetching needs no flag. */
-export async function fetcherFor(
-  context: Context,
-  flag: Input<"verify">["fetch"],
-  ci: CiRequest | undefined,
-  token: string | undefined,
-): Promise<Fetcher | undefined> {
-  if (!flag && !ci) return undefined;
-  const { Fetcher } = await import("../../verify/fetch.ts");
-  const { repo, interactive, signal } = context;
-  const remote = typeof flag === "string" ? flag : (findTrunk(repo)?.remote ?? "origin");
-  const server = context.env.GITHUB_SERVER_URL;
-  return new Fetcher(token && server ? withToken(repo, server, token) : repo, remote, ci?.fork, {
-    interactive,
-    signal,
-  });
-}
-
 async function forgeOf(
   context: Context,
   ci: CiRequest,
@@ -99,32 +77,6 @@ async function forgeOf(
   const { number } = ci;
   if (number === undefined) return undefined;
   return (await import("../../verify/forge/forge.ts")).openForge(context, { ...ci, number }, token, fetcher);
-}
-
-export async function defaultBase(
-  repo: Repository,
-  ci: CiRequest | undefined,
-  fetcher: Fetcher | undefined,
-): Promise<string> {
-  // The change's own config could name its branch as the trunk, so it is asked only where no other is to be had.
-  const usual = ci?.baseBranch ? undefined : findTrunk(repo);
-  const name = ci?.baseBranch ?? configuredTrunk(repo, [...(usual ? [usual.ref] : []), "HEAD"]) ?? usual?.name;
-  const fetched = await fetcher?.branch(...(name ? [name] : ["main", "master"]));
-  const base = fetched ?? (name === usual?.name ? usual : findTrunk(repo, name))?.ref;
-  if (base) return (await fetcher?.commit(base)) ?? base;
-  throw new TgpError(
-    "NOT_FOUND",
-    `This clone has no trunk${name ? ` ${name}` : ""} to verify against.`,
-    "Name the base with --base. In a clone of one branch, add --fetch.",
-  );
-}
-
-/** The `trunk` key of the first of these commits that has a config. */
-function configuredTrunk(repo: Repository, revisions: string[]): string | undefined {
-  const names = revisions.map((revision) => `${revision}:${CONFIG_PATH}`);
-  const content = readObjects(repo, names).find(Boolean);
-  const config = content?.includes("trunk") ? orError(() => parseConfig(decodeText(content), CONFIG_PATH)) : undefined;
-  return config instanceof TgpError ? undefined : config?.trunk;
 }
 
 function branchOf(repo: Repository, revision: string): string | undefined {

@@ -15,7 +15,7 @@ import { type Mirror, statsOf } from "./mirror.ts";
 const LINK = "120000";
 
 export class Checkout {
-  private listing = new Map<string, NonNullable<Entry>>();
+  private listing: ReadonlyMap<string, NonNullable<Entry>> = new Map();
   private readonly submodules = new Map<string, Checkout>();
   /** The tracked files that have the worktree's own path written in them. */
   private readonly namingWorktree: string[];

@@ -1,7 +1,7 @@
 // What becomes of a run's own branch when the run waits for a person or has finished: a commit, a pull request, repairs.
 import { recheck } from "../../app/agent/recheck.ts";
 import type { Caller } from "../../app/call/context.ts";
-import { defaultBase } from "../../app/checking/verify.ts";
+import { defaultBase } from "../../app/checking/base.ts";
 import { madeAndIgnored } from "../../app/project/worktree-files.ts";
 import { isOwnWorktree, removeIfClean } from "../../app/project/worktrees.ts";
 import type { Repository } from "../../git/repository.ts";
