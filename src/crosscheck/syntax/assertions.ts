@@ -16,7 +16,7 @@ import {
   walk,
   wrapperOf,
 } from "./node.ts";
-import { perSource, type Source } from "./parse.ts";
+import { inlineTestsIn, isInInlineTest, perSource, type Source } from "./parse.ts";
 import { isStatement, nameOf } from "./statements.ts";
 
 export interface Assertion {
@@ -56,11 +56,9 @@ export const assertionsIn = perSource((source) => assertionsAmong(source, false)
 export const inlineAssertionsIn = perSource((source) => assertionsAmong(source, true));
 
 function assertionsAmong(source: Source, isCode: boolean): Assertion[] {
-  const inline = source.grammar.inline?.(source.root).tests ?? [];
+  const inline = inlineTestsIn(source);
   if (isCode && inline.length === 0) return [];
-  const all = walk(source.root).filter(
-    ({ start }) => !isCode || inline.some((test) => test.start <= start && start < test.end),
-  );
+  const all = walk(source.root).filter((node) => !isCode || isInInlineTest(node, source));
   const tests = new Set(declaredTests(source).map(({ node }) => node));
   const direct = all.filter(isAssertion);
   const holders = new Set(direct.flatMap(ancestors));

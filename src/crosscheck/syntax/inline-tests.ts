@@ -6,10 +6,6 @@ import { parse } from "./parse.ts";
 /** Most files have none, and need not be parsed. */
 const MAY_HAVE_TESTS = /#\[[^\]]*test|(\/\/[/!]|\*).*(```|~~~)|>>>|import\.meta\.vitest/;
 
-export async function inlineTests(path: string, text: string): Promise<InlineTest[]> {
-  return MAY_HAVE_TESTS.test(text) ? (await read(path, text)).tests : [];
-}
-
 /** `code` with the inline tests of `tests` in place of its own. A test of an item that `code` lacks is left out. */
 export async function crossInline(path: string, code: string, tests: string): Promise<string> {
   if (!MAY_HAVE_TESTS.test(code) && !MAY_HAVE_TESTS.test(tests)) return code;

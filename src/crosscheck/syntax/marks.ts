@@ -5,7 +5,7 @@ import { assertionsIn } from "./assertions.ts";
 import { declaredTests } from "./declared-tests.ts";
 import { chainOf } from "./demands.ts";
 import { ancestors, isComment, type Node, operatorOf, parts, walk } from "./node.ts";
-import type { Source } from "./parse.ts";
+import { isInInlineTest, type Source } from "./parse.ts";
 import { nameOf } from "./statements.ts";
 
 export interface Marker {
@@ -118,7 +118,6 @@ const SURROUNDINGS =
 
 /** Code that asks whether it is under test. */
 export function testDetectors(source: Source): Marker[] {
-  const inline = source.grammar.inline?.(source.root).tests ?? [];
   const isDetector = (node: Node): boolean => {
     if (node.kind === "decorator")
       return (
@@ -146,6 +145,6 @@ export function testDetectors(source: Source): Marker[] {
     );
   };
   return walk(source.root, (node) => !source.grammar.isProse(node))
-    .filter((node) => isDetector(node) && !inline.some(({ start, end }) => start <= node.start && node.start < end))
+    .filter((node) => isDetector(node) && !isInInlineTest(node, source))
     .map((node) => ({ source, node, word: oneLine(node.text, 60) }));
 }

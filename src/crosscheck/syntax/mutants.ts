@@ -67,7 +67,7 @@ export function planMutants(before: Source[], after: Source[], keep = (_: Change
     const addFirst = (ways: Way[]): boolean => !isQuiet(statement) && add(plan.mutants, source, ways);
     if (addFirst(narrowFaults(statement))) addSpare(source, wholeFaults(node));
     else if (!addFirst(wholeFaults(node))) {
-      if (!isCovered(statement) && !addFirst(reachOf(node)))
+      if (!isCovered(statement) && !addFirst(reachFaults(node)))
         plan.unbreakable.push({ file: source.path, line: node.line });
       continue;
     }
@@ -93,7 +93,7 @@ export function planMutants(before: Source[], after: Source[], keep = (_: Change
 }
 
 /** Where nothing can be broken, it can still be seen whether any test runs the statement. */
-function reachOf(statement: Node): Way[] {
+function reachFaults(statement: Node): Way[] {
   const { kind = "", type } = statement;
   const body = kind === "catch" ? parts(statement).at(-1) : undefined;
   const isRun = !["function", "class", "case", "decorator"].includes(kind) && !/_item$|^enum_/.test(type);

@@ -105,6 +105,8 @@ export function walk(root: Node, enter: (node: Node) => boolean = () => true): N
   return found;
 }
 
+export const literalsIn = (root: Node): Node[] => walk(root, (node) => !isLiteral(node)).filter(isLiteral);
+
 /** Nearest first. */
 export function ancestors(node: Node): Node[] {
   const found: Node[] = [];

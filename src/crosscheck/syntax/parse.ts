@@ -35,6 +35,13 @@ export function perSource<Answer>(find: (source: Source) => Answer): (source: So
   return (source) => known.get(source) ?? (known.set(source, find(source)).get(source) as Answer);
 }
 
+/** The stretches of a source file that are its own tests, such as doctests. */
+export const inlineTestsIn = perSource(({ grammar, root }) => grammar.inline?.(root).tests ?? []);
+
+export function isInInlineTest({ start }: Node, source: Source): boolean {
+  return inlineTestsIn(source).some((test) => test.start <= start && start < test.end);
+}
+
 const MOST_KEPT_LENGTH = 2 * MAX_LENGTH;
 const recent = new Map<string, Source>();
 

@@ -6,7 +6,7 @@ import { type Assertion, assertionsIn, inlineAssertionsIn } from "./assertions.t
 import { declaredTests, findTest, titlesAt } from "./declared-tests.ts";
 import { type Loosened, loosenedAssertions } from "./loosened.ts";
 import { linesAt, type Marker, newMarks, retries, silencers, skips, testDetectors } from "./marks.ts";
-import { parse, type Source } from "./parse.ts";
+import { inlineTestsIn, parse, type Source } from "./parse.ts";
 import { settingsEdit } from "./settings.ts";
 import { specialCases } from "./special-cases.ts";
 
@@ -30,12 +30,12 @@ export interface SyntaxConcern {
   about?: { file: string; titles: string[] }[];
 }
 
-export interface Parsed {
+interface Parsed {
   code: Source[];
   tests: Source[];
 }
 
-export async function parsed(files: Versions[], side: "before" | "after"): Promise<Parsed> {
+async function parsed(files: Versions[], side: "before" | "after"): Promise<Parsed> {
   const found: Parsed = { code: [], tests: [] };
   for (const { path, isTest, [side]: text } of files) {
     const source = text === undefined ? undefined : await parse(path, text);
@@ -67,7 +67,7 @@ export async function loosenedChecks(
       .map((source) => findTest(declaredTests(source), titles))[0]?.node.line;
   const withTests = ({ code, tests }: Parsed): Source[] => [
     ...tests,
-    ...code.filter(({ root, grammar }) => grammar.inline?.(root).tests.length),
+    ...code.filter((source) => inlineTestsIn(source).length > 0),
   ];
   const onTests = (find: (source: Source) => Marker[]): Marker[] =>
     newMarks(withTests(old), withTests(current), find).filter(

@@ -2,7 +2,19 @@
 import type { Assertion } from "./assertions.ts";
 import { literalOf, reachOf, resolved } from "./bindings.ts";
 import { assignmentIn, conditionOf } from "./faults.ts";
-import { ancestors, bare, calleeOf, field, isLiteral, type Node, operatorOf, parts, valueIn, walk } from "./node.ts";
+import {
+  ancestors,
+  bare,
+  calleeOf,
+  field,
+  isLiteral,
+  literalsIn,
+  type Node,
+  operatorOf,
+  parts,
+  valueIn,
+  walk,
+} from "./node.ts";
 import type { Source } from "./parse.ts";
 import { changedStatements, isStatement, ownNodes, statementsOf } from "./statements.ts";
 
@@ -50,9 +62,7 @@ export function specialCases(before: Source[], after: Source[], tests: Assertion
         if (!test || (input.every((value) => old.has(value)) && answer.every((value) => old.has(value)))) return [];
         // One more entry among others that no test spells out is how such a table grows.
         const isAmongOthers = shortcut.siblings.some((sibling) => {
-          const values = walk(sibling, (part) => !isLiteral(part))
-            .filter(isLiteral)
-            .map(literalOf);
+          const values = literalsIn(sibling).map(literalOf);
           return values.length > 0 && (old.has(values[0] ?? "") || !testOf(values.slice(0, 1), []));
         });
         return isAmongOthers || !isParticular(input, answer, shortcut, `${prose}\n${source.text}`)
@@ -137,11 +147,7 @@ function shortcutsAt(node: Node, source: Source): Shortcut[] {
 
   const question =
     node.kind === "case" ? (field(node, "pattern") ?? valueIn(node) ?? parts(node)[0]) : conditionOf(node);
-  const input = question
-    ? node.kind === "case"
-      ? walk(question, (part) => !isLiteral(part)).filter(isLiteral)
-      : soughtBy(question, source, constants)
-    : [];
+  const input = !question ? [] : node.kind === "case" ? literalsIn(question) : soughtBy(question, source, constants);
   const branch = node.kind === "ternary" ? (field(node, "consequence") ?? parts(node)[0]) : resultOf(node);
   const siblings =
     node.kind === "case"

@@ -2,7 +2,7 @@
 import { diffArrays } from "diff";
 import { grouped } from "../../run/maps.ts";
 import { ancestors, bare, endsFunction, field, isComment, type Node, parts, targetIn, walk } from "./node.ts";
-import { perSource, type Source } from "./parse.ts";
+import { inlineTestsIn, perSource, type Source } from "./parse.ts";
 import { shapeOf } from "./shape.ts";
 
 export interface Statement {
@@ -73,7 +73,7 @@ export function headOf(statement: Node, source: Source, from: Node = statement):
 }
 
 export const statementsOf = perSource((source): Statement[] => {
-  const tests = source.grammar.inline?.(source.root).tests ?? [];
+  const tests = inlineTestsIn(source);
   const isTest = ({ start, end }: Node): boolean => tests.some((test) => test.start <= start && end <= test.end);
   const { grammar } = source;
   const isLeftOut = (node: Node): boolean =>

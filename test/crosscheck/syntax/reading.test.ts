@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { crossInline, inlineTests, lineOfTest, sameProgram } from "../../../src/crosscheck/syntax/index.ts";
-import { parse } from "../../../src/crosscheck/syntax/parse.ts";
+import { crossInline, lineOfTest, sameProgram } from "../../../src/crosscheck/syntax/index.ts";
+import { inlineTestsIn, parse } from "../../../src/crosscheck/syntax/parse.ts";
 
 describe("sameProgram", () => {
   test.each([
@@ -37,7 +37,7 @@ test("a file that is too long or too deep is not read", async () => {
 
 describe("inline tests", () => {
   const held = async (path: string, text: string) =>
-    (await inlineTests(path, text)).map(({ start, end }) => text.slice(start, end).trim());
+    inlineTestsIn(await parse(path, text)).map(({ start, end }) => text.slice(start, end).trim());
 
   test("are found in Rust, but not in its strings or comments", async () => {
     const text = `//! \`\`\`\n//! a();\n//! \`\`\`\nconst S: &str = "é #[test] fn x() {}";\n// #[test]\n/// Prose.\nfn a() {}
