@@ -65,6 +65,15 @@ describe.skipIf(WINDOWS)("--pr", () => {
     expect(forge.pulls).toMatchObject([{ draft: false, body: expect.stringContaining("this branch verifies") }]);
   });
 
+  test("its text does not say that the gates passed where one has failed", async () => {
+    const workflow = flow({ spec: [SAID] }, { build: [{ type: "unchanged_since", task: "spec" }] });
+    const script = { spec: [EDIT], build: [{ writes: { "b.txt": "" } }], recheck: [{ writes: { "a.txt": "eased" } }] };
+    const { forge, tgp } = await published(workflow, script);
+    const { run_id } = (await tgp("run", "flow", "--pr")).json;
+    expect((await tgp("run", run_id, "--note", "Ease it")).json.state).toBe("awaiting_approval");
+    expect(forge.pulls).toMatchObject([{ draft: true, body: expect.stringContaining("has not passed all its gates") }]);
+  });
+
   test("two clones that start one list at once work each title once", async () => {
     const { box, repo, remote, forge, turns } = await published(HELD, { a: [EDIT] });
     const list = box.folder("lists").write({ t: "One\nTwo\nThree\n" }).path("t");

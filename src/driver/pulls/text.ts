@@ -3,7 +3,7 @@ import { OWN_RECHECK } from "../../app/agent/submit.ts";
 import { code, text } from "../../github/markdown.ts";
 import { concernText, findingsOf, placeOf, statementsText } from "../../run/findings.ts";
 import { definitionOf } from "../../run/rules/task-gates.ts";
-import { RECHECK, type RunState, type TaskState, unlockedTasks } from "../../run/state.ts";
+import { passed, RECHECK, type RunState, type TaskState, unlockedTasks } from "../../run/state.ts";
 import { counted, listed, shortened, shortName } from "../../run/text.ts";
 
 const [BEGIN, END] = ["<!-- tgp: this part is rewritten at each push -->", "<!-- tgp: end -->"];
@@ -58,7 +58,12 @@ export function pullText(state: RunState, isVerified: boolean): string {
 function standingOf(state: RunState, isVerified: boolean): string {
   const run = `Run ${code(state.id)}`;
   const waiting = state.status === "open" && state.tasks.find(({ status }) => status === "awaiting_approval");
-  if (waiting) return `${run} has passed its gates, and waits for approval: \`tgp approve ${state.id}\``;
+  if (waiting) {
+    // A recheck may go on to a person with a gate that failed, and an override passes none.
+    const hasFailed = waiting.evaluated?.results.some((result) => result.type !== "manual" && passed(result) === false);
+    const gates = hasFailed || state.overrides.length > 0 ? "has not passed all its gates" : "has passed its gates";
+    return `${run} ${gates}, and waits for approval: \`tgp approve ${state.id}\``;
+  }
   const approvers = [
     ...new Set(state.rulings.filter(({ type }) => type === "approved").map(({ by }) => shortName(by))),
   ];
