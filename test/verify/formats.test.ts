@@ -49,7 +49,7 @@ test("a person and a pull request are shown the tasks, the evidence, who ruled, 
       ✓ accept: completed
       person: audit overridden by Test Person <person@example.com> (no signature checked): Plain words
       person: accept approved by Test Person <person@example.com> (no signature checked): Plain words
-      exact   a.txt
+      checked a.txt
 
     UNCOVERED stray.txt is not part of what run RUN changed.
       → Put the branch's files through its gates: tgp recheck RUN. Once it is done, send the run to the remote: tgp sync
@@ -84,10 +84,10 @@ test("a person and a pull request are shown the tasks, the evidence, who ruled, 
 
     <details><summary>2 paths</summary>
 
-    | Path | Run | Cover |
+    | Path | Run | Checked |
     |---|---|---|
-    | \`stray.txt\` |  | **not covered** |
-    | \`a.txt\` | \`RUN\` | exactly |
+    | \`stray.txt\` |  | **by no run** |
+    | \`a.txt\` | \`RUN\` | as it is |
 
     </details>
     "

@@ -115,7 +115,12 @@ function markOf(passed: boolean | null): string {
 
 function pathTable({ paths }: VerifyReport): string[] {
   if (paths.length === 0) return [];
-  const words = { exact: "exactly", rebased: "across a rebase", review: "by the review", uncovered: "**not covered**" };
+  const words = {
+    exact: "as it is",
+    rebased: "before a clean merge",
+    review: "by the review",
+    uncovered: "**by no run**",
+  };
   const rows = capped(
     paths.toSorted((a, b) => Number(b.how === "uncovered") - Number(a.how === "uncovered")),
     MOST.paths,
@@ -123,5 +128,5 @@ function pathTable({ paths }: VerifyReport): string[] {
     "| ",
   );
   const title = `<details><summary>${counted(paths.length, "path")}</summary>`;
-  return [title, "", "| Path | Run | Cover |", "|---|---|---|", ...rows, "", "</details>"];
+  return [title, "", "| Path | Run | Checked |", "|---|---|---|", ...rows, "", "</details>"];
 }

@@ -51,6 +51,8 @@ function runLines(run: RunReport, { paths }: VerifyReport, style: Style): string
     const leftOut = it.gates_left_out ? ` (left out by the config: ${it.gates_left_out.join(", ")})` : "";
     return `  ${mark} ${oneLine(`${it.id}: ${[outcomeOf(it), ...(it.approvals ?? [])].join("; ")}${leftOut}`, 300)}`;
   };
+  const file = ({ path, how }: VerifyReport["paths"][number]): string =>
+    `  ${style.dim("checked")} ${oneLine(path)}${how === "rebased" ? style.dim(", and merged cleanly with other edits since") : ""}`;
   const plain = run.tasks.length > MOST ? run.tasks.filter(({ status }) => status === "completed") : [];
   return [
     `${style.bold(oneLine(run.title, 100))}  ${style.dim(`${run.run_id} (${oneLine(run.workflow)}${standing})`)}`,
@@ -58,7 +60,7 @@ function runLines(run: RunReport, { paths }: VerifyReport, style: Style): string
     ...(plain.length > 0 ? [`  ${style.green("✓")} ${counted(plain.length, "task")} completed`] : []),
     ...run.tasks.filter(({ status }) => plain.length === 0 || status !== "completed").map(task),
     ...run.approvals.map((approval) => `  ${oneLine(`person: ${rulingOf(approval)}`, 300)}`),
-    ...capped(covered, MOST, ({ path, how }) => `  ${style.dim(how.padEnd(7))} ${oneLine(path)}`, "  "),
+    ...capped(covered, MOST, file, "  "),
   ];
 }
 
