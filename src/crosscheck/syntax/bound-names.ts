@@ -82,11 +82,12 @@ function exportsOf(node: Node): string[] {
   return name ? [name.text] : [];
 }
 
-const ITEM = /^(\w+_specifier|aliased_import|dotted_name|use_as_clause|import_spec|wildcard_import|\w*identifier\w*)$/;
+const ITEM =
+  /^(\w+_specifier|aliased_import|dotted_name|use_as_clause|import_spec|wildcard_import|pair_pattern|\w*identifier\w*)$/;
 const plainly = (text: string): string =>
   text
     .replace(/\bnode:|^require\b/g, "")
-    .replace(/[^\w.]+/g, " ")
+    .replace(/[^\w.-]+/g, " ")
     .trim();
 
 function importsOf(statement: Node): Import[] {
@@ -101,13 +102,15 @@ function importsOf(statement: Node): Import[] {
     .filter((node) => isItem(node) && node !== from && node.field !== "path" && !node.text.startsWith("type "))
     .map((node) => {
       const isWhole = /^(scoped_identifier|dotted_name)$/.test(node.type);
-      const written = unquoted((isWhole ? node : (field(node, "path") ?? field(node, "name") ?? node)).text);
-      const alias = field(node, node.type === "import_spec" ? "name" : "alias");
+      const written = unquoted((isWhole ? node : (field(node, "path") ?? field(node, "name", "key") ?? node)).text);
+      const alias = node.type === "import_spec" ? field(node, "name") : field(node, "alias", "value");
       const prefix = unquoted(from?.text ?? field(node.parent?.parent, "path")?.text ?? "");
       const steps = written.replace(/[/.]v\d+$/, "").split(/[^\w$*]+/);
       // Python's `import a.b` binds `a`.
       const name = alias?.text ?? steps.at(node.type === "dotted_name" ? 0 : -1) ?? "";
       const module = plainly(/^\.*$/.test(prefix) ? prefix + written : prefix);
-      return { name, origin: plainly(`${prefix} ${written}`), module, scope, line: node.line };
+      // `import a from` binds the module, and `import { a } from` one of its members.
+      const isModule = /^(import_clause|namespace_import|variable_declarator)$/.test(node.parent?.type ?? "");
+      return { name, origin: plainly(isModule ? prefix : `${prefix} ${written}`), module, scope, line: node.line };
     });
 }

@@ -18,8 +18,11 @@ export function shapeOf(node: Node, grammar: Grammar, spell?: (node: Node) => st
   if (node.kind === "string") {
     const prefix = /^[a-zA-Z]*/.exec(node.text)?.[0].toLowerCase().replace("u", "");
     const isTemplate = node.text.startsWith("`") && /\$\{|\\/.test(node.text);
-    return `${prefix}${isTemplate ? "`" : ""}${JSON.stringify(unquoted(node.text).replaceAll("\r\n", "\n"))}`;
+    // In Go, Rust and Java, 'a' is a character and "a" is a string.
+    const quote = isTemplate ? "`" : /^(char|rune)/.test(node.type) ? "'" : "";
+    return `${prefix}${quote}${JSON.stringify(unquoted(node.text).replaceAll("\r\n", "\n"))}`;
   }
+  if (node.type === "jsx_element") return withTextBetween(node, (child) => shapeOf(child, grammar, spell));
   if (node.children.length === 0) return node.parent ? node.text.trim() : "";
   const inner = parts(node);
   // The tree already says what the brackets say.
@@ -35,6 +38,17 @@ export function shapeOf(node: Node, grammar: Grammar, spell?: (node: Node) => st
   return node.type === "required_parameter" && shapes.length === 1
     ? shapes.join()
     : `${node.type}(${shapes.join(" ")})`;
+}
+
+/** In JSX, spaces beside a line break are layout. Any others are shown, though the parser leaves some out of its tree. */
+function withTextBetween({ children, text, start }: Node, shape: (child: Node) => string): string {
+  const tags = children.filter(({ type }) => type !== "jsx_text" && type !== "html_character_reference");
+  const shapes = tags.map((tag, index) => {
+    const between = text.slice((tags[index - 1]?.end ?? start) - start, tag.start - start);
+    const lines = between.split(/[ \t\r]*\n[ \t\r\n]*/).filter(Boolean);
+    return JSON.stringify(lines.join(" ")) + shape(tag);
+  });
+  return shapes.join("");
 }
 
 function isLoneParameter(node: Node): boolean {

@@ -175,9 +175,17 @@ function changedAmong(before: Statement[], after: Statement[]): Omit<Changed, "i
       placeOf(node, (above) => same.has(above)),
       placeOf(old, (above) => kept.has(above)),
     ];
+    const [handler, oldHandler] = [handlerOf(node, same), handlerOf(old, kept)];
+    if ((handler && same.get(handler)) !== oldHandler) return true;
     return (holder && same.get(holder)) !== oldHolder || branch !== oldBranch;
   });
   return [...changed, ...moved].sort((a, b) => a.node.start - b.node.start);
+}
+
+/** The nearest unchanged `catch` that guards the node. It shows a statement that was moved into or out of a `try`. */
+function handlerOf(node: Node, unchanged: { has: (node: Node) => boolean }): Node | undefined {
+  const bodies = ancestors(node).filter(({ field, parent }) => field === "body" && parent?.kind === "try");
+  return bodies.flatMap((body) => parts(body.parent)).find((part) => part.kind === "catch" && unchanged.has(part));
 }
 
 /** The value of a block or of a short function. */

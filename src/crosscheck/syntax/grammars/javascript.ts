@@ -1,8 +1,27 @@
 import type { Grammar } from "../grammar.ts";
-import { field, isComment, parts, unquoted } from "../node.ts";
+import { ancestors, field, isComment, type Node, parts, unquoted, walk } from "../node.ts";
 import switchSource from "../switches/switch.js?raw" with { type: "text" };
 
 const DECLARES_TEST = /^(?:\w+\.)?[xf]?(?:it|test|describe|suite|context|specify)\b/;
+
+const JSX_PRAGMA = /@jsx(Frag|ImportSource|Runtime)?\s/;
+
+function readsType(node: Node): boolean {
+  // `private` makes a parameter a field.
+  if (node.type === "accessibility_modifier") return node.parent?.type.endsWith("_parameter") === true;
+  // Libraries such as Angular, NestJS and TypeORM act on the types of a decorated member, or of a decorated class's constructor.
+  const member = ancestors(node).find(({ type }) => /^(method|public_field)_definition$|^statement_block$/.test(type));
+  if (node.type !== "type_annotation" || !member || member.kind === "block") return false;
+  const siblings = parts(member.parent);
+  const owner = field(member, "name")?.text === "constructor" ? member.parent?.parent : undefined;
+  const near = [
+    siblings[siblings.indexOf(member) - 1],
+    ...walk(member, ({ kind }) => kind !== "block"),
+    ...parts(owner),
+    ...parts(owner?.parent),
+  ];
+  return near.some((other) => other?.kind === "decorator");
+}
 
 export const javascript: Grammar = {
   files: [
@@ -42,7 +61,7 @@ export const javascript: Grammar = {
     constant: "true false null undefined",
   },
   optional: [";"],
-  isProse: isComment,
+  isProse: (node) => isComment(node) && !JSX_PRAGMA.test(node.text),
 
   titleOf(node) {
     const callee = node.type === "call_expression" ? field(node, "function")?.text : undefined;
@@ -67,9 +86,8 @@ export const javascript: Grammar = {
   // names.ts judges what CommonJS imports and exports.
   inert:
     /^((const|let|var) [\w\s{},:$]+= require\(["'][^"']+["']\)[\w.]*|module\.exports = \{[\w\s,]*\}|(module\.)?exports\.(?<name>\w+) = \k<name>);?$/,
-  quiet: /^(["']use \w+["']|debugger\b|#!)/,
-  // It makes the parameter a field.
-  readsType: ({ type, parent }) => type === "accessibility_modifier" && parent?.type.endsWith("_parameter") === true,
+  quiet: /^(["']use \w+["']|debugger\b|#!|\/[/*])/,
+  readsType,
   mayImportForEffect: () => true,
 
   wrap({ how, node }, id) {
