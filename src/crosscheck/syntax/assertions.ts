@@ -37,8 +37,20 @@ export interface Assertion {
   literals: string[];
 }
 
-const ASSERTS =
-  /^((self|cls|this|t|tt|\w*Assert(ions)?|(np\.|numpy\.|pd\.)?testing|\w+)\.)?(assert|Assert)|^(expect|expectTypeOf|assertType|require\.[A-Z]\w+|verify|(self\.)?fail|(pytest\.)?(raises|warns|deprecated_call|fail))\b(?!_)|\.(should|must)\b|\.assert_\w+$|^(t|tt|st|test)\.(is|not|ok|notOk|true|false|truthy|falsy|(not|strict|deep|loose)*(equals?|same)|like|match\w*|has\w*|type|throws\w*|(not|doesNot)Throw\w*|rejects|resolves|regex|notRegex|snapshot|error|plan|fail)$/i;
+/** How each family of libraries spells an assertion, as `chainOf` gives it. */
+const ASSERTS = [
+  /^((np\.|numpy\.|pd\.)testing\.|\w+\.|prop_)?assert|\.assert_\w+$/i,
+  /^(expect|expectTypeOf|require\.[A-Z]\w+|verify|(self\.)?fail|(pytest\.)?(raises|warns|deprecated_call|fail))\b/i,
+  /\.(should|must)\b/i,
+  // ava, tape and tap.
+  /^(t|tt|st|test)\.(is|not|ok|notOk|true|false|truthy|falsy|(not|strict|deep|loose)*(equals?|same)|like|match\w*|has\w*|type|throws\w*|(not|doesNot)Throw\w*|rejects|resolves|regex|notRegex|snapshot|error|plan|fail)$/i,
+  // Imported by name from node:assert.
+  /^(equal|(not|deep|strict)(Deep)?(Strict)?Equal|ok|throws|rejects)$/,
+  // supertest and MockMvc.
+  /\.(get|post|put|patch|delete|head)\.(\w+\.)*expect\b|\.andExpect/,
+  // A suite of testify.
+  /^(s|suite)\.(Require\.[A-Z]\w+|(Not?)?(Equal\w*|Nil|True|False|Len|Contains|Empty)|NoError)$/,
+];
 const FAILS = /^(\w+\.(Errorf?|Fatalf?|Fail|FailNow)|panic!?|unreachable!)$/;
 /** Shows only that something exists or does not crash, whatever it gives. */
 const VACUOUS =
@@ -137,7 +149,8 @@ function isAssertion(node: Node): boolean {
   }
   if (node.kind !== "call" && node.kind !== "member") return false;
   const isCaught = node.parent?.kind === "assign" && /throws|raises/i.test(calleeOf(node));
-  return (isWhole(node) || isCaught) && ASSERTS.test(chainOf(node)) && !FAILS.test(chainOf(node));
+  const chain = isWhole(node) || isCaught ? chainOf(node) : "";
+  return ASSERTS.some((spelling) => spelling.test(chain)) && !FAILS.test(chain);
 }
 
 /** The rows that this node feeds to a test, if it is a loop over a table or parametrises one. */

@@ -3,7 +3,8 @@ import { ancestors, bare, field, type Node, operatorOf, parts, walk } from "./no
 
 const EQUALITY: [name: RegExp, strictness: number][] = [
   [/(^|\.)(toBe|toStrictEqual|(deepS|s)trictEqual|is|strictSame|assertIs|assertSame)$/, 2],
-  [/(^|\.)(toEqual|(deep)?[eE]quals?|eql|same|assert\w*(?<!Not|Almost|Count)Equals?|isEqualTo|assert_eq!)$/, 1],
+  [/(^|\.)(toEqual|(deep)?[eE]quals?|eql|same|isEqualTo|assert_eq!)$/, 1],
+  [/(^|\.)assert(Array|Iterable|List|Dict|Set|Tuple|Sequence|MultiLine)?Equals?$/, 1],
 ];
 const UNITTEST: Record<string, string> = {
   assertTrue: "",
@@ -48,7 +49,10 @@ export function demandOf(node: Node): Demand {
   let operands = lists.flatMap((list, index) =>
     itemsOf(list).slice(0, chain.startsWith("expect.") && index === 0 ? 1 : undefined),
   );
-  if (/^(require|assert)\.[A-Z]/.test(chain)) operands = operands.slice(1);
+  // testify takes the test as its first argument, except after `assert := assert.New(t)`.
+  const testify = /^(require|assert)\.[A-Z]/.exec(chain)?.[1];
+  const hasBound = ({ kind, text }: Node): boolean => kind === "function" && text.includes(`${testify} := `);
+  if (testify && !ancestors(node).some(hasBound)) operands = operands.slice(1);
   const isText = (operand: Node[] | undefined): boolean =>
     operand?.[0]?.kind === "string" || /^(f?"|msg=)/.test(operand?.[0]?.text ?? "");
   const trimmed = (count: number): Node[][] => {
@@ -57,7 +61,11 @@ export function demandOf(node: Node): Demand {
       return operands.slice(1);
     return node.type !== "method_invocation" || isText(operands[count]) ? operands.slice(0, count) : operands;
   };
-  const strictness = EQUALITY.find(([name]) => name.test(chain) && !/\b(not|resolves|rejects)\b/i.test(chain))?.[1];
+  // A longer chain, as in `expect(a).to.have.property("b").that.equals(1)`, has more than two operands.
+  const isPlain =
+    lists.filter((list) => parts(list).length > 0).length <= 2 &&
+    !/\b(not|resolves|rejects|should|must)\b/i.test(chain);
+  const strictness = isPlain ? EQUALITY.find(([name]) => name.test(chain))?.[1] : undefined;
   if (strictness) return { verb: "==", operands: trimmed(2), strictness: node.type === "call" ? 1 : strictness };
   const verb = UNITTEST[chain];
   const [only, ...more] = operands[0] ?? [];
