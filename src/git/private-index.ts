@@ -14,7 +14,7 @@ import { join } from "node:path";
 import { randomId } from "../system/fast/ids.ts";
 import { errorCode } from "../system/files.ts";
 import { emptyTree, GITLINK, records } from "./objects.ts";
-import type { Repository } from "./repository.ts";
+import { KEEPING_MEMORY, type Repository } from "./repository.ts";
 import type { Stat } from "./stamps.ts";
 
 /** Paths are one character a byte. An entry is a record of `ls-files --stage`: "mode id stage<tab>path". */
@@ -167,7 +167,7 @@ export class PrivateIndex {
 
   private git(args: string[], input?: string, file = this.file): Buffer {
     const bytes = input === undefined ? undefined : Buffer.from(input, "latin1");
-    return this.repo.bytes([...SETTINGS, ...args], { input: bytes, env: { GIT_INDEX_FILE: file } });
+    return this.repo.bytes([...SETTINGS, ...args], { input: bytes, env: { ...KEEPING_MEMORY, GIT_INDEX_FILE: file } });
   }
 
   private read(paths: string[], ...flags: string[]): void {

@@ -50,6 +50,9 @@ const FIXED = {
 // tgp's worktrees and copies lie deeper than the checkout, whose paths may only just fit Windows' 260 characters.
 const LONG_PATHS = process.platform === "win32" ? ["-c", "core.longpaths=true"] : [];
 
+/** For a git that writes objects. It takes and frees 256 KB for each, and glibc would return that to the system each time. */
+export const KEEPING_MEMORY: Env = { MALLOC_TRIM_THRESHOLD_: "8000000" };
+
 export interface GitOptions {
   input?: string | Uint8Array;
   env?: Env;

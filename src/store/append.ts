@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { DURABLE } from "../git/durability.ts";
-import { gitFailure, type Repository } from "../git/repository.ts";
+import { gitFailure, KEEPING_MEMORY, type Repository } from "../git/repository.ts";
 import type { RunEvent } from "../run/events.ts";
 import { oneLine } from "../run/text.ts";
 import { assertWritable } from "./local.ts";
@@ -24,7 +24,7 @@ export async function append(repo: Repository, addition: Addition): Promise<stri
   const input = `${commitCommand(addition)}get-mark :1\ndone\n`;
   for (let tries = 1; ; tries++) {
     // Only a fast-forward is accepted, and git checks that under the ref's lock.
-    const result = repo.attempt(args, { input });
+    const result = repo.attempt(args, { input, env: KEEPING_MEMORY });
     const commit = result.stdout.toString().trim();
     if (result.status === 0) return commit;
 
