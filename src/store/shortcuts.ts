@@ -2,12 +2,12 @@
 
 import { existsSync, lstatSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Location, REPOSITORY_VARIABLES, type Repository, repositoryAt } from "../git/repository.ts";
+import { discover, type Location, REPOSITORY_VARIABLES, type Repository, repositoryAt } from "../git/repository.ts";
 import type { RunState } from "../run/state.ts";
 import type { Env } from "../system/environment.ts";
 import { readDisposable, readIfThere, writeDisposable } from "../system/files.ts";
 import { runFolder, worktreeRuns } from "./local.ts";
-import { looseTip } from "./refs.ts";
+import { isRunId, looseTip, runRef } from "./refs.ts";
 
 /** Whether an earlier call found no tracking ref for this run. Without this note, each call would have to ask git. */
 export function isKnownUnshared(repo: Location, id: string): boolean {
@@ -57,6 +57,15 @@ function refFiles({ gitDir, commonDir }: Location, trunk: string | null): string
     statSync(join(commonDir, name), { throwIfNoEntry: false }),
   );
   return JSON.stringify([head, refs, others.map((stats) => stats && [stats.ino, stats.size, stats.ctimeMs])]);
+}
+
+/**
+ * `discover`, which looks up a run on the way; `tip` is set if `runName` is a run's whole id.
+ * Even a call about no run gains by the default: where a run's ref is found as a file, no git process is needed.
+ */
+export function discoverWithRun(cwd: string, env: Env, runName = likelyCurrentRun(cwd)): ReturnType<typeof discover> {
+  const ref = runName && isRunId(runName) ? runRef(runName) : undefined;
+  return (ref && discoverPlain(cwd, env, ref)) || discover(cwd, env, ref);
 }
 
 /**

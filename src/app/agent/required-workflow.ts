@@ -16,7 +16,7 @@ export async function wrongWorkflowWarning(
   marks: readonly Mark[],
 ): Promise<string | undefined> {
   const read = await awaitOrError(readConfig(repo, localFolder(repo, "parsed")));
-  if (read instanceof TgpError) return undefined;
+  if (read instanceof TgpError || !read.config.require.some(({ workflows }) => workflows)) return undefined;
   const rulesOf = rulesFor(read.config, { branch: branchOfRun(repo, state.id) });
   const refused = runChange(marks).flatMap(({ path }) => {
     const rule = rulesOf(path).find(({ workflows }) => workflows && !workflows.includes(state.workflow.id));

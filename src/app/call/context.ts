@@ -2,14 +2,13 @@
 
 import type { EvaluationRequest } from "../../evaluation/evaluate.ts";
 import type { ReportOutcome } from "../../evaluation/jobs.ts";
-import { discover, type Repository } from "../../git/repository.ts";
+import type { Repository } from "../../git/repository.ts";
 import type { Snapshot } from "../../git/snapshot.ts";
 import { TgpError } from "../../run/errors.ts";
 import type { Inputs } from "../../run/steps/decision.ts";
 import type { Worker } from "../../run/steps/leases.ts";
 import { type CallSyntax, shellSyntax } from "../../run/views/instructions.ts";
-import { isRunId, runRef } from "../../store/refs.ts";
-import { discoverPlain, likelyCurrentRun } from "../../store/shortcuts.ts";
+import { discoverWithRun } from "../../store/shortcuts.ts";
 import type { Env } from "../../system/environment.ts";
 import { assertNewEnoughFor } from "../../workflow/least-version.ts";
 
@@ -64,17 +63,10 @@ export interface Context extends Omit<Caller, "worker" | "syntax"> {
   lastSnapshot?: { run: string; taken: Snapshot };
 }
 
-/**
- * Finds the repository, and looks up `runName` on the way; `tip` is set if it is a run's whole id.
- * Even a call about no run gains by the default: where a run's ref is found as a file, no git process is needed.
- */
-export function openContext(
-  caller: Caller,
-  runName = likelyCurrentRun(caller.cwd),
-): { context: Context; tip: string | undefined } {
+/** `tip` is set if `runName` is a run's whole id. */
+export function openContext(caller: Caller, runName?: string): { context: Context; tip: string | undefined } {
   const worker = workerOf(caller);
-  const ref = runName && isRunId(runName) ? runRef(runName) : undefined;
-  const { repo, tip } = (ref && discoverPlain(caller.cwd, caller.env, ref)) || discover(caller.cwd, caller.env, ref);
+  const { repo, tip } = discoverWithRun(caller.cwd, caller.env, runName);
   assertNewEnoughFor(repo.root);
   repo.credentials = caller.credentials;
   const { syntax = shellSyntax, defaultWaitS = 100 } = caller;

@@ -1,9 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { discover, localFolder, type Repository } from "../../git/repository.ts";
+import { localFolder, type Repository } from "../../git/repository.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import { assertWithin } from "../../run/limits.ts";
 import type { Workflow } from "../../run/workflow.ts";
+import { discoverWithRun } from "../../store/shortcuts.ts";
 import { decodeText } from "../../system/files.ts";
 import { DEFAULT_CONFIG } from "../../workflow/config-defaults.ts";
 import { listWorkflows } from "../../workflow/find.ts";
@@ -74,7 +75,7 @@ export async function validate({ cwd, env }: Caller, { file }: Input<"validate">
 }
 
 function repositoryIfAny({ cwd, env }: Caller): Repository | undefined {
-  const found = orError(() => discover(cwd, env));
+  const found = orError(() => discoverWithRun(cwd, env));
   if (found instanceof TgpError) return undefined;
   assertNewEnoughFor(found.repo.root);
   return found.repo;

@@ -29,7 +29,7 @@ interface TrunkCommit {
 interface Known {
   trunk: string;
   /** The runs that were looked for, by the start of their tips. Null for one that the trunk does not have. */
-  merges: Record<string, Merge | null>;
+  merges: [run: string, merge: Merge | null][];
 }
 
 /** Work may be committed this long before the run that signs it off. */
@@ -41,22 +41,22 @@ export async function findMerges(repo: Repository, trunkRef: string, runs: Talli
   const trunk = resolveCommit(repo, trunkRef) ?? "";
   const stored = readCacheFile<Known>(file);
   const added = stored?.merges && commitsAdded(repo, stored.trunk, trunk);
-  const merges = added ? stored.merges : {};
+  const merges = new Map(added ? stored.merges : []);
   const keyOf = ({ tip }: TalliedRun): string => tip.slice(0, 12);
   const open = runs.filter((run) => {
-    const known = merges[keyOf(run)];
+    const known = merges.get(keyOf(run));
     return known === undefined || (known === null && added?.size !== 0);
   });
   if (trunk && open.length > 0) {
     const search = await searchOf(repo, trunk, open);
     for (const run of open) {
-      const found = search.find(run, keyOf(run) in merges ? added : undefined);
-      merges[keyOf(run)] = found ? { commit: found.id.slice(0, 12), at: found.at } : null;
+      const found = search.find(run, merges.has(keyOf(run)) ? added : undefined);
+      merges.set(keyOf(run), found ? { commit: found.id.slice(0, 12), at: found.at } : null);
     }
     search.close();
-    writeCacheFile(file, { trunk, merges } satisfies Known);
+    writeCacheFile(file, { trunk, merges: [...merges] } satisfies Known);
   }
-  return (run: TalliedRun): Merge | undefined => merges[keyOf(run)] ?? undefined;
+  return (run: TalliedRun): Merge | undefined => merges.get(keyOf(run)) ?? undefined;
 }
 
 /** Undefined where the trunk has not simply gone on from `earlier`. */

@@ -1,6 +1,6 @@
 // Charts made of plain elements, so that they take the page's colours and need no library.
 import type { ComponentChildren, RenderableProps } from "preact";
-import type { Periods } from "../../app/reading/stats.ts";
+import type { Periods } from "../../app/reading/periods.ts";
 import { counted, type Tone } from "../parts/appearance.ts";
 
 /** Sizes, by the tone that each is drawn in. */

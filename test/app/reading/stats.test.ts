@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { periodsOf } from "../../../src/app/reading/stats.ts";
+import { periodsOf } from "../../../src/app/reading/periods.ts";
 import { serving } from "../../support/canvas.ts";
 import { flow, node, SAID } from "../../support/flows.ts";
 import { finish, recordTeam } from "../../support/record.ts";
