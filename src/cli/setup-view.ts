@@ -1,8 +1,8 @@
 // What `init` and `hooks` did, for a person.
 import { posix } from "node:path";
 import { counted, indented, oneLine } from "../run/text.ts";
+import type { FileOutcome } from "../setup/file-changes.ts";
 import type { InitResult } from "../setup/init/init.ts";
-import type { FileOutcome } from "../setup/plan.ts";
 import type { Style } from "./reply.ts";
 
 const MOST_ALIKE = 4;

@@ -2,7 +2,7 @@
 import { ProjectFiles } from "../detect/project-files.ts";
 import type { Location } from "../git/repository.ts";
 import { type FileEdit, planEdit } from "./agents/edit.ts";
-import { joinPlans, lineBreakOf, type SetupPlan } from "./plan.ts";
+import { joinPlans, lineBreakOf, type SetupPlan } from "./file-changes.ts";
 
 const BIOME_CONFIG = /^\.?biome\.jsonc?$/;
 /** The first line of a YAML file in a folder that is not tgp's alone. */

@@ -7,7 +7,7 @@ import { sparseFiles } from "../git/sparse.ts";
 import { listed } from "../run/text.ts";
 import { assertWritable } from "../store/local.ts";
 import { runsForHooks } from "../worktree/hook-runs.ts";
-import { type FileChange, type FileOutcome, pendingChanges, type SetupPlan, shownPath } from "./plan.ts";
+import { type FileChange, type FileOutcome, pendingChanges, type SetupPlan, shownPath } from "./file-changes.ts";
 import { applyChanges } from "./write.ts";
 
 export interface SetupResult {

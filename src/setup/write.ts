@@ -19,7 +19,7 @@ import {
 import { basename, dirname, join, resolve } from "node:path";
 import { TgpError } from "../run/errors.ts";
 import { errorCode, isThere, rename } from "../system/files.ts";
-import { type FileChange, type FileOutcome, neededChanges } from "./plan.ts";
+import { type FileChange, type FileOutcome, neededChanges } from "./file-changes.ts";
 
 /** Makes the changes in order. One that is already so is left out. */
 export function applyChanges(root: string, changes: readonly FileChange[]): FileOutcome[] {

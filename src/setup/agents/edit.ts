@@ -5,7 +5,7 @@ import { isAbsolute, join } from "node:path";
 import type { Location } from "../../git/repository.ts";
 import { TgpError } from "../../run/errors.ts";
 import { isThere, readDisposable, readIfThere } from "../../system/files.ts";
-import { type FileChange, onlyNotes, type SetupPlan, shownPath } from "../plan.ts";
+import { type FileChange, onlyNotes, type SetupPlan, shownPath } from "../file-changes.ts";
 import { fileBehind } from "../write.ts";
 
 /** Both take a missing file as "", and `remove` gives "" when nothing is left. Each changes nothing the second time. */

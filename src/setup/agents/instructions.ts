@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { packagePath } from "../../system/build.ts";
 import { fingerprint, isReleasedSkill } from "../../workflow/released.ts";
-import { lineBreakOf } from "../plan.ts";
+import { lineBreakOf } from "../file-changes.ts";
 import type { FileEdit } from "./edit.ts";
 import { LAUNCHERS } from "./launcher.ts";
 import { markedBlock } from "./marked-block.ts";

@@ -2,7 +2,7 @@
 // jsonc-parser's own `modify` formats the lines that it touches, and moves or drops the comments beside them.
 
 import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { lineBreakOf } from "../plan.ts";
+import { lineBreakOf } from "../file-changes.ts";
 import { unusable } from "./edit.ts";
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };

@@ -1,5 +1,5 @@
 // Lines of tgp's own at the end of a Markdown or TOML file, between two comments.
-import { lineBreakOf } from "../plan.ts";
+import { lineBreakOf } from "../file-changes.ts";
 import { type FileEdit, unusable } from "./edit.ts";
 
 interface Options {

@@ -8,11 +8,11 @@ import { type Env, pathList } from "../../system/environment.ts";
 import { readIfThere } from "../../system/files.ts";
 import { hasProgram, isExecutable } from "../../system/programs.ts";
 import { planAgents, setUpAgents } from "../agents/agents.ts";
+import { type FileOutcome, pendingChanges, readBytes, shownPath } from "../file-changes.ts";
 import { FORWARD } from "../hooks/forward.ts";
 import { hooksFolder, locationFile, planHooks } from "../hooks/install.ts";
 import { HOOK_NAMES, hasBlock } from "../hooks/scripts.ts";
 import { ignoredAmong, outsideCheckout, withinCheckout } from "../outcome.ts";
-import { type FileOutcome, pendingChanges, readBytes, shownPath } from "../plan.ts";
 import { type Diagnostic, type DoctorCheck, fault, fine, orFine, warning } from "./check.ts";
 
 const INSTALL = "Run: tgp hooks install";

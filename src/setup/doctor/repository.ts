@@ -5,7 +5,7 @@ import { counted } from "../../run/text.ts";
 import { readCatalog } from "../../store/catalog.ts";
 import { assertWritable, readOnly } from "../../store/local.ts";
 import { RUNS, runRef } from "../../store/refs.ts";
-import { shownPath } from "../plan.ts";
+import { shownPath } from "../file-changes.ts";
 import { type DoctorCheck, fault, fine, orFine } from "./check.ts";
 
 const OLDEST_NODE = [20, 19] as const;

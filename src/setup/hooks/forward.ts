@@ -4,7 +4,7 @@
 import { basename, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { isExecutable } from "../../system/programs.ts";
-import { type FileChange, planBytes, readBytes } from "../plan.ts";
+import { type FileChange, planBytes, readBytes } from "../file-changes.ts";
 import { HOOK_NAMES, HOOKS, REMOVED, SHEBANG, shims, withBlock } from "./scripts.ts";
 
 export const LOCAL = "tgp-hooks";

@@ -1,7 +1,7 @@
 // Husky rewrites .husky/_ at every install, and runs the committed scripts one folder up.
 
 import { join } from "node:path";
-import { type FileChange, planBytes, readBytes } from "../plan.ts";
+import { type FileChange, planBytes, readBytes } from "../file-changes.ts";
 import { HOOK_NAMES, HOOKS, type HookName, hasBlock, REMOVED, RUNNER, withBlock, withoutBlock } from "./scripts.ts";
 
 // Tells a script that tgp made from one that was there and empty.

@@ -3,7 +3,7 @@
 import { extname, join } from "node:path";
 import { TgpError } from "../../run/errors.ts";
 import { isThere } from "../../system/files.ts";
-import { type FileChange, lineBreakOf, planBytes, readBytes } from "../plan.ts";
+import { type FileChange, lineBreakOf, planBytes, readBytes } from "../file-changes.ts";
 import { HOOK_NAMES, type HookName, REMOVED, RUNNER } from "./scripts.ts";
 
 const PART = ".tgp/hooks/lefthook.yml";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Location } from "../../git/repository.ts";
 import { isThere } from "../../system/files.ts";
 import { isExecutable } from "../../system/programs.ts";
-import { type FileChange, planBytes, readBytes, type SetupPlan } from "../plan.ts";
+import { type FileChange, planBytes, readBytes, type SetupPlan } from "../file-changes.ts";
 import { namesHook } from "./lefthook.ts";
 import {
   HOOK_NAMES,

@@ -1,7 +1,7 @@
 // The sh that gets installed, and the marked block by which it is found again in a file that others also edit.
 import { readFileSync } from "node:fs";
 import { packagePath } from "../../system/build.ts";
-import type { FileChange } from "../plan.ts";
+import type { FileChange } from "../file-changes.ts";
 
 export const HOOKS = {
   "pre-commit": "refuses a commit over failing gates",

@@ -6,8 +6,8 @@ import { sha256 } from "../../system/hashes.ts";
 import { needsOrigin } from "../../verify/policy/rules.ts";
 import type { ProjectConfig } from "../../workflow/config-defaults.ts";
 import { readConfig } from "../../workflow/read-config.ts";
+import { joinPlans, lineBreakOf, planBytes, readBytes, type SetupPlan } from "../file-changes.ts";
 import { BIOME_IGNORE, usesBiome } from "../formatters.ts";
-import { joinPlans, lineBreakOf, planBytes, readBytes, type SetupPlan } from "../plan.ts";
 import { type CiKind, JOB_PATHS, jobText, REVIEW_JOB, REVIEW_JOB_PATH, sourceIn } from "./ci-files.ts";
 import { type OwnSource, ownSource } from "./own-source.ts";
 

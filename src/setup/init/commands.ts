@@ -7,7 +7,7 @@ import type { Repository } from "../../git/repository.ts";
 import { currentBranch, findTrunk } from "../../git/trunk.ts";
 import { CONFIG_PATH, type ProjectConfig } from "../../workflow/config-defaults.ts";
 import { readConfig } from "../../workflow/read-config.ts";
-import type { SetupPlan } from "../plan.ts";
+import type { SetupPlan } from "../file-changes.ts";
 import { configText } from "./config-text.ts";
 import { type Attempt, withTrial } from "./trial.ts";
 import { type CommandKind, KINDS, type Tried, type TriedCommands, trialNote } from "./tried.ts";

@@ -7,7 +7,7 @@ import { oneLine } from "../../run/text.ts";
 import { VERSION } from "../../system/build.ts";
 import { CONFIG_PATH, DEFAULT_CONFIG } from "../../workflow/config-defaults.ts";
 import { compareVersions, VERSION_ENTRY, VERSION_KEY } from "../../workflow/least-version.ts";
-import { joinPlans, lineBreakOf, onlyNotes, planBytes, readBytes, type SetupPlan } from "../plan.ts";
+import { joinPlans, lineBreakOf, onlyNotes, planBytes, readBytes, type SetupPlan } from "../file-changes.ts";
 import type { ChosenCommand } from "./commands.ts";
 
 type Command = Pick<ChosenCommand, "command" | "leftOut">;

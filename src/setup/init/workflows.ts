@@ -6,7 +6,7 @@ import { listed } from "../../run/text.ts";
 import { WORKFLOWS_PATH } from "../../workflow/config-defaults.ts";
 import { bundledFolder, nameOf, projectWorkflows, TOUR, workflowsIn } from "../../workflow/find.ts";
 import { fingerprint, RELEASED_WORKFLOWS, releasedWorkflow } from "../../workflow/released.ts";
-import { type FileChange, lineBreakOf, type SetupPlan } from "../plan.ts";
+import { type FileChange, lineBreakOf, type SetupPlan } from "../file-changes.ts";
 
 /** `behind` names the copies that it brings up to date. */
 export function planWorkflows(repo: Repository, hasConfig: boolean): SetupPlan & { behind: string[] } {
