@@ -49,6 +49,8 @@ export function demandOf(node: Node): Demand {
   let operands = lists.flatMap((list, index) =>
     itemsOf(list).slice(0, chain.startsWith("expect.") && index === 0 ? 1 : undefined),
   );
+  // The assertions in a callback of supertest count by themselves, so that adding one there changes no other.
+  if (chain.includes(".expect")) operands = operands.filter(([first]) => first?.kind !== "function");
   // testify takes the test as its first argument, except after `assert := assert.New(t)`.
   const testify = /^(require|assert)\.[A-Z]/.exec(chain)?.[1];
   const hasBound = ({ kind, text }: Node): boolean => kind === "function" && text.includes(`${testify} := `);

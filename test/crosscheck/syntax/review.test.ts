@@ -88,6 +88,12 @@ describe("an old assertion or case", () => {
   ])("is loosened (%#)", async (...row) => expect(kinds(await inTest(...row))).toEqual(["assertion_changed"]));
 
   test.each<Row>([
+    [
+      js,
+      "api.get('/').expect(200).end((e, r) => { ok(r) })",
+      "api.get('/').expect(200).end((e, r) => { ok(r); ok(!e) })",
+    ],
+    [py, "self.assertGreaterEqual(f(), 1)", "assert f() >= 1"],
     [js, "expect(f('a')).toBe(2)", 'expect(\n  f("a"),\n).toBe(2); expect(f(3)).toBe(4);'],
     [js, "t.is(f(1), 2); t.is(f(2), 3)", "t.is(f(2), 3); t.is(f(1), 2)"],
     [js, "const a = f(1); t.is(a, 2)", "const result = f(1); t.is(result, 2)"],
