@@ -84,7 +84,7 @@ class UsageLimit {
 
   constructor(private readonly pausesMs: number[]) {}
 
-  /** Turns that were under way together count as one. `before` is the pause as it was when this turn began. */
+  /** Parallel turns that hit the limit start only one pause. `before` is the pause as it was when this turn began. */
   hit(agent: string, cause: string, before: UsageLimit["pause"]): number | undefined {
     if (before !== this.pause) return undefined;
     const ms = this.pausesMs[this.hits++];
@@ -122,7 +122,7 @@ export function costUnknown(agent: string): TgpError {
 
 const IN_A_FAULT =
   /\b429\b|(usage|rate|session|weekly|spending)[ _-]?limit|hit your limit|quota|RESOURCE_EXHAUSTED|credit balance/i;
-// Some agents print it as their whole reply, and exit 0. A report on work that is about limits begins otherwise.
+// Some agents print the notice as their whole reply, and exit 0. Only the start is matched, since a report may mention limits.
 const AS_A_REPLY =
   /^\W*(error\W*)?(you(['’]ve| have)? (hit|reached|exceeded) (your|the) [\w -]{0,30}(limit|quota)|(claude (ai )?)?(usage|rate|session|weekly|5-hour) limit (reached|exceeded)|quota exceeded)/i;
 const LONGEST_NOTICE = 400;

@@ -38,7 +38,7 @@ function beingDriven(id: string, pid: number): TgpError {
   );
 }
 
-/** The turn at the project's commands, since two suites at once may want the same port or database. */
+/** The lock for running the project's commands, since two suites at once may want the same port or database. */
 export function tryTurn(repo: Repository): Unlock | undefined {
   return tryLock(localFolder(repo, "locks", "gates"));
 }

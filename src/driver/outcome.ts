@@ -49,7 +49,7 @@ export function usageOf({ context }: Plan, { tip }: StoredRun): Usage {
   return spendsOf(readHistory(context.repo, tip).flatMap(({ events }) => events)).reduce(addUsage, NO_USAGE);
 }
 
-/** A failure is a title for which no run could be made or opened. */
+/** A run, or else the title for which none could be made or opened, with the reason. */
 export type BatchRow = Driven | (Failure & { title: string });
 
 export interface Batch {

@@ -30,7 +30,7 @@ export function readReply(message: string): AgentReply {
   };
 }
 
-/** Only a block that ends the message is held to be a report that went wrong. Any other is an example. */
+/** Broken JSON counts as a malformed report only at the end of the message. Elsewhere it is taken for an example. */
 function isReport(body: string, endsMessage: boolean): boolean {
   const fields = parsed(body);
   if (!fields) return endsMessage && OPENS_WITH_KEY.test(body);

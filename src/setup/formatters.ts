@@ -1,4 +1,4 @@
-// No layout suits every config, and a format check that fails on tgp's files would fail every lint gate.
+// Keeps tgp's files out of the project's format check. If that failed on them, every lint gate would fail.
 import { ProjectFiles } from "../detect/project-files.ts";
 import type { Location } from "../git/repository.ts";
 import { type FileEdit, planEdit } from "./agents/edit.ts";
@@ -11,7 +11,7 @@ const PRETTIER_CONFIG = /^(\.prettierrc|prettier\.config\.)/;
 const REASON = "keeps tgp's files out of your format check";
 const OFF = '// tgp init wrote the files here.\n{ "root": false, "formatter": { "enabled": false } }\n';
 
-/** Biome 1 formats neither, and knows no nested config. */
+/** Biome 1 does not count: it formats neither YAML nor Markdown, and reads no nested config. */
 export function usesBiome(root: string): boolean {
   const files = new ProjectFiles(root);
   const [config] = files.names(BIOME_CONFIG);

@@ -46,7 +46,7 @@ export function changeOfCheckout(
   return { repo: repo.withObjectFolder(folder), scope, tree, head, base, openingHead: base, ...seen };
 }
 
-/** A bug in code that another run of the change added has no test that loads at the base. */
+/** A bug may be in code that an earlier run of this change added. Its test then cannot load at the base, so that is accepted. */
 export function asRerun(gate: Gate, runs: Candidate[]): Gate {
   const isPart = runs.length > 1 || gate.config.since === "stage";
   return gate.type === "tests" && gate.config.proof === "bug" && isPart

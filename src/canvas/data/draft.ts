@@ -51,7 +51,7 @@ function change(runId: string, changes: (draft: Draft) => Partial<Draft>): void 
   announce();
 }
 
-/** Draws the caller again only when the part that it picks has changed, so that a key does not redraw a long diff. */
+/** Renders the caller again only when the part that it picks has changed, so that typing does not redraw a long diff. */
 export function useDraft<Part>(runId: string, pick: (draft: Draft) => Part): Part {
   const [, redraw] = useState(0);
   const part = pick(readDraft(runId));

@@ -35,7 +35,7 @@ export function Decision({ act, files, children, ...props }: DecisionProps): Com
   const { note, comments } = useDraft(runId, (draft) => typedFor(draft, id));
   const asked = useDraft(runId, (draft) => askedAbout(draft, task));
   const waits = waitsForPerson(task);
-  // The Skip dialog asks too: a report that closes it must not put Approve under the pointer.
+  // An open Skip dialog counts as asking too. If a new report closes it, Approve must not be live under the pointer.
   useLayoutEffect(
     () => void ((waits || skipping) && asked === "new" && noteAsked(view, task)),
     [task.turn, asked, skipping],
@@ -134,7 +134,7 @@ function SkipDialog({ view, task, source, onSkip, onClose }: SkipProps): Compone
   const numbers = gates.flatMap(({ excused }, index) => (excused ? String(index + 1) : []));
   const lacks = (): string | undefined => {
     if (!review) return "The change has not loaded yet.";
-    // To name no gate is to excuse those that failed.
+    // The server takes an empty list to mean all the gates that failed, which is not what unticking them all says.
     if (numbers.length === 0 && review.gates?.some(({ excused }) => excused))
       return "Tick at least one gate to override.";
     return note.trim() ? undefined : "Give a reason, for whoever reads this run later.";

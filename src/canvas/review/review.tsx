@@ -140,7 +140,7 @@ function ReviewChanges(props: ReviewChangesProps): ComponentChildren {
   const scope = target && !hasTarget ? "run" : wanted;
   const [diff, none] = diffs[scope];
   const isReported = scope !== "unreported";
-  // Only these two leave the person knowing a file's whole change.
+  // A file counts as seen only in these two views, since the others show just a part of its change.
   const showsAll = scope === "run" || (scope === "since" && !decided);
   const onSeen = ({ path }: FileDiff): void => {
     const whole = review?.files.find((file) => file.path === path);

@@ -115,7 +115,7 @@ function useJumps(view: PageView, { task, tab, showTab, showTask }: Shown): Jump
 
 const DECISIONS = ["approved", "rejected", "retry", "task_skipped"];
 
-/** It stands at the top, far from where the buttons were. */
+/** Says that the shown task has been decided. It is at the top, so that a late click on the old buttons cannot hit it. */
 function Stayed({ view, shown: { task, stayed, showTask } }: Pick<PanelProps, "view" | "shown">): ComponentChildren {
   if (!stayed) return null;
   const { byOther, next } = stayed;

@@ -50,7 +50,7 @@ export function prettyBatch({ runs, collisions = [], warnings }: Batch, style: S
     );
   if (collisions.length > SHOWN_COLLISIONS)
     colliding.push(`and ${collisions.length - SHOWN_COLLISIONS} more, which --json lists`);
-  // What keeps one title from starting tends to keep all the rest.
+  // One cause often stops every title from starting, so each message is shown once.
   const told = runs.filter(
     (run) => "run_id" in run || runs.find(({ error }) => error?.message === run.error.message) === run,
   );

@@ -1,4 +1,4 @@
-// A proof must notice wrong code. That it fails on the old code may show no more than that a name is new.
+// A test may fail on the old code only because a name is new there. To count as a proof, it must also fail on a mutant.
 import { posix } from "node:path";
 import { grouped } from "../../run/maps.ts";
 import { listed } from "../../run/text.ts";
@@ -15,7 +15,7 @@ import { sameCode } from "../syntax/shape.ts";
 import type { Trials } from "./trials.ts";
 import type { Judge, Verdicts } from "./verdicts.ts";
 
-/** The proofs that assert no value, unless what they show is that a crash is gone. */
+/** The proofs that assert no value. One that crashed in the old code is left out, since it shows that the crash is gone. */
 export async function shallowAmong(proofs: Finding[], change: Change): Promise<Set<string>> {
   const suspects = proofs.flatMap(({ tests = [], how = "assertion", output = "" }) =>
     tests.filter((test) => {
@@ -41,7 +41,7 @@ export async function shallowAmong(proofs: Finding[], change: Change): Promise<S
   return shallow;
 }
 
-/** Any test fails when the code throws. One that asserts no value must do more than that. */
+/** Any test fails when a mutant makes the code throw. So for a test that asserts no value, only a failed assertion counts. */
 export const countsGiven =
   (shallow: ReadonlySet<string>): Judge["counts"] =>
   ({ key }: Test, how: How) =>
@@ -60,7 +60,7 @@ function refusal(tests: Test[], why: string): Finding[] {
   return tests.length > 0 ? [{ kind: "no_proof", item: why, note, tests }] : [];
 }
 
-/** Takes back the proofs in `judge.waiting`, unless a last try with every other way to break the code shows their worth. */
+/** The proofs in `judge.waiting` have noticed no mutant so far. Those that also miss all the remaining mutants are refused. */
 export async function hollowProofs(
   change: Change,
   observe: Observe,
@@ -97,7 +97,7 @@ export async function hollowProofs(
       return how ? !judge.counts(test, how) : !outcome?.unseen.has(test) || shallow.has(test.key);
     });
   }
-  // A test that ran the change, in which no mutant could change a thing, had nothing to notice.
+  // If the tests ran a changed statement whose mutant made no difference, there was nothing to notice, so they stay proofs.
   const isUnbreakable = [...trials.written].some(
     (mutant) => verdicts.of.get(mutant) === "unbroken" && control.reached.has(mutant.id),
   );

@@ -1,4 +1,4 @@
-// One start of the tests on files with mutants written in, and what the switches noted in it.
+// Runs the tests once on files that have the mutants written in, and reads which of the mutants were reached.
 import { join } from "node:path";
 import { readIfThere } from "../../system/files.ts";
 import { sha256 } from "../../system/hashes.ts";
@@ -23,9 +23,9 @@ export interface Switched extends Omit<Trial, "env" | "rounds"> {
   tests: Test[];
   /** The mutants that are switched on. */
   on: number[];
-  /** After that, a runner that can stay warm runs the tests again for each of these that they reached. */
+  /** A runner that can repeat its tests without starting anew then runs them once for each of these that they reached. */
   rounds: number[];
-  /** There is no time for a run, so only what an earlier call kept will do. */
+  /** The time is up, so run nothing, and answer only from the cache. */
   isOnlyKept: boolean;
 }
 
@@ -79,7 +79,7 @@ export async function runSwitched(
   const [first] = all;
   const seen = first ? tests.map((test) => seenIn(first.results, test)) : [];
   const hasFailed = (each: Seen): boolean => each.outcome === "failed" && /^(assertion|error)$/.test(each.how);
-  // A failure with every switch off, a hang and a build that fails may all be the machine's doing.
+  // A hang, a failed build, or a failure with no mutant on may be the machine's fault, so those are not cached.
   const isSettled = seen.every((each) => each.outcome === "passed") || (on.length > 0 && seen.some(hasFailed));
   if (isSettled)
     known.set(

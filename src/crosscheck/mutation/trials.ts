@@ -29,7 +29,7 @@ export interface TestSelection {
 const HANG = { times: 5, leastMs: 5000 };
 
 export class Trials {
-  /** Whether a switch has ever been heard from. It is not where tests run without tgp's environment or its files. */
+  /** Whether any switch has noted that it was reached. None can where the tests run without tgp's variables, as in a container. */
   switchesReport = false;
   private readonly controls = new Map<string, Outcome | undefined>();
   /** For each choice of test files: how long its control took, and how many rounds that was. */
@@ -124,7 +124,7 @@ function sorted(tests: Test[], results: Results, believesHangs: boolean): Omit<O
   const [failed, unseen, messages] = [new Map<Test, How>(), new Set<Test>(), new Set<string>()];
   for (const test of tests) {
     const seen = seenIn(results, test);
-    // A case may have another name in each run.
+    // A generated case may have another name in each run, so a test that is absent has not failed.
     if (seen.outcome === "passed" || (seen.outcome === "absent" && results.tests.size > 0)) continue;
     if (seen.outcome === "failed" && (seen.how !== "timed_out" || believesHangs)) failed.set(test, seen.how);
     else unseen.add(test);

@@ -22,7 +22,7 @@ export interface Verdicts {
   noticedBy: Map<Mutant, Test[]>;
   /** A test failed on these, though perhaps only one whose failure does not count. */
   failing: Set<Mutant>;
-  /** The mutants on which each waiting test had its chance. */
+  /** The mutants on which every waiting test has run. */
   seenByProofs: Set<Mutant>;
 }
 
@@ -57,7 +57,7 @@ export async function verdictsOn(
     if (!control || control.unseen.size > 0 || [...control.failed.values()].includes("did_not_load")) return false;
     heed(control);
     for (const test of control.failed.keys()) verdicts.brittle.add(test);
-    // That is no test which reads the source, but something that keeps the switch from working.
+    // A few tests may fail because they read the source's text. This many mean that the switch itself breaks the code.
     if (control.failed.size > Math.max(3, all.length / 2)) return false;
     for (const mutant of switchable()) {
       if (isSwitched(mutant) && !control.reached.has(mutant.id)) continue;
@@ -90,7 +90,7 @@ export async function verdictsOn(
   let isSure = true;
   for (let turn = 0; isSure && open().length > 0; turn++) {
     if (files.size > 0) isSure = await singly(files);
-    // Until a switch is heard from, silence says nothing, and only a run with all of them on can tell.
+    // If no switch has reported yet, a mutant that seems unreached may not be. Keep these files for the run with all of them on.
     if (trials.switchesReport || !open().some(isSwitched)) for (const file of files) left.delete(file);
     else if (turn > 0) isSure = false;
     if (!isSure || left.size === 0 || open().length === 0) break;
@@ -100,7 +100,7 @@ export async function verdictsOn(
     const failing = grouped(together?.failed.keys() ?? [], ({ file }) => file);
     if (!together || (failing.size === 0 && unseenIn(together))) isSure = false;
     else if (failing.size === 0) {
-      // One mutant may have kept the tests from another.
+      // One mutant may have kept the tests from reaching another. Settle those that were reached, and try the rest without them.
       const hidden = open().filter((mutant) => isSwitched(mutant) && !reached.has(mutant.id));
       const isHiding = hidden.length > 0 && [...together.applied].length > 0;
       for (const mutant of isHiding ? open().filter(({ id }) => together.applied.has(id)) : [])
@@ -108,7 +108,7 @@ export async function verdictsOn(
       if (!isHiding) break;
     } else {
       const troubled = filesOf([...together.failed.keys(), ...together.unseen]);
-      // What these files do with the mutants singly is not asked, as they pass with all of them.
+      // A file that passes with all the mutants on is not tried with each one alone.
       for (const file of left) if (!troubled.has(file)) left.delete(file);
     }
     const worstFirst = [...failing].sort(([, a], [, b]) => b.length - a.length);

@@ -13,7 +13,7 @@ export interface Detail {
   ways: Way[];
 }
 
-/** The details of the changed statements that none of those that are gone had. */
+/** The conditions, arguments and values that the changed statements have, and the removed ones did not. */
 export function newDetails(changed: Changed[], gone: Statement[]): Detail[] {
   const nodesOf = ({ node: statement, source }: Statement) =>
     ownNodes(statement)
@@ -24,7 +24,7 @@ export function newDetails(changed: Changed[], gone: Statement[]): Detail[] {
   const choices = new Set(old.flatMap(({ head, held }) => held.map((how) => `${how} ${head}`)));
   const detailsOf = (statement: Changed): Detail[] => {
     const nodes = nodesOf(statement);
-    // The statement's own mutant stands for the names that it passes on.
+    // A plain variable gets no mutant of its own, since the statement's mutant tests it.
     const fresh = nodes.filter(
       ({ node, head }) => !values.has(head) && (node.kind !== "name" || node.parent?.kind === "list"),
     );

@@ -66,7 +66,7 @@ const statementAt = (node: Node): Node => [node, ...ancestors(node)].find(isStat
 export const functionIn = (statement: Node): Node | undefined =>
   ownNodes(statement).find((node) => node.kind === "function" && nameOf(node));
 
-/** Gives whether others among `changed` stand for one that has no mutant: those inside it, or those that use it. */
+/** A declaration has no mutant. It counts as tested if a changed statement lies inside it or uses it, since that one has. */
 export function coverIn(changed: Changed[]): (statement: Changed) => boolean {
   const holders = new Set(changed.flatMap(({ node }) => ancestors(node)));
   const uses = new Map<string, number>();

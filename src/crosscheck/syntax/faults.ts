@@ -17,7 +17,7 @@ export type Way = Fault | Replacement;
 export const LOGICAL = /^(&&|\|\||and|or)$/;
 const COMPARISON = /^([=!]==?|[<>]=?|in|not in|is|is not|instanceof)$/;
 
-/** The smallest part of a statement that holds all of its edit, and what stood there. `around` is set where that part is not one for one. */
+/** The smallest part of a statement that holds all of its edit, and what stood there. `around` is set where several nodes differ. */
 export function editIn({ node, source, twin }: Changed): { part: Node; old: Node; around?: Node } | undefined {
   if (!twin) return undefined;
   const head = (part: Node): string => headOf(node, source, part);

@@ -76,7 +76,7 @@ export function loosenedAssertions(
         heir.literals.filter((value) => FLAG.test(value)),
       ),
   );
-  // What only had to be there must now have one value.
+  // A check that a value exists became a check of what it is, which is stricter.
   pair(
     testOf,
     ({ verb, operands: [only = "", other] }, heir) =>
@@ -169,7 +169,7 @@ function isFolded(
   );
 }
 
-/** Spells alike the names that the code, or a test file, no longer defines and those that it newly does, since these may be one. */
+/** A name that is gone and a name that is new may be one rename. This gives both one spelling, so that their assertions match. */
 function renamer(sources: { old: Source[]; new: Source[] }): (meaning: string) => string {
   const isDefined = (node: Node): boolean => {
     const isNaming = node.field === "name" || node.field === "left" || node.parent?.field === "left";

@@ -29,7 +29,7 @@ export function riskyNameChanges(
     anywhere(({ now }) => now.exports),
     anywhere(({ now }) => now.mentioned),
   ];
-  // These names only follow their code to another file, or are that of a new module.
+  // Code that moved to another file, and new modules. An import of one of these changes no meaning.
   const arrived = anywhere(({ path, old, now }) =>
     [...now.defined, ...(old === NO_NAMES ? path.split(/[/.]/).slice(-3, -1) : [])].filter(
       (name) => !old.defined.has(name),

@@ -51,7 +51,7 @@ const assertionsOf = ({ code, tests }: Parsed): Assertion[] => [
 ];
 const quoted = ({ node }: Pick<Marker, "node">): string => oneLine(node.text.replace(/\s+/g, " "), 110);
 
-/** A person who accepts a concern accepts its words, so a digest stands for what they leave out. */
+/** A concern is accepted by its text, which quotes no code. The digest keeps one acceptance from covering another edit. */
 const digestOf = (texts: string[]): string => `#${sha256(texts.join("\n")).slice(0, 8)}`;
 
 /** `isRaised` tells whether an old test already has a concern, from how it ran. */

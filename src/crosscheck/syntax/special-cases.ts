@@ -60,7 +60,7 @@ export function specialCases(before: Source[], after: Source[], tests: Assertion
         const answer = shortcut.answer.map(literalOf);
         const test = input.length > 0 && answer.length > 0 ? testOf(input, answer) : undefined;
         if (!test || (input.every((value) => old.has(value)) && answer.every((value) => old.has(value)))) return [];
-        // One more entry among others that no test spells out is how such a table grows.
+        // If the table has other entries that no test spells out, it is a real table, and this is just one more row.
         const isAmongOthers = shortcut.siblings.some((sibling) => {
           const values = literalsIn(sibling).map(literalOf);
           return values.length > 0 && (old.has(values[0] ?? "") || !testOf(values.slice(0, 1), []));
@@ -99,7 +99,7 @@ function isParticular(input: string[], answer: string[], { node, siblings }: Sho
   )
     return false;
   if (input.length > 1 || !/^"\.?([a-z]+([-_/][a-z]+)?|[A-Z_]+|[A-Z][a-z]+)"$/.test(particular[0] ?? "")) return true;
-  // A single word is a keyword, unless all else speaks against that.
+  // A single word is usually a keyword. It is suspect only if nothing else mentions it, and the answer is made from it.
   const word = (particular[0] ?? "").slice(1, -1);
   const isExplained = prose.split(/[^\w./-]+/).filter((other) => other.replace(/\.$/, "") === word).length > 1;
   const letters = (text: string): string => [...text.toLowerCase().replace(/[^a-z]/g, "")].sort().join("");

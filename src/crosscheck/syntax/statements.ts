@@ -52,7 +52,7 @@ export function headOf(statement: Node, source: Source, from: Node = statement):
   const spell = (node: Node): string | undefined => {
     if (node !== statement && (node.kind === "block" || isStatement(node))) return "";
     if (node.kind === "type") return source.grammar.readsType?.(node) ? shapeOf(node, source.grammar) : "";
-    // These come and go with types. But a colon says which end of a slice is meant, and `readonly` makes a parameter a field.
+    // Adding or removing a type adds or removes these tokens. But a colon says which end of a slice is meant, and `readonly` makes a parameter a field.
     const isTyping =
       /^(->|:|\?|final|readonly)$/.test(node.type) &&
       !/^(slice.* :|.*_parameter readonly)$/.test(`${node.parent?.type} ${node.type}`);
@@ -121,7 +121,7 @@ export function changedStatements(before: Statement[], after: Statement[]): Chan
   const byScope = new Map(vanished.map((statements) => [statements[0]?.scope, statements]));
   byScope.delete("");
 
-  // A constant may move too, unless it takes another's place.
+  // A constant that only moved has not changed, unless it replaces another of the same name.
   const nameIn = ({ node }: Statement): string | undefined =>
     ancestors(node).every(({ kind }) => kind === "block" || kind === "class")
       ? targetIn(ownNodes(node).find(({ kind }) => kind === "assign"))?.text

@@ -17,7 +17,7 @@ export interface Agent extends AgentConfig {
 export interface Protocol {
   /** Whether it can say what a turn cost. */
   knowsCost: boolean;
-  /** What the agent says where it is plainly not logged in. */
+  /** The agent's own message if it is certainly not logged in. Otherwise undefined. */
   whyLoggedOut?: (agent: Agent, place: AgentPlace) => Promise<string | undefined>;
   /** Tells the agent what it may run. */
   describe?: (permissions: Permissions) => string;

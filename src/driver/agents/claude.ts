@@ -61,7 +61,7 @@ async function take(agent: Agent, turn: Turn): Promise<TurnEnd> {
 
 function commandLine(agent: Agent, { session, permissions, budgetUsd }: Turn): string[] {
   const writing = agent.skip_permissions ? "bypassPermissions" : "acceptEdits";
-  // It checks the paths of these itself, whatever the rules allow.
+  // Claude Code keeps these commands inside the worktree by itself, so they can be allowed with any arguments.
   const onFiles = permissions.readOnly ? [] : ["mkdir", "rm", "mv", "cp", "touch", "sed"];
   const allowed = [
     ...permissions.exact,
@@ -93,7 +93,7 @@ function rulesFor(commands: string[]): string[] {
   return shells.flatMap((shell) => [...new Set(commands)].map((command) => `${shell}(${command})`));
 }
 
-/** Where the sandbox cannot start, it runs commands without. Either way the rules say which. */
+/** If the sandbox cannot start, Claude Code runs commands outside it. The allowed commands are the same either way. */
 function sandboxSettings(permissions: Permissions): object {
   return {
     sandbox: {

@@ -80,7 +80,7 @@ function commandLine(agent: Agent, { session, permissions }: Turn): string[] {
   ];
 }
 
-/** `codex login status` knows only of a stored login, which a key in the environment or another provider makes needless. */
+/** `codex login status` sees only a stored login. With a key in the environment, or another provider, none is needed. */
 async function whyLoggedOut({ program, args }: Agent, place: AgentPlace): Promise<string | undefined> {
   const { env } = place;
   const settings = readIfThere(join(env.CODEX_HOME || join(homeFolder(env), ".codex"), "config.toml")) ?? "";

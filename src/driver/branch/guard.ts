@@ -12,7 +12,7 @@ import { checkedOutBranch } from "../../worktree/run-branch.ts";
 import { unresolvedFiles } from "./commit.ts";
 import { localTip } from "./tips.ts";
 
-/** Call it before an agent's turn, and what it gives after. That says what the agent must look at before it reports. */
+/** Call this before an agent's turn, and the function that it returns after. That gives an objection to the turn, if any. */
 export function watchTurn(there: Context, checkout: Repository, id: string, branch: string): () => string | undefined {
   const { repo, warnings } = there;
   writeDisposable(anchorFile(repo, id), localTip(repo, branch) ?? "");
@@ -42,7 +42,7 @@ export function putBack({ repo, warnings }: Context, id: string, branch: string)
   const isOn = checkedOutBranch(repo) === branch;
   const isWhole = isOn && head !== undefined && (head === anchor || isAncestor(repo, anchor ?? head, head));
   if (anchor && !isWhole) {
-    // As a checkout would, this brings back what the lost commits had, and keeps the edits. It declines where they meet.
+    // Like a checkout, this restores the files of the lost commits and keeps the agent's edits. If they overlap, it does nothing.
     const shared = head && repo.maybe(["merge-base", anchor, head]);
     repo.maybe(["update-index", "-q", "--refresh"]);
     if (shared && shared !== anchor) repo.maybe(["read-tree", "-m", "-u", shared, anchor]);

@@ -19,7 +19,7 @@ import { putBack } from "./guard.ts";
 import { prepare } from "./prepare.ts";
 import { fetchedTip, localTip, ownBranch } from "./tips.ts";
 
-/** A worktree, as the caller of commands there. */
+/** What it takes to call tgp's commands in a run's worktree. */
 export interface Home {
   caller: Caller;
   context: Context;
@@ -33,7 +33,7 @@ export function homeAt(plan: Plan, { root, gitDir }: Repository, warnings: strin
   return { caller, context: { ...openContext(caller).context, warnings } };
 }
 
-/** The worktree that the run has now, if any. The user's own counts only for a call that names the run, from there. */
+/** The run's worktree, if it has one. The user's checkout counts only if the call is made there, and is about this one run. */
 export function findHome(plan: Plan, state: RunState): Repository | undefined {
   const { context } = plan;
   const branch = ownBranch(context.repo, state);

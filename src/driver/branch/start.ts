@@ -72,7 +72,7 @@ export async function assertOnTrunk(plan: Plan, start: string): Promise<void> {
   throw new TgpError("WORKTREE_NOT_READY", message, `Get them onto ${trunk} first, or start from ${trunk} itself.`);
 }
 
-/** With an `id` that every clone would choose, the remote lets only one of them have the run. That run is given. */
+/** Clones that start the same issue choose the same `id`, so the remote accepts only one run. This returns the one that won. */
 export async function startOnBranch(
   plan: Plan,
   origin: BranchPoint,
@@ -157,7 +157,7 @@ const MOST_LETTERS = 40;
 
 /** The names that a title's branch could have, the best first. `taken` holds those of other branches. */
 export function* branchNames(title: string, issue: number | undefined, taken: ReadonlySet<string>): Generator<string> {
-  // A branch named tgp leaves no room below it.
+  // Git cannot have both a branch named tgp and one named tgp/x.
   const stem = `${taken.has("tgp") ? "tgp-" : "tgp/"}${[issue, slugOf(title)].filter(Boolean).join("-")}`;
   for (let number = 1; ; number++) {
     const name = number === 1 ? stem : `${stem}-${number}`;

@@ -21,7 +21,7 @@ export function gitArguments(command: string): string[] | undefined {
 }
 
 /**
- * Under Git Bash, a program that starts another leaves no process between them, so the way up can break off.
+ * Under Git Bash, a parent process may be gone from the table, so the chain of parents can end before it reaches git.
  * The git that is wanted is still running: if only one line has this command, it is that one's.
  */
 export function gitInTable(command: string, parent: number, table: Map<number, Ancestor>): string[] | undefined {

@@ -15,7 +15,7 @@ export interface Reformatted {
   lines: [string, ...string[]];
 }
 
-/** The finished run whose staged files were written again since this commit's hooks began, which hooks/tgp.sh notes. */
+/** The finished run whose files another hook has rewritten during this commit. hooks/tgp.sh notes when the hooks began. */
 export function reformattedRun(
   { repo, env }: GitHook,
   staged: readonly Difference[],

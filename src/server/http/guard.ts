@@ -43,7 +43,7 @@ export function assertOwnSite({ headers: { host = "", origin } }: IncomingMessag
 function isOwnName(called: URL, { host, port }: Door): boolean {
   const isLocal = ["localhost", "127.0.0.1", "[::1]", bracketed(host).toLowerCase()].includes(called.hostname);
   if (isLoopback(host)) return isLocal && Number(called.port || 80) === port;
-  // A container or a router may map the port, and no other site can be known by a bare address.
+  // The port is not compared, since a container or a router may map it. An IP address is safe: DNS rebinding needs a name.
   return isLocal || called.hostname === hostname().toLowerCase() || isIP(called.hostname.replace(/[[\]]/g, "")) > 0;
 }
 

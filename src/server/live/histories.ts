@@ -26,7 +26,7 @@ interface Step extends Omit<History, "state"> {
 }
 
 const KEPT_RUNS = 32;
-// Each state has lists as long as the run, so all of them would take memory by the square.
+// A state grows with the run, so keeping one for every commit would take quadratic memory.
 const STEPS_PER_STATE = 32;
 
 export class Histories {

@@ -181,7 +181,7 @@ class LastShown {
     return this.turns.get(runId)?.get(taskId);
   }
 
-  /** Whoever has ruled on a report expects another. */
+  /** After a ruling, the script's next one is meant for the next report. */
   forget(runId: string, taskId: string): void {
     this.turns.get(runId)?.delete(taskId);
   }

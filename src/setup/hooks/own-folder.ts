@@ -111,7 +111,7 @@ function survey(repo: Location, name: HookName): Survey {
   const wrapped = copies.find(
     (copy) => copy !== hook && !hasBlock(current) && current?.includes(copy.slice(hook.length)),
   );
-  // pre-commit runs <name>.legacy first, and breaks if it finds its own script behind that.
+  // The pre-commit tool runs <name>.legacy first, so tgp goes there. Moving that tool's script aside would break it.
   const slot = isPreCommits(current) ? `${hook}.legacy` : (wrapped ?? hook);
   return { slot, copies, current, kept: `${hook}${KEPT}` };
 }

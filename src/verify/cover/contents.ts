@@ -77,7 +77,7 @@ export class Contents {
   rebuild({ to, base }: PathEdit, found: PathEdit): boolean {
     if (this.has(to)) return true;
     if (!to || !base) return false;
-    // Without the trunk's later edit there are fewer hunks. With it, one that both sides made is still there.
+    // First without the trunk's later edit, which leaves fewer hunks to try. Then with it, in case both sides made the same hunk.
     const isMade = [this.carry(found, base), found.to].some((whole) => {
       if (!whole || this.lacks(whole)) return false;
       if (whole.blob === to.blob) return true;

@@ -69,7 +69,7 @@ class Round {
     const match = this.matched.get(path);
     // An uncovered path fails the change by itself.
     if ((this.needed.has(path) && !match) || this.isInMatch(path, edit) || this.isThere(path, edit)) return true;
-    // Work that covers something here must come whole. Work that only lay under it may have been merged long ago.
+    // A run that covers a path here must have all its own edits in the change. Any other edit may have been merged earlier.
     if (!(edit.own && this.contributing.has(run)) && run.wasMerged(path, edit)) return true;
     if (this.isSuperseded(run, path, edit, new Set([run]))) return true;
     const found = this.requirements.trunkView.at(path);

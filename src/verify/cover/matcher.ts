@@ -13,7 +13,7 @@ export interface Match {
   how: Fit;
   /** The other runs whose edits are in the content. */
   earlier: Candidate[];
-  /** Runs that made what one of these started from, where the content has gone on without that. */
+  /** Runs that made the version that one of these started from, but whose edits are no longer in the content. */
   beneath: Candidate[];
 }
 
@@ -64,7 +64,7 @@ export class RunMatcher {
   private find(path: string, found: PathEdit): Match | undefined {
     const key = JSON.stringify([path, found.to, found.base]);
     if (this.known.has(key)) return this.known.get(key);
-    // While it is open it counts as unmatched, so that runs cannot vouch for each other in a ring.
+    // It counts as unmatched while it is being searched, so that two runs cannot each rest on the other.
     this.known.set(key, undefined);
     const match = this.matchStep(path, found, this.authorsOf(path)) ?? this.matchMerge(path, found);
     this.known.set(key, match);
@@ -79,7 +79,7 @@ export class RunMatcher {
     return undefined;
   }
 
-  /** The step is all that the run left different from the trunk, so what it started from needs a match too. */
+  /** Matches `step` to the run's whole difference from the trunk. Edits that were there at its start then need a run too. */
   private matchWhole(path: string, step: PathEdit, { run, edit }: Author): Match | undefined {
     const how = this.requirements.contents.fit(edit, step) ?? this.fitOnBase(path, step, { run, edit });
     const match = how && this.trusted(path, { run, edit }, how);
@@ -89,7 +89,7 @@ export class RunMatcher {
     return before ? onTopOf(before, match) : this.miss(path, { run });
   }
 
-  /** The run ended on top of the very base, though it measured from the trunk: the base is another branch. */
+  /** For a stacked branch: the run measured its change from the trunk, but its last commit is on top of this base. */
   private fitOnBase(path: string, step: PathEdit, { run, edit }: Author): Fit | undefined {
     const { trunkView } = this.requirements;
     // A signature covers neither a run's head nor its start.
@@ -98,7 +98,7 @@ export class RunMatcher {
     return trunkView.isMerged(base) && trunkView.history.buildsOnBase(head) ? "exact" : undefined;
   }
 
-  /** The step is the run's own edit alone. What it started from was merged since, or made by a run that must hold up. */
+  /** Matches `step` to the run's own edit alone. The version that it started from must be merged by now, or have a valid run. */
   private matchOwn(path: string, step: PathEdit, { run, edit }: Author): Match | undefined {
     const own = this.ownPart(path, step, { run, edit });
     const how = own && this.requirements.contents.fit(own, step);
@@ -158,7 +158,7 @@ export class RunMatcher {
       // Clean merges give the same in any order, so to take out another edit first would find nothing more.
       if (unders.length > 0) break;
     }
-    // The blobs that were found on the way may be all that was lacking.
+    // The steps above may have rebuilt a missing blob, so the plain base is worth another try.
     yield found.base;
   }
 

@@ -10,7 +10,7 @@ import { markAt } from "../../run/state.ts";
 import type { Range } from "../range.ts";
 import type { Contents, PathEdit } from "./contents.ts";
 
-/** The trunk as the range sees it. A run records its own base, so nothing is assumed of that. */
+/** The trunk, seen from the change. The base that a run records could be any commit, so it is checked against the trunk. */
 export class TrunkView {
   history: History;
   private readonly unchanged = new Map<string, Entry>();

@@ -73,7 +73,7 @@ function matchIn(policy: Policy, { workflow, config, format }: RunState): Workfl
   return broken instanceof TgpError ? `followed a workflow that is not valid at the base: ${broken.message}` : reason;
 }
 
-/** A branch may start from any old commit. So an old policy counts only if the project had one then, and has not retired it. */
+/** Anyone can branch from an old commit to get its weaker rules. So they count only if tgp was set up then, at this `policy_version`. */
 function matchBefore(policy: Policy, earlier: Policy, state: RunState): WorkflowFile | undefined {
   if (
     (earlier.config.policy_version ?? 1) !== (policy.config.policy_version ?? 1) ||

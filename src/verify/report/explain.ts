@@ -72,7 +72,7 @@ function explainPath(path: string, search: CoverSearch, unusable: Problem[]): Pr
   const suspect = miss?.run ?? runToRecheck(path, search);
   // A recheck that some other branch has opened is no business of this one's.
   const isElsewhere = (id = ""): boolean => suspect !== undefined && suspect.id !== id && !!reopenedRun(id, loaded);
-  // A cause without a step of its own, such as an aborted run, explains only what nothing else does.
+  // A cause that has no hint, such as an aborted run, is named only if no other run explains the path.
   const causes = [...unusable, ...damaged]
     .filter(({ hint, run_id }) => (hint !== "" || !suspect) && !isElsewhere(run_id))
     .map((cause) => ({ ...cause, hint: cause.hint || uncoveredHint(path, search) }));

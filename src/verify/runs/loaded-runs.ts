@@ -16,11 +16,11 @@ export class LoadedRuns {
   /** Newest first, as far as is known. */
   readonly named: string[] = [];
   readonly records = new Map<string, RunRecord | TgpError>();
-  /** What the finished runs that the search has come to say that they changed. */
+  /** The change that each finished run claims, for those that were searched so far. */
   readonly stated = new Map<string, PathState[]>();
   private readonly namespaces: string[];
   private copies: Copies | undefined;
-  /** The part of `copies` that the search has come to. */
+  /** The part of `copies` that was searched so far. */
   private searched: Copies | undefined;
 
   /** `given` may be prefixes, as typed on the command line. */
@@ -50,7 +50,7 @@ export class LoadedRuns {
     // A run that names none of the paths can still cover one, if the trunk has renamed all that it changed.
     const isGone = ({ path, to, base }: PathState): boolean => !!to && !!base && trunkView.at(path).base === null;
     const bears = (change: PathState[] | undefined): boolean => {
-      // An open run states nothing, yet it may have finished before, or explain a failure.
+      // An open run claims no change. It is read anyway: it may have been reopened, or may explain a failure.
       if (!change) return true;
       return change.some(({ path }) => paths.has(path)) || (change.length > 0 && change.every(isGone));
     };

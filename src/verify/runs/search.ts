@@ -101,7 +101,7 @@ function completions(
 ): { id: string; path: string; blob: string }[] {
   const changes = orError(() => readChanges(repo, [...new Set(runs.map(({ tip }) => tip))]));
   if (changes instanceof TgpError) {
-    // One damaged run hides no other.
+    // One damaged run fails the whole batch, so halve the batch until that run is alone.
     const half = runs.length >> 1;
     return half === 0 ? [] : [...completions(repo, runs.slice(0, half)), ...completions(repo, runs.slice(half))];
   }

@@ -68,7 +68,7 @@ export const java: Grammar = {
     if (how === "reach") return node.kind === "block" || node.kind === "return" ? [`{ ${on}; `, node, " }"] : undefined;
     if (how !== "skip" || /declaration|constructor|yield/.test(node.type) || node.parent?.kind === "case")
       return undefined;
-    // A method must not lose its way out, so it throws the wrong thing instead.
+    // Skipping a `throw` could leave a method with no result, which does not compile. So it throws another error instead.
     if (node.kind === "throw") return [`{ if (${on}) throw new Error("tgp"); `, node, " }"];
     const gives = ({ kind, children }: Node): boolean => kind === "return" && children.length > 2;
     return endsFunction(node) && walk(node).some(gives) ? undefined : [`{ if (!${on}) { `, node, " } }"];
