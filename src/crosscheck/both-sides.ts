@@ -1,5 +1,5 @@
 // Finds out how the new tests do on the new code, and the old tests on the old. Every check starts from these two.
-import { join, posix } from "node:path";
+import { join } from "node:path";
 import { listed } from "../run/text.ts";
 import { assertTestsRan, cannotRun } from "./cannot-run.ts";
 import { type Change, changeOf } from "./change/change.ts";
@@ -14,7 +14,9 @@ import {
   filesOf,
   filesWith,
   filledIn,
+  OF_COPY,
   passes,
+  passesThisTime,
   type Results,
   type Seen,
   seenIn,
@@ -40,7 +42,8 @@ export async function observeBothSides(
   runs.isTests = change.isTests;
   // The worktree's build output may be of older code. Where the tests read it, only a fresh build tells.
   const isRebuilt =
-    suite.preparation.build !== undefined && (suite.copy.hasOutputs || lacksModules(worktree.results).size > 0);
+    suite.preparation.build !== undefined &&
+    (suite.prepared.carried.hasOutputs || lacksModules(worktree.results).size > 0);
   const observer = new Observer(
     runs,
     kept,
@@ -49,12 +52,12 @@ export async function observeBothSides(
   );
   const { controls } = observer;
   const isGreen = observer.now.command.outcome === "passed" && withOutcome(observer.now, "failed").length === 0;
-  if (isGreen && !isMoved && !suite.copy.hasOutputs && isUntouched(request, runs))
+  if (isGreen && !isMoved && !suite.prepared.carried.hasOutputs && isUntouched(request, runs))
     kept.keep(request.tree, runs.place(), worktree.results);
 
   // The new version keeps the old prose, so a failure in the worktree may be the doing of the new.
   const isSame = change.files.length === 0 || (isGreen && change.old.tree === change.new.tree);
-  const base = isSame ? observer.now : await observer.on(change.old, undefined);
+  const base = isSame ? observer.now : await oldSide(observer, runs, kept);
   const added = change.files.flatMap(({ path, from }) => (from ? [] : [[path, ABSENT] as const]));
   observer.base = { ...base, files: new Map([...base.files, ...added]) };
 
@@ -62,7 +65,7 @@ export async function observeBothSides(
   if (unloaded.size > 0 && !suite.preparation.build && [...lacksModules(base)].some((file) => unloaded.has(file)))
     await controls.prepareFurther(unloaded, observer.now, { onlyBuilds: true });
   assertTestsRan(request, worktree.ran, observer.now, observer.base);
-  if (await failsOnlyInWorktree(observer, runs)) throw cannotRun(request, worktree.ran.output);
+  if (await controls.failsOnlyInWorktree(observer.base)) throw cannotRun(request, worktree.ran.output);
 
   const hasMoreTests = change.files.some(
     ({ path, side }) => side !== "tests" && base.files.has(path) && !observer.now.files.has(path),
@@ -80,6 +83,19 @@ export async function observeBothSides(
   return observer;
 }
 
+/** How the linters did on the old code matters only to a step that fails now, or to a changed script that names no tests. */
+async function oldSide(observer: Observer, runs: Runs, kept: Kept): Promise<Results> {
+  const { change, now } = observer;
+  const skipsLinters =
+    runs.suite.starts.linters().length > 0 &&
+    now.runner !== null &&
+    now.command.outcome === "passed" &&
+    change.tests.every(({ path }) => now.files.has(path)) &&
+    kept.believed(change.old.tree, runs.place(), undefined, now).left === undefined;
+  const quick = skipsLinters ? await observer.on({ ...change.old, skipsLinters }, undefined) : undefined;
+  return quick?.command.outcome === "passed" ? quick : observer.on(change.old, undefined);
+}
+
 /** What the worktree's run did not reach is run in the copy, where the command can be made to go on. */
 async function newSide(runs: Runs, change: Change, worktree: Once | undefined): Promise<Results> {
   // No control has shown yet that the runner can do without the command's other steps.
@@ -88,17 +104,6 @@ async function newSide(runs: Runs, change: Change, worktree: Once | undefined): 
   if (!worktree) return runs.reach(version, undefined);
   if (worktree.results.command.outcome !== "unknown") return runs.reach(version, undefined, "", worktree);
   return filledIn(worktree.results, await runs.reach(version, undefined));
-}
-
-/**
- * A command may stop before any test for a reason of the worktree's, as when uv lacks the Python that it would install there.
- * That the old code ran in the copy does not then make it the change's fault. A message that names a changed file does.
- */
-async function failsOnlyInWorktree({ now, base, change }: Observer, runs: Runs): Promise<boolean> {
-  const { command } = now;
-  if (now.runner !== null || base.runner === null || command.outcome !== "failed") return false;
-  if (change.files.some(({ path }) => command.message.includes(posix.basename(path)))) return false;
-  return (await runs.reach({ ...change.new, tree: runs.suite.project.tree }, undefined)).runner !== null;
 }
 
 function lacksModules(results: Results): Set<string> {
@@ -122,7 +127,7 @@ function distrustCopyFailures(observer: Observer, worktree: Results): void {
   const tests = new Map(base.tests);
   for (const test of withOutcome(now, "failed")) {
     if (!passes(worktree, test) || seenIn(base, test).outcome !== "failed") continue;
-    const why = "passes in the worktree, and fails in a copy after a fresh build";
+    const why = OF_COPY.failsRebuilt;
     tests.set(test.key, { ...test, seen: { outcome: "unknown", why, message: test.seen.message } });
   }
   observer.base = { ...base, tests };
@@ -135,18 +140,15 @@ async function retryFailures(observer: Observer, runs: Runs, isInCopy: boolean):
     (test) => /assertion|error/.test(test.seen.how) && seenIn(base, test).outcome !== "failed",
   );
   if (failing.length === 0) return;
-  const passesIn = (results: Results, test: Test): boolean =>
-    passes(results, test) ||
-    (test.hook === true && seenIn(results, test).outcome === "absent" && results.tests.size > 0);
   const alone = await observer.repeat(
     { ...change.new, tree: runs.suite.project.tree, what: "the failing tests, again" },
     failing,
     RETRIES,
   );
   const [retried = now] = alone;
-  if (failing.some((test) => !passesIn(retried, test) && !failsAlike(test.seen, seenIn(retried, test))))
+  if (failing.some((test) => !passesThisTime(retried, test) && !failsAlike(test.seen, seenIn(retried, test))))
     await controls.prepareFurther(filesOf(failing), retried);
-  const count = (test: Test): number => alone.filter((results) => passesIn(results, test)).length;
+  const count = (test: Test): number => alone.filter((results) => passesThisTime(results, test)).length;
   controls.markFlaky(
     failing.filter((test) => count(test) % RETRIES > 0),
     now,
@@ -160,10 +162,10 @@ async function retryFailures(observer: Observer, runs: Runs, isInCopy: boolean):
       ? await runs.reach(change.new, undefined, `whole ${turn}`)
       : (await runs.inWorktree(turn)).results;
     controls.markFlaky(
-      unsure.filter((test) => passesIn(again, test)),
+      unsure.filter((test) => passesThisTime(again, test)),
       now,
     );
-    unsure = unsure.filter((test) => !passesIn(again, test));
+    unsure = unsure.filter((test) => !passesThisTime(again, test));
   }
 }
 
@@ -171,7 +173,7 @@ async function retryFailures(observer: Observer, runs: Runs, isInCopy: boolean):
 async function doubtOfOutput(observer: Observer, { suite }: Runs, { stale }: Once): Promise<string | undefined> {
   if (stale.length > 0)
     return `imports an installed copy of ${listed(stale, 3)}, not the changed file (install the project with pip install -e .)`;
-  if (!suite.preparation.carries || !suite.copy.hasOutputs) return undefined;
+  if (!suite.preparation.carries || !suite.prepared.carried.hasOutputs) return undefined;
   const changed = observer.change.code.filter(({ path, to }) => to && !NOT_SOURCE.test(path)).map(({ path }) => path);
   if (await observer.runsOwnCode(filesOf(observer.now.tests.values()), changed)) return undefined;
   return "reads build output that may be older than the changed code (name the build in commands.setup)";

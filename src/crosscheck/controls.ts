@@ -1,14 +1,17 @@
 // A result from the copy counts only where the worktree's own files behave there as they do in the worktree.
 // Where they do not, the copy is prepared further. What that does not mend is unknown.
+import { posix } from "node:path";
 import { remembered } from "../run/maps.ts";
 import type { Change, Version } from "./change/change.ts";
 import type { Kept } from "./kept.ts";
 import {
+  ABSENT,
   besides,
   failsAlike,
   filesOf,
   messageOf,
   noResults,
+  OF_COPY,
   PASSED,
   passes,
   type Results,
@@ -25,10 +28,8 @@ import type { Runs } from "./running/runs.ts";
 /** What was seen under the last preparation no longer holds, so the cross-check starts again. */
 export class PreparationChanged extends Error {}
 
-const DIFFERS = "behaves otherwise in a copy of the project than in the worktree";
-
 export class Controls {
-  private seen = noResults();
+  private seen: Results;
 
   /** `now` is what the worktree gave. It gains what controls show of flaky tests. */
   constructor(
@@ -36,7 +37,9 @@ export class Controls {
     private readonly kept: Kept,
     private readonly change: Change,
     public now: Results,
-  ) {}
+  ) {
+    this.seen = runs.chosenBy;
+  }
 
   /** The worktree's own files, run in the copy. With no test known by name, that is the whole command. */
   async control(files: ReadonlySet<string>): Promise<Results> {
@@ -56,10 +59,10 @@ export class Controls {
   }
 
   /** `results`, in which each failure that the copy may have caused is unknown. With `failAlone`, no failure needs another test. */
-  async checked(version: Version, results: Results, failAlone: boolean): Promise<Results> {
+  async checked(version: Version, results: Results, failAlone: boolean, spared: Test[]): Promise<Results> {
     if (this.now.runner === null) return this.checkedCommand(results);
     const doubted = this.doubtedIn(version, results);
-    if (doubted.size === 0 || (failAlone && (await this.passAlone(version, results)))) return results;
+    if (doubted.size === 0 || (failAlone && (await this.holdsAlone(version, results, spared)))) return results;
     const own = [...doubted].filter((file) => this.now.files.has(file));
     // The file of a test that is gone has no control of its own, so any other stands witness for the copy.
     const files = new Set(own.length > 0 ? own : [...filesOf(withOutcome(this.now, "passed"))].slice(0, 1));
@@ -71,7 +74,7 @@ export class Controls {
 
     const unknown = (test: Test): Unknown => ({
       outcome: "unknown",
-      why: DIFFERS,
+      why: OF_COPY.differs,
       message: messageOf(seenIn(control, test)),
     });
     const [tests, states] = [new Map(results.tests), new Map(results.files)];
@@ -91,6 +94,18 @@ export class Controls {
     return { ...results, tests, files: states };
   }
 
+  /**
+   * A command may stop before any test for a reason of the worktree's, as when uv lacks the Python that it would install there.
+   * That the old code ran in the copy does not then make it the change's fault. A message that names a changed file does.
+   */
+  async failsOnlyInWorktree(base: Results): Promise<boolean> {
+    const { runs, change, now } = this;
+    const { command } = now;
+    if (now.runner !== null || base.runner === null || command.outcome !== "failed") return false;
+    if (change.files.some(({ path }) => command.message.includes(posix.basename(path)))) return false;
+    return (await runs.reach({ ...change.new, tree: runs.suite.project.tree }, undefined)).runner !== null;
+  }
+
   /** Throws `PreparationChanged` if another preparation does better than `control` did. A build does so if it makes any difference. */
   async prepareFurther(files: ReadonlySet<string>, control: Results, { onlyBuilds = false } = {}): Promise<void> {
     const { runs, change } = this;
@@ -99,34 +114,52 @@ export class Controls {
       const builds = preparation.build !== current.build;
       if (onlyBuilds && !builds) continue;
       runs.suite.preparation = preparation;
-      const next = await runs.reach(change.new, files.size > 0 ? this.withChanged(files) : undefined);
+      const tried = files.size > 0 ? this.withChanged(files) : undefined;
+      const next = await runs.reach(change.new, tried);
       const isBetter = builds
         ? differs(control, next)
         : this.unlike(next, files).length < this.unlike(control, files).length;
-      if (isBetter) throw new PreparationChanged();
+      if (!isBetter) continue;
+      runs.chosenBy = tried ? next : noResults();
+      throw new PreparationChanged();
     }
     runs.suite.preparation = current;
   }
 
-  /** The short control, where the only doubts are new tests that ran and failed on the old code: just those pass on the new. */
-  private async passAlone(version: Version, results: Results): Promise<boolean> {
+  /**
+   * The short control, where the only doubts are new tests that failed on the old code: just those pass on the new.
+   * In a file that did not load, the `spared` tests need none, since they prove nothing.
+   */
+  async holdsAlone(version: Version, results: Results, spared: Test[]): Promise<boolean> {
     const { runs, kept, change, now } = this;
-    if (version.tree !== change.newTestsOnOldCode.tree) return false;
-    const failed = withOutcome(results, "failed").filter(
-      (test) => /assertion|error/.test(test.seen.how) && passes(now, test),
-    );
-    const files = filesOf(failed);
+    if (this.doubtedIn(version, results).size === 0) return true;
     // The whole files have had their control if the preparation was changed, since that is how it was chosen.
-    if (runs.suite.preparation.starts !== "runner" || [...files].every((file) => this.seen.files.has(file)))
+    if (version.tree !== change.newTestsOnOldCode.tree || runs.suite.preparation.starts !== "runner") return false;
+    const leftOut = new Set(spared.map(({ key }) => key));
+    const failed = withOutcome(now, "passed", new Set(results.files.keys())).filter((test) => {
+      const seen = seenIn(results, test);
+      return (
+        seen.outcome === "failed" && seen.how !== "timed_out" && (results.tests.has(test.key) || !leftOut.has(test.key))
+      );
+    });
+    const [files, others] = [filesOf(failed), besides(now, failed)];
+    if (others.length === 0 || (spared.length === 0 && [...files].every((file) => this.seen.files.has(file))))
       return false;
-    const mended = new Map([...results.tests, ...failed.map((test) => [test.key, { ...test, seen: PASSED }] as const)]);
-    if (this.doubtedIn(version, { ...results, tests: mended }).size > 0) return false;
+    const entries = (tests: Test[], seenOf: (test: Test) => Seen) =>
+      tests.map((test) => [test.key, { ...test, seen: seenOf(test) }] as const);
+    const mended = {
+      ...results,
+      tests: new Map([...results.tests, ...entries(failed, () => PASSED)]),
+      files: new Map(
+        [...results.files].map(([file, seen]) => [file, files.has(file) && seen.outcome === "failed" ? ABSENT : seen]),
+      ),
+    };
+    if (this.doubtedIn(version, mended).size > 0) return false;
     const place = `short control ${JSON.stringify(runs.suite.preparation)}`;
     const passIn = (control: Results): boolean => failed.every((test) => passes(control, test));
     if (passIn(kept.believed(change.new.tree, place, files, now).results)) return true;
-    const control = await runs.without(besides(results, failed), change.new, files);
-    const tests = new Map(failed.map((test) => [test.key, { ...test, seen: seenIn(control, test) }]));
-    kept.keep(change.new.tree, place, { ...control, tests });
+    const control = await runs.without(others, change.new, files);
+    kept.keep(change.new.tree, place, { ...control, tests: new Map(entries(failed, (test) => seenIn(control, test))) });
     return passIn(control);
   }
 
@@ -143,7 +176,7 @@ export class Controls {
     const control = await this.control(new Set());
     if (control.command.outcome === "passed") return results;
     await this.prepareFurther(new Set(), control);
-    return { ...results, command: { outcome: "unknown", why: DIFFERS, message: messageOf(control.command) } };
+    return { ...results, command: { outcome: "unknown", why: OF_COPY.differs, message: messageOf(control.command) } };
   }
 
   /** The files in which something went worse than in the worktree. */

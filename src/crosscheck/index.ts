@@ -1,7 +1,7 @@
 // Crosses the old and new tests with the old and new code. docs/tests.md gives the rules.
 import { observeBothSides } from "./both-sides.ts";
 import { cannotRun, whyNoTestRan } from "./cannot-run.ts";
-import { type Change, changeOf, parseAhead } from "./change/change.ts";
+import { type Change, changeOf, readWhileWaiting } from "./change/change.ts";
 import type { Check } from "./checks/check.ts";
 import { bounded } from "./checks/findings.ts";
 import { noProof } from "./checks/old-code.ts";
@@ -43,7 +43,7 @@ export function checkReproduction(given: Request): Promise<Report> {
     const first = await changeOf(request, request.changes, []);
     runs.isTests = first.isTests;
     const observer = new Observer(runs, kept, first, undefined);
-    if (!runs.suite.copy.hasOutputs) {
+    if (!runs.suite.prepared.carried.hasOutputs) {
       observer.base = await observer.on(first.old, undefined);
       observer.change = await changeOf(request, request.changes, [observer.base]);
       const report = await reportOf(observer, [reproduction]);
@@ -75,7 +75,7 @@ export function tryInCopy(project: Project): Promise<{ ran: Ran; results: Result
     suite.preparation = { starts: "command", carries: true };
     const limits = { totalMs: project.command.timeoutS * 1000, silentMs: undefined };
     const once = await suite.inCopy({ what: project.command.run, tree: project.tree, files: undefined, limits });
-    return { ...once, edited: suite.copy.edited() };
+    return { ...once, edited: suite.prepared.copy.edited() };
   });
 }
 
@@ -104,7 +104,7 @@ async function withRuns<Result>(
 }
 
 async function judge(request: Request, runs: Runs, kept: Kept, checks: readonly Check[]): Promise<Report> {
-  const [worktree] = await Promise.all([runs.inWorktree(), parseAhead(request)]);
+  const [worktree] = await Promise.all([runs.inWorktree(), readWhileWaiting(request)]);
   const { ran, results } = worktree;
   if (ran.ending === "stopped" && checks === CHECKS)
     return { ...NOTHING, runner: results.runner, code: "changed", findings: timedOut(ran, results) };

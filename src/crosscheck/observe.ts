@@ -16,6 +16,8 @@ import {
   NOT_RUN,
   noResults,
   passes,
+  passesThisTime,
+  type Result,
   type Results,
   replaced,
   type Seen,
@@ -33,8 +35,11 @@ export interface Observe {
   /** The new tests on the new code, and the old tests on the old. */
   readonly now: Results;
   readonly base: Results;
-  /** What these test files do on a version, or with no selection, the whole command. Asking again costs nothing. */
-  on: (version: Version, files: Selection) => Promise<Results>;
+  /**
+   * What these test files do on a version, or with no selection, the whole command. Asking again costs nothing.
+   * The tests in `spared` may be left out, and are then given as passed.
+   */
+  on: (version: Version, files: Selection, spared?: Result[]) => Promise<Results>;
   /** How the whole command ends when it is run once more on the new code. */
   again: () => Promise<Seen>;
   /** Whether the tests in the copy notice when its code is made unreadable. If not, they may run some other copy of it. */
@@ -86,11 +91,16 @@ export class Observer implements Observe {
     return this.controls.now;
   }
 
-  async on(version: Version, files: Selection): Promise<Results> {
+  async on(version: Version, files: Selection, spared: Result[] = []): Promise<Results> {
+    const first =
+      files && this.maySpare(version, files, spared) ? await this.runs.without(spared, version, files) : undefined;
+    // Not every runner can leave out a test, and none does in a file that fails to load.
+    const isPart = first && spared.some((test) => !/passed|failed/.test(seenIn(first, test).outcome));
+    if (isPart) return (await this.seenInPart(version, withPassed(first, spared), spared)) ?? this.on(version, files);
     const known =
       version.tree === this.change.old.tree && files ? within(this.base, files) : this.known.get(version.tree);
     const missing = files && new Set([...files].filter((file) => (known?.files.get(file) ?? NOT_RUN) === NOT_RUN));
-    const found = missing?.size === 0 ? noResults() : await this.see(version, missing);
+    const found = missing?.size === 0 ? noResults() : await this.see(version, missing, spared, first);
     const all = known && missing ? replaced(known, found) : found;
     this.known.set(version.tree, all);
     return within(all, files);
@@ -149,26 +159,44 @@ export class Observer implements Observe {
     return runSwitched(order, this, this.kept, this.runs.place());
   }
 
-  private async see(version: Version, files: Selection): Promise<Results> {
+  /** `made` is a first run of these files, if there has been one. */
+  private async see(version: Version, files: Selection, spared: Test[], made?: Results): Promise<Results> {
     const { kept, runs, now } = this;
-    const place = runs.place();
+    const place = `${runs.place()}${version.skipsLinters ? " without linters" : ""}`;
     const { results: believed, left, failed } = kept.believed(version.tree, place, files, now);
     if (left?.size === 0) return believed;
     const resumed = failed.length > 0 ? await this.failingAgain(version, believed, left, failed) : undefined;
-    const first = resumed ?? (await runs.reach(version, left));
+    const first = made ?? resumed ?? (await runs.reach(version, left));
     const { results: sure, failAlone } = await this.confirmed(version, first, resumed ? failed : []);
     kept.keep(version.tree, place, sure);
-    const controlled = this.isChecked ? await this.controls.checked(version, sure, failAlone) : sure;
+    const controlled = this.isChecked ? await this.controls.checked(version, sure, failAlone, spared) : sure;
     return left && believed.files.size + Number(!files) > 0 ? replaced(believed, controlled) : controlled;
+  }
+
+  /** It is of no use where a build takes the time, or where an earlier call has left results of the whole files. */
+  private maySpare({ tree }: Version, files: ReadonlySet<string>, spared: Test[]): boolean {
+    const { kept, runs, now } = this;
+    const { starts, build } = runs.suite.preparation;
+    if (spared.length === 0 || starts !== "runner" || build) return false;
+    return kept.believed(tree, runs.place(), files, now).results.files.size === 0;
+  }
+
+  /** Gives nothing where the whole files have to run after all, as when a test fails for want of one that was left out. */
+  private async seenInPart(version: Version, first: Results, spared: Test[]): Promise<Results | undefined> {
+    const { kept, runs, now, controls } = this;
+    const place = `${runs.place()} in part`;
+    const { failed } = kept.believed(version.tree, place, new Set(first.files.keys()), now);
+    const { results, failAlone } = await this.confirmed(version, first, failed);
+    if (!failAlone) return undefined;
+    kept.keep(version.tree, place, results);
+    return (await controls.holdsAlone(version, results, spared)) ? results : undefined;
   }
 
   /** Runs these files without the tests that are believed. It gives nothing unless those that failed last time fail again. */
   private async failingAgain(version: Version, believed: Results, files: Selection, failed: Test[]) {
     const known = besides(believed, failed);
     const found = await this.runs.without(known, version, files);
-    if (failed.some((test) => seenIn(found, test).outcome !== "failed")) return undefined;
-    const leftOut = known.filter((test) => seenIn(found, test).outcome !== "failed");
-    return { ...found, tests: new Map([...found.tests, ...leftOut.map((test) => [test.key, test] as const)]) };
+    return failed.every((test) => seenIn(found, test).outcome === "failed") ? withPassed(found, known) : undefined;
   }
 
   /**
@@ -190,10 +218,8 @@ export class Observer implements Observe {
     // It may fail only after another test, or pass only by what the first run left behind. Then it takes two more failures.
     const isProper = isCleared && known.length === 0;
     const seconds = isProper ? [alone] : await this.repeat(again, once, 2);
-    const passesIn = (results: Results, test: Test): boolean =>
-      passes(results, test) || (test.hook === true && seenIn(results, test).outcome === "absent");
     const tests = new Map(first.tests);
-    for (const test of once.filter((test) => seconds.some((second) => passesIn(second, test))))
+    for (const test of once.filter((test) => seconds.some((second) => passesThisTime(second, test))))
       tests.set(test.key, { ...test, seen: { outcome: "flaky", message: test.seen.message } });
     return { results: { ...first, tests }, failAlone: false };
   }
@@ -204,4 +230,10 @@ export class Observer implements Observe {
       (path) => isSource(path) && !change.isTests(path) && !isRunnerFile(path) && !BUILD_FILE.test(path),
     );
   }
+}
+
+/** The results of a run that left out these passing tests, as if they had passed again. */
+function withPassed(found: Results, leftOut: Result[]): Results {
+  const passing = leftOut.filter((test) => seenIn(found, test).outcome !== "failed");
+  return { ...found, tests: new Map([...found.tests, ...passing.map((test) => [test.key, test] as const)]) };
 }

@@ -68,6 +68,12 @@ export const SKIPPED: Seen = { outcome: "skipped" };
 export const ABSENT: Seen = { outcome: "absent" };
 export const NOT_RUN: Unknown = { outcome: "unknown", why: "was not run" };
 export const COMMAND = "the test command";
+/** The reasons for an unknown result that lie with the copy. */
+export const OF_COPY = {
+  differs: "behaves otherwise in a copy of the project than in the worktree",
+  ignoresCode: "does not notice when the code is broken in a copy of the project, so it may run the worktree's",
+  failsRebuilt: "passes in the worktree, and fails in a copy after a fresh build",
+};
 
 export function noResults(rest: Seen = NOT_RUN): Results {
   return { tests: new Map(), files: new Map(), rest, command: NOT_RUN, runner: null, ms: 0 };
@@ -79,6 +85,12 @@ export function seenIn(results: Results, { key, file }: Test): Seen {
 
 export function passes(results: Results, test: Test): boolean {
   return seenIn(results, test).outcome === "passed";
+}
+
+/** For a test that has failed. A hook is reported only when it fails, so it has passed if its run went well without it. */
+export function passesThisTime(results: Results, test: Test): boolean {
+  const isSilent = test.hook === true && seenIn(results, test).outcome === "absent";
+  return passes(results, test) || (isSilent && results.tests.size > 0);
 }
 
 export function withOutcome<Outcome extends Seen["outcome"]>(
@@ -182,9 +194,9 @@ export function functionOf(test: Test): string {
   return test.group ?? nameOf(test);
 }
 
-/** The passing tests that share a file with one of these, and are not another case of the same function. */
+/** The passing tests that share a file with one of these, and are not another case of the same function. Some runners ignore letter case in a name. */
 export function besides(results: Results, tests: Test[]): Result[] {
-  const idOf = (test: Test): string => `${test.file}\0${functionOf(test)}`;
+  const idOf = (test: Test): string => `${test.file}\0${functionOf(test).toLowerCase()}`;
   const functions = new Set(tests.map(idOf));
   return withOutcome(results, "passed", filesOf(tests)).filter((test) => !functions.has(idOf(test)));
 }

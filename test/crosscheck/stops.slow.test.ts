@@ -458,9 +458,11 @@ describe("kept results change time and nothing else", () => {
     expect(prove({ "README.md": "Still more.\n" })).toMatchObject({ found: ["proved neg"], runs: { length: 2 } });
   });
 
+  const HALVES = `${HEAD}const test = t;\n${ONE}`;
   test.each([
     ["a new file", "test/negative.js", HEAD + NEG, 5],
-    ["an old file", "test/halves.js", HEAD + ONE + NEG, 6],
+    ["the end of an old file", "test/halves.js", HALVES + NEG.replace("t(", "test("), 5],
+    ["front of an old test", "test/halves.js", HALVES.replace(ONE, NEG + ONE), 6],
   ])(
     "a bugfix with its test in %s starts the runner a few times, and the whole suite twice",
     (_, path, text, starts) => {
@@ -471,7 +473,7 @@ describe("kept results change time and nothing else", () => {
         ...{
           ".tgp/workflows/work.yaml": flow,
           ".tgp/config.yaml": "commands:\n  test: node --test\n",
-          "test/halves.js": HEAD + ONE,
+          "test/halves.js": HALVES,
         },
         ...{ "f.js": OLD, "test/other.js": HEAD + counts("whole") + EMPTY },
       });

@@ -2,7 +2,7 @@
 
 import { lstatSync, readdirSync, rmSync, type Stats } from "node:fs";
 import { basename, join } from "node:path";
-import { idleFolders } from "../../crosscheck/copy/idle.ts";
+import { keptFolders } from "../../crosscheck/copy/kept-folders.ts";
 import { removeLeftovers } from "../../crosscheck/copy/place.ts";
 import { liveJob } from "../../evaluation/jobs.ts";
 import { shownRemote } from "../../git/remote.ts";
@@ -93,7 +93,7 @@ function leftovers(repo: Repository, known: ReadonlySet<string>): string[] {
   return [
     ...entries(localFolder(repo, "runs"), (id) => isRunId(id) && !known.has(id)),
     ...[...folders].flatMap((folder) => entries(folder, (name) => name === "scratch" || name.endsWith(".tmp"))),
-    ...idleFolders(repo),
+    ...keptFolders(repo),
     ...crashes.filter((report) => readIfThere(report)?.includes(RUNS)),
   ];
 }

@@ -1,13 +1,12 @@
 // Which test files have to run for a change to the tests' side to show.
 import { posix } from "node:path";
-import { readObjects } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
 import { escapeRegex } from "../../system/regex.ts";
 import { javascript } from "../languages/javascript.ts";
 import { isSource, languageOf } from "../languages/registry.ts";
 import type { Selection } from "../results.ts";
 import { unitOf } from "../runners/registry.ts";
-import { importName, mentioning } from "./mentions.ts";
+import { importName, mentioning, textsIn } from "./mentions.ts";
 import { isRunnerFile } from "./sides.ts";
 
 const LOADED_UNASKED = /(^|\/)(__mocks__\/|__init__\.py$|[\w.-]*(setup|global|bootstrap|register)[\w.-]*$)/i;
@@ -35,10 +34,7 @@ export function affected(
     }
     if (named.length > MOST_NAMES) return undefined;
     const mentions = mentioning(repo, tree, named.map(importName)).filter((path) => isTests(path) && isSource(path));
-    const texts = readObjects(
-      repo,
-      mentions.map((path) => `${tree}:${path.replaceAll("\n", "")}`),
-    );
+    const texts = textsIn(repo, tree, mentions);
     const users = mentions.filter((user, index) =>
       named.some((path) => mayImport(user, `${texts[index]}`, path, known.has(path))),
     );

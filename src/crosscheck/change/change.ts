@@ -7,13 +7,12 @@ import type { Repository } from "../../git/repository.ts";
 import { editTree } from "../../git/trees.ts";
 import { sameEntry } from "../../run/change.ts";
 import type { Entry } from "../../run/events.ts";
-import { decodeText } from "../../system/files.ts";
 import { isSource } from "../languages/registry.ts";
 import type { Request } from "../request.ts";
 import type { Results } from "../results.ts";
-import { crossInline, parse } from "../syntax/index.ts";
+import { crossInline, readAhead } from "../syntax/index.ts";
 import { affected } from "./affected.ts";
-import { importName, mentioning } from "./mentions.ts";
+import { importName, mentioning, textsIn } from "./mentions.ts";
 import { crossFor, withPackagesOf } from "./mixed-files.ts";
 import { type Side, sidesOf, type Texts, testPaths } from "./sides.ts";
 
@@ -25,6 +24,8 @@ export interface Version {
   others: ReadonlyMap<string, Entry>;
   /** A runner cannot be started alone on it, as when it defines the test command otherwise than the worktree. */
   needsCommand?: boolean;
+  /** The command's linters need not run on it. */
+  skipsLinters?: boolean;
   /** Its packages are not those that the worktree has installed. */
   hasOldPackages?: boolean;
 }
@@ -64,7 +65,7 @@ export interface Change {
 }
 
 const MOST_TEXT_BYTES = 2 * 1024 * 1024;
-const MOST_PARSED_AHEAD = 16;
+const MOST_READ_AHEAD = 32;
 const INLINE = /#\[(cfg\(|\w*(::)?test)|```|>>> |import\.meta\.vitest/;
 
 /** A file from which one of `runs` reported tests is a test file, whatever its name. */
@@ -150,11 +151,7 @@ export async function changeOf(request: Request, differences: Difference[], runs
       needsCommand,
       others: others(({ to }) => to),
     }),
-    textsIn: ({ tree: id }, paths) =>
-      readObjects(
-        repo,
-        paths.map((path) => `${id}:${path.replaceAll("\n", "")}`),
-      ).map((bytes) => bytes && decodeText(bytes)),
+    textsIn: (version, paths) => (paths.length > 0 ? textsIn(repo, version.tree, paths) : []),
     isImportedBy: (path, users) =>
       mentioning(repo, tree, [importName(path)]).some((user) => user !== path && users.has(user)),
     importersOf: (path) => mentioning(repo, tree, [importName(path.replace("__init__", "index"))]),
@@ -175,13 +172,13 @@ function reportedIn(runs: Results[], files: Texts[]): { reported: Set<string>; i
   return { reported, inline };
 }
 
-/** Parses the changed files while tgp has nothing to do but wait for the tests. `parse` keeps the trees. */
-export async function parseAhead({ repo, changes }: Request): Promise<void> {
+/** Reads the changed files while tgp has nothing to do but wait for the tests. */
+export async function readWhileWaiting(request: Request): Promise<void> {
   // The tests start first.
   await setImmediate();
-  const sources = changes.filter(({ path }) => isSource(path)).slice(0, MOST_PARSED_AHEAD);
-  for (const { path, before, after } of withTexts(repo, sources))
-    for (const text of [before, after]) if (text !== undefined) await parse(path, text).then(() => setImmediate());
+  const sources = request.changes.filter(({ path }) => isSource(path)).slice(0, MOST_READ_AHEAD);
+  const isTests = testPaths(request, new Set());
+  await readAhead(withTexts(request.repo, sources).map((file) => ({ ...file, isTest: isTests(file.path) })));
 }
 
 function withTexts(repo: Repository, differences: Difference[]): Texts[] {

@@ -1,10 +1,16 @@
-// Which files of a tree name another file.
+// What the files of a tree say, and which of them name another file.
 import { posix } from "node:path";
-import { decodePath, records } from "../../git/objects.ts";
+import { decodePath, readObjects, records } from "../../git/objects.ts";
 import type { Repository } from "../../git/repository.ts";
+import { decodeText } from "../../system/files.ts";
 import { nameWithoutEnding } from "./sources.ts";
 
 const GREP = ["grep", "-zFI", "--no-color", "--no-recurse-submodules", "-f", "-"];
+
+export function textsIn(repo: Repository, tree: string, paths: string[]): (string | undefined)[] {
+  const names = paths.map((path) => `${tree}:${path.replaceAll("\n", "")}`);
+  return readObjects(repo, names).map((bytes) => bytes && decodeText(bytes));
+}
 
 /** The files that have one of these words. */
 export function mentioning(repo: Repository, tree: string, words: Iterable<string>): string[] {

@@ -7,6 +7,7 @@ import {
   failsAlike,
   filesOf,
   filesWith,
+  OF_COPY,
   type Results,
   type Seen,
   seenIn,
@@ -62,9 +63,7 @@ export const broken: Check = async (change, observe) => {
       return "fails on both sides, and no test passes";
     if (change.lacksOldPackages) return "ran on the old code with the packages that are installed for the new";
     const isOwn = change.code.length === 0 || (await observe.runsOwnCode(filesOf(older)));
-    return isOwn
-      ? undefined
-      : "does not notice when the code is broken in a copy of the project, so it may run the worktree's";
+    return isOwn ? undefined : OF_COPY.ignoresCode;
   };
   const why = older.length > 0 ? await flaw() : undefined;
   for (const test of older) {

@@ -1,7 +1,7 @@
 // The tests as they stood before, with their old helpers and settings, on the new code.
 import { grouped } from "../../run/maps.ts";
 import { isImported, isLoadedUnasked } from "../change/affected.ts";
-import type { Change } from "../change/change.ts";
+import type { Change, ChangedFile } from "../change/change.ts";
 import type { Observe } from "../observe.ts";
 import {
   filesOf,
@@ -14,12 +14,15 @@ import {
   within,
   withOutcome,
 } from "../results.ts";
-import { unitOf } from "../runners/registry.ts";
+import { runnerNamed, unitOf } from "../runners/registry.ts";
+import { onlyAddsTests, setsSharedState } from "../syntax/index.ts";
 import type { Check } from "./check.ts";
 import { aboutTest, concernsAbout, unverified } from "./findings.ts";
 import { lacksSomething } from "./old-code.ts";
 
 const UNKNOWN = "whether its old tests pass on the new code";
+/** How a file asks for its tests to run side by side. */
+const AT_ONCE = /concurren|\.Parallel\(/;
 
 export const changed: Check = async (change, observe) => {
   const crossed = await oldTestsOnNewCode(change, observe);
@@ -92,13 +95,35 @@ export async function oldTestsOnNewCode(change: Change, observe: Observe): Promi
       (file) => !isAdded(file),
     ),
   );
-  const paths = change.tests
-    .filter(({ path, from }) => from !== null || isShared(path, change, known, now))
-    .map(({ path }) => path);
-  const files = paths.length > 0 ? change.affected(change.old, known, paths) : new Set<string>();
-  return files.size > 0
-    ? observe.on(change.code.length > 0 ? change.oldTestsOnNewCode : change.old, files)
-    : noResults();
+  const edits = change.tests.filter(({ path, from }) => from !== null || isShared(path, change, known, now));
+  const paths = edits.map(({ path }) => path);
+  const named = paths.length > 0 ? change.affected(change.old, known, paths) : new Set<string>();
+  const files = (await mayReachAll(change)) ? known : named;
+  if (files.size === 0 || (files === named && (await ranAsBefore(edits, files, change, observe)))) return noResults();
+  return observe.on(change.code.length > 0 ? change.oldTestsOnNewCode : change.old, files);
+}
+
+/** Many runners load all files into one process, where a new test that patches a module can make any old one pass. */
+async function mayReachAll({ tests, code }: Change): Promise<boolean> {
+  for (const { path, before = "", after } of code.length > 0 ? tests : [])
+    if (after !== undefined && (await setsSharedState(path, before, after))) return true;
+  return false;
+}
+
+/** Where the edits only added tests, and those began after the last old one had ended, the worktree's run was of the old tests too. */
+async function ranAsBefore(
+  edits: ChangedFile[],
+  files: ReadonlySet<string>,
+  change: Change,
+  { now, base }: Observe,
+): Promise<boolean> {
+  const [old, current] = [within(base, files), [...within(now, files).tests.keys()]];
+  const cameFirst = [...old.tests.keys()].every((_, index) => old.tests.has(current[index] ?? ""));
+  const areListed = [...old.files.values()].every(({ outcome }) => outcome === "absent");
+  if (!cameFirst || !areListed || !runnerNamed(now.runner ?? "")?.isSerial) return false;
+  for (const { path, before, after } of edits)
+    if (!before || !after || !files.has(path) || !(await onlyAddsTests(path, before, after))) return false;
+  return change.textsIn(change.new, [...files]).every((text) => text !== undefined && !AT_ONCE.test(text));
 }
 
 /** A file that was only added changes no old test, unless the runner loads it with them. */

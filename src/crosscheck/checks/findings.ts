@@ -11,6 +11,7 @@ import {
   type How,
   messageOf,
   nameOf,
+  OF_COPY,
   placeOf,
   type Result,
   type Test,
@@ -89,7 +90,7 @@ export function unverified(
 ): Finding[] {
   return [...grouped(unknowns, ([, { why }]) => why)].map(([why, same]) => {
     const files = [...new Set(same.map(([file]) => file))].sort();
-    const advice = why.includes("in a copy") ? ". commands.setup can make the copy ready" : "";
+    const advice = Object.values(OF_COPY).includes(why) ? ". commands.setup can make the copy ready" : "";
     const output = same.find(([, { message }]) => message)?.[1].message;
     return {
       kind: "unverified",

@@ -11,7 +11,7 @@ import { type Finding, isConcern, ofKind, settled } from "../report.ts";
 import { filesOf, passes, type Results, type Test, withOutcome } from "../results.ts";
 import { isSaidUnreachable, isTidying } from "../syntax/effects.ts";
 import { type Mutant, type MutantPlan, planDetails, planMutants, planRemoved, type Spot } from "../syntax/mutants.ts";
-import { parse, type Source } from "../syntax/parse.ts";
+import { grammarOf, parse, type Source } from "../syntax/parse.ts";
 import type { Check } from "./check.ts";
 
 const LEAST_BUDGET_MS = 30_000;
@@ -127,15 +127,18 @@ async function onOldTests(
 }
 
 async function sourcesIn(change: Change, version: Version): Promise<Source[]> {
-  const texts = change.textsIn(
-    version,
-    change.code.map(({ path }) => path),
-  );
+  const files = change.code.filter(({ path }) => grammarOf(path));
+  const texts =
+    version === change.old || version === change.new
+      ? files.map(({ before, after }) => (version === change.old ? before : after))
+      : change
+          .textsIn(
+            version,
+            files.map(({ path }) => path),
+          )
+          .map((text, index) => files[index]?.after && text);
   const sources = await Promise.all(
-    change.code.map(({ path, before, after }, index) => {
-      const text = version === change.old ? before : version === change.new ? after : after && texts[index];
-      return text === undefined ? undefined : parse(path, text);
-    }),
+    files.map(({ path }, index) => (texts[index] === undefined ? undefined : parse(path, texts[index]))),
   );
   return sources.filter((source) => source !== undefined);
 }

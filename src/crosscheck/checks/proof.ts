@@ -5,11 +5,14 @@ import { says } from "../languages/registry.ts";
 import type { Observe } from "../observe.ts";
 import type { Finding } from "../report.ts";
 import {
+  besides,
   type Failed,
   filesOf,
   leafOf,
   noResults,
+  OF_COPY,
   passes,
+  type Result,
   type Results,
   replaced,
   seenIn,
@@ -18,6 +21,7 @@ import {
   withLostCases,
   withOutcome,
 } from "../results.ts";
+import { editedTests, isNamed } from "../syntax/index.ts";
 import type { Check } from "./check.ts";
 import { aboutTest, FAILS, unverified } from "./findings.ts";
 import { ALL_PASS, lacksSomething, noProof, showsNoBug } from "./old-code.ts";
@@ -38,22 +42,41 @@ export const proof: Check = async (whole, observe) => {
   const known = new Set(observe.now.files.keys());
   const edited = change.tests.filter(({ to }) => to !== null).map(({ path }) => path);
   const files = edited.length > 0 ? change.affected(change.new, known, edited) : new Set<string>();
-  // An edit to a helper may affect every test. The proof is most often in a file that has new or edited tests itself.
+  // A proof is most often a test that is new or edited itself. The others run only if there is none among those.
   const fresh = filesOf([...observe.now.tests.values()].filter(({ key }) => !observe.base.tests.has(key)));
   const likely = new Set([...files].filter((file) => edited.includes(file) || fresh.has(file)));
-  const first = likely.size > 0 && likely.size < files.size ? await proofsIn(likely, change, whole, observe) : [];
+  const spares = [...likely].some((file) => fresh.has(file));
+  const isFewer = spares || (likely.size > 0 && likely.size < files.size);
+  const first = isFewer ? await proofsIn(likely, change, whole, observe, { spares }) : [];
   return first.some(({ kind }) => kind === "proof") ? first : proofsIn(files, change, whole, observe);
 };
 
-/** `change` is the part of `whole` that needs a proof, and `files` are the test files to run on its old code. */
+/** The tests of these files that passed on the old code, and whose own text is still the same. */
+async function untouched(files: ReadonlySet<string>, change: Change, start: Results, now: Results): Promise<Result[]> {
+  const touched: Test[] = [];
+  for (const [file, tests] of grouped(withOutcome(now, "passed", files), (test) => test.file)) {
+    const edit = change.tests.find(({ path }) => path === file);
+    const titles = edit ? await editedTests(file, edit.before ?? "", edit.after ?? "") : [];
+    const isEdited = (test: Test): boolean => titles?.some((own) => isNamed(own, test.titles)) ?? true;
+    touched.push(...tests.filter((test) => !passes(start, test) || isEdited(test)));
+  }
+  return besides(now, touched);
+}
+
+/**
+ * `change` is the part of `whole` that needs a proof, and `files` are the test files to run on its old code.
+ * With `spares`, their untouched tests may be left out.
+ */
 async function proofsIn(
   files: ReadonlySet<string>,
   change: Change,
   whole: Change,
   observe: Observe,
+  { spares = false } = {},
 ): Promise<Finding[]> {
   const start = change === whole ? observe.base : await resultsBefore(change, observe, files);
-  const crossed = files.size > 0 ? await observe.on(change.newTestsOnOldCode, files) : noResults();
+  const spared = spares ? await untouched(files, change, start, observe.now) : [];
+  const crossed = files.size > 0 ? await observe.on(change.newTestsOnOldCode, files, spared) : noResults();
   const { now } = observe;
   // A test that the change leaves alone ran on the old code at the start.
   const onOldCode = replaced(start, withLostCases(crossed, withOutcome(now, "passed", files), "did_not_load"));
@@ -67,11 +90,12 @@ async function proofsIn(
   });
   const own = ownFailures(change, failures, start, now);
   const ran = own.filter((test) => !lacksSomething(test, test.seen));
-  const idle = filesWithUnusedImport(
+  const importing = filesWithUnusedImport(
     change,
     own.filter((test) => !ran.includes(test)),
   );
-  const proved = change.proof === "bug" ? ran : own.filter((test) => ran.includes(test) || !idle.includes(test.file));
+  const proved =
+    change.proof === "bug" ? ran : own.filter((test) => ran.includes(test) || !importing.includes(test.file));
   const flaky = withOutcome(crossed, "flaky").filter((test) => passes(now, test));
   const findings = [
     ...proved.map((test) => aboutTest("proof", test, `${FAILS[test.seen.how]} on the old code`, test.seen)),
@@ -98,12 +122,12 @@ async function proofsIn(
     tried.length > 0 &&
     !(await observe.runsOwnCode(filesOf(tried)))
   ) {
-    const why = "does not notice when the code is broken in a copy of the project, so it may run the worktree's";
+    const why = OF_COPY.ignoresCode;
     unknown.push(...[...filesOf(tried)].map((file): [string, Unknown] => [file, { outcome: "unknown", why }]));
   }
   const doubts = [
     ...unverified([...unknown, ...hangs], UNKNOWN),
-    ...(change.proof === "bug" ? [] : idle.map(idleConcern)),
+    ...(change.proof === "bug" ? [] : importing.map(unusedImportConcern)),
   ];
   if (doubts.length > 0)
     return [
@@ -175,7 +199,7 @@ function filesWithUnusedImport(change: Change, failures: Failure[]): string[] {
     .map(([file]) => file);
 }
 
-function idleConcern(file: string): Finding {
+function unusedImportConcern(file: string): Finding {
   const note = "fails on the old code by an import that it never uses; so it may test nothing that is new";
   return { kind: "unverified", item: file, note, file };
 }

@@ -1,7 +1,7 @@
 // Before a fix: does a new or changed test load, and then fail, on the old code? Whether it passes on the new is for a later gate.
 import { isSource } from "../languages/registry.ts";
 import type { Finding } from "../report.ts";
-import { COMMAND, failsAlike, filesOf, filesWith, passes, seenIn, withOutcome } from "../results.ts";
+import { COMMAND, failsAlike, filesOf, filesWith, OF_COPY, passes, seenIn, withOutcome } from "../results.ts";
 import type { Check } from "./check.ts";
 import { aboutTest, unverified } from "./findings.ts";
 import { ALL_PASS, failedToLoad, lacksSomething, noProof, showsNoBug } from "./old-code.ts";
@@ -67,7 +67,7 @@ export const reproduction: Check = async (change, observe) => {
   ];
   const passing = filesOf(withOutcome(crossed, "passed").filter((test) => passes(observe.now, test)));
   if (unknown.length === 0 && passing.size > 0 && change.code.length > 0 && !(await observe.runsOwnCode(passing))) {
-    const why = "does not notice when the code is broken in a copy of the project, so it may run the worktree's";
+    const why = OF_COPY.ignoresCode;
     return [
       ...older,
       ...unverified(

@@ -42,9 +42,10 @@ export const unseen: Check = async (change, { now, base }, earlier) => {
       rest.outcome === "unknown" && !base.files.has(file) ? [[file, rest]] : [],
     ),
   ];
-  const said = new Set(earlier.filter(({ kind }) => kind === "unverified").map(({ note }) => note.replace(/;.*/, "")));
+  const isSaid = (why: string): boolean =>
+    earlier.some(({ kind, note }) => kind === "unverified" && note.startsWith(`${why};`));
   const isNews = ([file, { why }]: [string, Unknown]): boolean =>
-    !said.has(why) && !here.some(([other]) => other === file);
+    !isSaid(why) && !here.some(([other]) => other === file);
   return [
     ...unverified(here, "whether its tests pass"),
     ...unverified(before.filter(isNews), "which tests passed before"),

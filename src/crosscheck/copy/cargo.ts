@@ -8,7 +8,7 @@ import { hasEnded } from "../../system/temp-folder.ts";
 const lockOf = (repo: Repository): string => localFolder(repo, "cargo.lock");
 
 /** The folder of cargo's kept builds, unless a copy holds it. */
-export function idleCargoBuilds(repo: Repository): string[] {
+export function unheldCargoBuilds(repo: Repository): string[] {
   return existsSync(lockOf(repo)) && !isAbandoned(repo) ? [] : [localFolder(repo, "cargo")];
 }
 

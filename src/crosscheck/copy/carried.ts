@@ -1,7 +1,10 @@
 // What tests need that is in no tree: installed packages, local settings, generated files and build output.
 import { existsSync, mkdirSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import type { Repository } from "../../git/repository.ts";
+import { tempFolder } from "../../system/environment.ts";
 import { isInside, realPath } from "../../system/paths.ts";
+import { pathsBeside } from "./checkout.ts";
 import { isSmall, type Mirror } from "./mirror.ts";
 import { holdsPackages } from "./packages.ts";
 
@@ -19,13 +22,13 @@ export class Carried {
   /** Whether any of it looks like the output of a build. */
   hasOutputs = false;
   private readonly paths: string[];
+  private readonly worktree: string;
 
-  /** `others` are what the worktree holds besides its tree. */
-  constructor(
-    private readonly worktree: string,
-    private readonly copy: string,
-    others: string[],
-  ) {
+  /** `tree` is the worktree's snapshot. */
+  constructor(repo: Repository, tree: string) {
+    this.worktree = repo.root;
+    const temporary = realPath(tempFolder());
+    const others = pathsBeside(repo, tree).filter((path) => !isInside(path, temporary));
     this.paths = others.filter((top) => {
       let hasOutputs = false;
       const fits = isSmall(top, (path, stats) => {
@@ -40,21 +43,26 @@ export class Carried {
   }
 
   /** The paths in the copy that a checkout must leave alone. */
-  get kept(): string[] {
-    return [...this.paths, ...this.packages].map((path) => this.twinOf(path));
+  keptIn(copy: string): string[] {
+    return [...this.paths, ...this.packages].map((path) => this.twinOf(path, copy));
   }
 
-  twinOf(path: string): string {
-    return this.copy + path.slice(this.worktree.length);
+  twinOf(path: string, copy: string): string {
+    return copy + path.slice(this.worktree.length);
   }
 
   /** Files keep their times, so that a build tool takes the tree's files, which are written now, for newer. */
-  sync(mirror: Mirror, isTracked: (to: string) => boolean, leavesOut: (from: string, stats: Stats) => boolean): void {
-    const packages = new Set(this.packages.map((path) => this.twinOf(path)));
+  sync(
+    copy: string,
+    mirror: Mirror,
+    isTracked: (to: string) => boolean,
+    leavesOut: (from: string, stats: Stats) => boolean,
+  ): void {
+    const packages = new Set(this.packages.map((path) => this.twinOf(path, copy)));
     for (const from of this.paths) {
-      const to = this.twinOf(from);
+      const to = this.twinOf(from, copy);
       // The tree may have a file or a link where the worktree has a folder.
-      if (!isInside(this.copy, realPath(dirname(to))) || !makeFolder(dirname(to))) continue;
+      if (!isInside(copy, realPath(dirname(to))) || !makeFolder(dirname(to))) continue;
       mirror.sync(from, to, {
         spares: (path) => packages.has(path) || isTracked(path),
         leavesOut: (path, stats) => isOfNoUse(path, stats) || leavesOut(path, stats),

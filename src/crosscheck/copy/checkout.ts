@@ -1,5 +1,5 @@
 // The tracked files of the copy, and of each submodule in it.
-import { cpSync, existsSync, mkdirSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { decodePath, GITLINK, listTree, objectSizes, readObjects, records } from "../../git/objects.ts";
 import { discover, REPOSITORY_VARIABLES, type Repository } from "../../git/repository.ts";
@@ -9,10 +9,30 @@ import type { Entry } from "../../run/events.ts";
 import { without } from "../../system/environment.ts";
 import { readIfThere } from "../../system/files.ts";
 import { isInside, routeFrom } from "../../system/paths.ts";
-import { removeFolder } from "../../system/temp-folder.ts";
+import { removeFolder, withTempFolder } from "../../system/temp-folder.ts";
 import { type Mirror, statsOf } from "./mirror.ts";
 
 const LINK = "120000";
+
+/** The paths of what the worktree holds besides `tree`. A folder stands for all that is in it. */
+export function pathsBeside(repo: Repository, tree: string): string[] {
+  const listed = withTempFolder("beside", (folder) => {
+    const env = { GIT_INDEX_FILE: join(folder, "index") };
+    repo.bytes([...OWN_INDEX, "read-tree", tree], { env });
+    return repo.bytes([...OWN_INDEX, "ls-files", "-z", "--others", "--directory"], { env });
+  });
+  const own = records(listed).map((path) => join(repo.root, decodePath(path).replace(/\/$/, "")));
+  return [...own, ...submodulesOf(repo, tree).flatMap(({ inner, commit }) => pathsBeside(inner, commit))];
+}
+
+/** Those that are checked out. */
+function submodulesOf(repo: Repository, tree: string): { path: string; inner: Repository; commit: string }[] {
+  return [...listTree(repo, tree)].flatMap(([path, { mode, blob }]) => {
+    if (mode !== GITLINK || !existsSync(join(repo.root, path, ".git"))) return [];
+    const inner = orError(() => discover(join(repo.root, path), without(repo.env, REPOSITORY_VARIABLES)).repo);
+    return inner instanceof TgpError ? [] : { path, inner, commit: blob };
+  });
+}
 
 export class Checkout {
   private listing: ReadonlyMap<string, NonNullable<Entry>> = new Map();
@@ -28,27 +48,14 @@ export class Checkout {
   ) {
     const found = repo.attempt(["grep", "-lzFI", "--no-color", "--no-recurse-submodules", "-e", repo.root, own, "--"]);
     this.namingWorktree = records(found.stdout).map((record) => decodePath(record.slice(own.length + 1)));
-    for (const [path, { mode, blob }] of listTree(repo, own)) {
-      const folder = join(repo.root, path);
-      if (mode !== GITLINK || !existsSync(join(folder, ".git"))) continue;
-      const inner = orError(() => discover(folder, without(repo.env, REPOSITORY_VARIABLES)).repo);
-      if (!(inner instanceof TgpError)) this.submodules.set(path, new Checkout(inner, join(root, path), blob));
-    }
-  }
-
-  /** The paths of what the worktree holds besides its tree. A folder stands for all that is in it. */
-  others(): string[] {
     this.makeRepository(null);
     // Some tests, and some builds, ask git for the latest tag.
-    const tags = this.repo.text(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]);
-    writeFileSync(join(this.root, ".git", "packed-refs"), tags && `${tags}\n`);
-    const shallow = readIfThere(join(this.repo.commonDir, "shallow"));
-    if (shallow) writeFileSync(join(this.root, ".git", "shallow"), shallow);
-    this.git(["read-tree", this.own]);
-    const listed = this.git(["ls-files", "-z", "--others", "--directory"], this.repo.root);
-    rmSync(join(this.root, ".git", "index"));
-    const own = records(listed).map((path) => join(this.repo.root, decodePath(path).replace(/\/$/, "")));
-    return [...own, ...[...this.submodules.values()].flatMap((inner) => inner.others())];
+    const tags = repo.text(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]);
+    writeFileSync(join(root, ".git", "packed-refs"), tags && `${tags}\n`);
+    const shallow = readIfThere(join(repo.commonDir, "shallow"));
+    if (shallow) writeFileSync(join(root, ".git", "shallow"), shallow);
+    for (const { path, inner, commit } of submodulesOf(repo, own))
+      this.submodules.set(path, new Checkout(inner, join(root, path), commit));
   }
 
   /** Removes all that `tree` lacks, but for the paths in `kept`. `head` is what git, asked in the copy, gives as HEAD. */
@@ -132,8 +139,8 @@ export class Checkout {
   }
 
   /** With the user's settings, so that line ends and filters give the files as the worktree has them. */
-  private git(args: string[], worktree = this.root): Buffer {
-    const env = { GIT_WORK_TREE: worktree, GIT_INDEX_FILE: join(this.root, ".git", "index") };
-    return this.repo.bytes([...OWN_INDEX, "-c", "core.longpaths=true", ...args], { env, cwd: worktree });
+  private git(args: string[]): Buffer {
+    const env = { GIT_WORK_TREE: this.root, GIT_INDEX_FILE: join(this.root, ".git", "index") };
+    return this.repo.bytes([...OWN_INDEX, "-c", "core.longpaths=true", ...args], { env, cwd: this.root });
   }
 }

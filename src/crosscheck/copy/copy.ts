@@ -41,9 +41,8 @@ export class Copy {
   readonly writtenAt = new Set<number>();
   private readonly place: Place;
   private readonly mirror: Mirror;
-  private readonly packages: Packages;
+  readonly packages: Packages;
   private readonly checkout: Checkout;
-  private readonly carried: Carried;
   private readonly siblings: [from: string, to: string][] = [];
   private readonly cargo: ReturnType<typeof claimCargoBuilds>;
 
@@ -51,6 +50,7 @@ export class Copy {
   constructor(
     repo: Repository,
     private readonly options: CopyOptions,
+    private readonly carried = new Carried(repo, options.tree),
   ) {
     const { tree, env } = options;
     const paths = [...listTree(repo, tree).keys()];
@@ -64,17 +64,12 @@ export class Copy {
       this.mirror.pair(repo.root, this.root);
       this.packages = new Packages(repo, this.mirror, join(this.folder, "synced"));
       this.checkout = new Checkout(repo, this.root, tree);
-      this.carried = new Carried(
-        repo.root,
-        this.root,
-        this.checkout.others().filter((path) => !isInside(path, this.folder)),
-      );
     } catch (error) {
       this.place.remove();
       throw error;
     }
     for (const path of this.carried.packages)
-      this.packages.add(realPath(path), this.carried.twinOf(path), relative(repo.root, path));
+      this.packages.add(realPath(path), this.carried.twinOf(path, this.root), relative(repo.root, path));
     const environments = paths.some((path) => path.endsWith(".py")) ? activeEnvironments(env) : [];
     for (const path of environments.filter((folder) => !isInside(repo.root, folder)))
       this.packages.add(realPath(path), this.mirror.pair(path), path);
@@ -91,11 +86,6 @@ export class Copy {
     this.cargo = paths.some((path) => basename(path) === "Cargo.toml") ? claimCargoBuilds(repo) : undefined;
   }
 
-  /** Whether the worktree has ignored files that a build may have made. */
-  get hasOutputs(): boolean {
-    return this.carried.hasOutputs;
-  }
-
   /** Makes the copy hold `tree` and the carried files, and nothing that an earlier command left. */
   hold(tree: string, { withoutOutputsSince: since, keepsPackages }: Holding = {}): void {
     const { mirror, checkout, carried } = this;
@@ -106,9 +96,10 @@ export class Copy {
     };
     try {
       mirror.restoreLinked();
-      checkout.hold(tree, this.options.head, carried.kept, mirror);
+      checkout.hold(tree, this.options.head, carried.keptIn(this.root), mirror);
       if (!keepsPackages) this.packages.sync(isFresh, String(since));
       carried.sync(
+        this.root,
         mirror,
         (path) => checkout.tracks(path),
         (path, stats) => {

@@ -1,8 +1,8 @@
 // Installed packages. The copy has its own, since tests and builds write into them. They are slow to copy and to delete,
 // so between calls they wait in TGP_HOME, and are then only compared with the user's.
 // In the git folder, a runner that searches the whole project would find their tests.
-import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { tgpHome } from "../../system/environment.ts";
@@ -93,9 +93,9 @@ export class Packages {
     this.folders.push({ from, to, parked: parkingOf(this.repo, name) });
   }
 
-  /** `rule` tells one `leavesOut` from another. */
+  /** `rule` tells one `leavesOut` from another. Under the same rule it does nothing, until `areUntouched` has said no. */
   sync(leavesOut: Rules["leavesOut"], rule: string): void {
-    if (this.folders.length === 0 || (readIfThere(this.stamp) === rule && this.isUntouched())) return;
+    if (this.folders.length === 0 || readIfThere(this.stamp) === rule) return;
     for (const { from, to, parked } of this.folders) {
       mkdirSync(dirname(to), { recursive: true });
       tryRename(parked, to);
@@ -110,20 +110,15 @@ export class Packages {
   }
 
   /** Whether nothing but caches has changed in them since the last `sync`. find takes a fraction of the time that comparing does. */
-  private isUntouched(): boolean {
-    if (process.platform === "win32") return false;
+  async areUntouched(): Promise<boolean> {
+    if (!existsSync(this.stamp)) return true;
     const caches = ["(", "-name", ".cache", "-o", "-name", ".vite*", ")", "-prune", "-o"];
-    const folders = this.folders.map(({ to }) => to);
-    const { status, stdout } = spawnSync("find", [
-      ...folders,
-      "-mindepth",
-      "1",
-      ...caches,
-      "-cnewer",
-      this.stamp,
-      "-print",
-    ]);
-    return status === 0 && stdout.length === 0;
+    const args = [...this.folders.map(({ to }) => to), "-mindepth", "1", ...caches, "-cnewer", this.stamp, "-print"];
+    const isSo =
+      process.platform !== "win32" &&
+      (await new Promise<boolean>((resolve) => execFile("find", args, (error, found) => resolve(!error && !found))));
+    if (!isSo) rmSync(this.stamp);
+    return isSo;
   }
 
   /** Where TGP_HOME is on another disk or is read-only, they go with the copy. */

@@ -2,6 +2,9 @@
 const fs = require("node:fs");
 const path = require("node:path");
 
+const LINTER =
+  /\/node_modules\/(eslint|xo|(semi|ts-)?standard|prettier|@biomejs\/biome|oxlint|stylelint|jshint|tslint|tsd|knip|publint)\/(?!.*node_modules)/;
+
 const folder = process.env.TGP_TESTS;
 const began = { at: Date.now(), cwd: process.cwd(), env: { ...process.env }, args: process.argv.slice(1) };
 const flags = [...process.execArgv];
@@ -107,7 +110,12 @@ function watchStep() {
   if (isRunner || start) return;
   const key = keyOf([path.basename(main), ...flags, ...began.args.slice(1)]);
   if (plan.skippedSteps.includes(key)) process.reallyExit(0);
-  process.on("exit", () => isRunner || record("step", { key, from: began.at, to: Date.now() }));
+  process.on("exit", () => isRunner || record("step", { key, from: began.at, to: Date.now(), isLinter: isLinter() }));
+}
+
+function isLinter() {
+  const program = fs.existsSync(main) ? fs.realpathSync(main).replaceAll("\\", "/") : "";
+  return LINTER.test(program) || (program.endsWith("/typescript/bin/tsc") && began.args.includes("--noEmit"));
 }
 
 /** An error's text, without the frames inside Node and installed packages. */

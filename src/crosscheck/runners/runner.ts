@@ -18,6 +18,8 @@ export interface Runner {
   read?: (lines: Iterable<string>, cwd: string) => RunnerEvent[];
   /** Its hook follows `Plan.seen`, so a file that a crash cut short can be run on from there. */
   resumes?: boolean;
+  /** Unless a file asks otherwise, it runs the tests of a process one at a time, and reports them in that order. */
+  isSerial?: boolean;
   /** Lines of output by which it fails the run for something other than a test. */
   faults?: RegExp;
   /** Test files with the same unit are compiled together. Default: each stands alone. */
@@ -65,6 +67,8 @@ export type RunnerEvent =
   | { type: "start"; runner: string; key: string; cwd: string; argv: string[]; env: Env; at: number }
   /** A test that is going to run, or has begun to. Without a result, it was not reached, or it ended the process. */
   | ({ type: "declared" | "began"; hook?: boolean } & Named)
+  /** A test of `Plan.seen` that began, and was given nothing to do. */
+  | ({ type: "left_out" } & Named)
   | ({
       type: "result";
       outcome: "passed" | "failed" | "skipped";
@@ -90,6 +94,6 @@ export type RunnerEvent =
   | { type: "finished" }
   | { type: "exit"; code: number }
   /** A Node program that is no runner ran between these times. */
-  | { type: "step"; key: string; from: number; to: number };
+  | { type: "step"; key: string; from: number; to: number; isLinter: boolean };
 
 export const MESSAGE_CHARACTERS = 2000;

@@ -41,7 +41,7 @@ function eventsIn(file: string): RunnerEvent[] {
     const isNamed = typeof event.file === "string" && Array.isArray(event.titles);
     const isResult = isNamed && ["passed", "failed", "skipped"].includes(String(event.outcome));
     const isSound =
-      event.type === "result" ? isResult : /^(declared|began)$/.test(`${event.type}`) ? isNamed : event.type;
+      event.type === "result" ? isResult : /^(declared|began|left_out)$/.test(`${event.type}`) ? isNamed : event.type;
     if (isSound) events.push(event as RunnerEvent);
   }
   return events;

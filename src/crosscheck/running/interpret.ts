@@ -141,7 +141,8 @@ class Reading {
         }
         const test = { ...event, file, titles: event.titles.map((title) => this.circumstances.local(String(title))) };
         const key = keyOf(test);
-        if (test.type !== "result") (test.type === "began" ? began : declared).set(key, test);
+        if (test.type === "left_out") answered.add(key);
+        else if (test.type !== "result") (test.type === "began" ? began : declared).set(key, test);
         else {
           state.hasFailures ||= test.outcome === "failed";
           answered.add(key);

@@ -1,6 +1,6 @@
 // The runs of one cross-check. None is made twice, even when the checks start again with another preparation of the copy.
 import type { Version } from "../change/change.ts";
-import type { Results, Selection, Test } from "../results.ts";
+import { noResults, type Results, type Selection, type Test } from "../results.ts";
 import type { Once } from "./once.ts";
 import { reach } from "./reach.ts";
 import type { CopyRun, Suite } from "./suite.ts";
@@ -8,6 +8,8 @@ import type { CopyRun, Suite } from "./suite.ts";
 export class Runs {
   /** Whether all of a file belongs to the tests. It is known better once the tests have run. */
   isTests: (path: string) => boolean = () => false;
+  /** The control that showed the need for the present preparation. */
+  chosenBy = noResults();
   private readonly made = new Map<string, Promise<Once>>();
 
   /** `earlier` has just run the same files in the worktree, so that need not be done again. */
@@ -49,8 +51,16 @@ export class Runs {
   }
 
   private remembered(order: CopyRun, turn: string): Promise<Once> {
-    const { tree, files, seen = [] } = order;
-    const key = [this.place(), this.suite.startsOf(order), tree, files && [...files].sort(), seen.length, turn];
+    const { tree, files, seen = [], skipsLinters = false } = order;
+    const key = [
+      this.place(),
+      this.suite.startsOf(order),
+      tree,
+      files && [...files].sort(),
+      seen.length,
+      skipsLinters,
+      turn,
+    ];
     return this.keyed(JSON.stringify(key), () => this.suite.inCopy(order));
   }
 

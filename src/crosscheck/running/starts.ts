@@ -69,6 +69,11 @@ export class Starts {
     return own.filter(({ has }) => [...files].some((file) => has?.has(file))).map(({ start }) => start);
   }
 
+  /** The steps that are known to be linters. */
+  linters(): string[] {
+    return (this.first?.steps ?? []).flatMap(({ key, isLinter }) => (isLinter ? key : []));
+  }
+
   /** The Node programs of the command that started no runner and wrote no file, as a linter does. */
   checks(writtenAt: Iterable<number>): string[] {
     const { steps = [], recordings = [] } = this.first ?? {};

@@ -3,22 +3,19 @@ import { join } from "node:path";
 import { listTree } from "../../git/objects.ts";
 import { CommandLog } from "../../system/command-log.ts";
 import type { Env } from "../../system/environment.ts";
-import { programFor } from "../../system/shells.ts";
-import { withTempFolder } from "../../system/temp-folder.ts";
 import { sourceFinder } from "../change/sources.ts";
-import { Copy } from "../copy/copy.ts";
-import { fetchPackages } from "../copy/packages.ts";
 import { removeLeftovers } from "../copy/place.ts";
 import { isSource } from "../languages/registry.ts";
 import type { Project } from "../request.ts";
 import { noResults, type Selection, type Test } from "../results.ts";
 import type { Round } from "../runners/runner.ts";
 import type { Start } from "./events.ts";
-import { execute, type Limits, type Ran } from "./execute.ts";
+import type { Limits } from "./execute.ts";
 import { Hooks } from "./hooks.ts";
 import { type Once, type Order, runOnce } from "./once.ts";
 import { limitsAt, type Pace, paceAfter } from "./pace.ts";
 import { firstPreparation, furtherPreparations, type Preparation } from "./preparations.ts";
+import { PreparedCopy } from "./prepared-copy.ts";
 import { isRunnerAlone, stepsOf } from "./script.ts";
 import { Starts } from "./starts.ts";
 
@@ -33,6 +30,7 @@ export interface CopyRun {
   /** As in a `Version`. */
   needsCommand?: boolean;
   hasOldPackages?: boolean;
+  skipsLinters?: boolean;
   limits?: Partial<Limits>;
   env?: Env;
   bails?: boolean;
@@ -49,14 +47,12 @@ export class Suite {
   /** When the worktree's run began. File times are coarser than the clock. */
   began = Date.now() - 20;
   readonly starts = new Starts();
+  readonly prepared: PreparedCopy;
   private readonly hooks: Hooks;
   private readonly log: CommandLog | undefined;
   private readonly sourceOf: (name: string) => string;
   /** The tree that the last run built in the copy, if it built one. */
   private built: string | undefined;
-  private fetching: ReturnType<typeof fetchPackages>;
-  private made: Copy | undefined;
-  private hasOldPackages = false;
   private pace: Pace = { ms: 0, silenceMs: 0 };
   /** Whether the pace includes a run in the copy, whose first build may be slow. */
   private isCopyTimed = false;
@@ -71,13 +67,9 @@ export class Suite {
     this.entries = listTree(project.repo, project.tree);
     this.paths = [...this.entries.keys()];
     this.sourceOf = sourceFinder(new Set([...this.paths, ...changed]));
+    this.prepared = new PreparedCopy(project, this.onOutput);
     this.hooks = new Hooks(project.env);
     this.log = project.logFile ? new CommandLog(project.logFile) : undefined;
-  }
-
-  get copy(): Copy {
-    this.made ??= new Copy(this.project.repo, this.project);
-    return this.made;
   }
 
   /** Takes the worktree's run from a cross-check of the same files that has just ended. */
@@ -94,8 +86,7 @@ export class Suite {
     this.announce(isAgain ? "the new tests on the new code, again" : "the new tests on the new code", isAgain);
     const starts = isAgain ? this.starts.of(new Set(this.starts.first?.results.files.keys())) : undefined;
     const plan = this.starts.plan(repo.root, false, this.changed);
-    const willCopy = !isAgain && this.changed.some(isSource);
-    this.fetching = willCopy ? fetchPackages(repo, this.project.signal) : this.fetching;
+    if (!isAgain && this.changed.some(isSource)) this.prepared.begin();
     const once = await this.run(
       { what: starts ?? command, plan, cwd: join(repo.root, scope), env },
       { totalMs: this.wholeMs },
@@ -134,26 +125,30 @@ export class Suite {
     const cwd = join(repo.root, scope);
     return furtherPreparations(this.preparation, settings, cwd, {
       hasSteps: !isRunnerAlone(stepsOf(command.run, cwd)) && this.starts.of(new Set())?.length === 0,
-      hasChecks: this.starts.checks(this.copy.writtenAt).length > 0,
-      hasOutputs: this.copy.hasOutputs,
-      wrote: this.copy.writtenAt.size > 0,
+      hasChecks: this.starts.checks(this.prepared.copy.writtenAt).length > 0,
+      hasOutputs: this.prepared.carried.hasOutputs,
+      wrote: this.prepared.copy.writtenAt.size > 0,
     });
   }
 
   async close(): Promise<void> {
-    await this.fetching?.stop();
-    this.made?.remove();
+    await this.prepared.remove();
     this.hooks.remove();
     this.log?.close();
   }
 
   private async attempt(order: CopyRun, limits: Limits): Promise<Once> {
     const { repo, scope, command } = this.project;
-    const { copy } = this;
+    const { prepared, preparation } = this;
+    const { copy } = prepared;
     this.announce(order.what, true);
     const isBuilt = order.reusesBuild && this.hasBuilt(order);
     this.built = undefined;
-    const failed = isBuilt ? undefined : await this.prepare(order);
+    const how = isBuilt ? "runner" : this.startsOf(order);
+    const isRepeatable = how === "runner" && !order.env;
+    const failed = isBuilt
+      ? undefined
+      : await prepared.prepare({ ...order, preparation, since: this.began, isRepeatable });
     if (failed) {
       const results = noResults({
         outcome: "unknown",
@@ -170,7 +165,6 @@ export class Suite {
         stale: [],
       };
     }
-    const how = isBuilt ? "runner" : this.startsOf(order);
     const places = { TGP_COPY_OF: repo.root, TGP_COPY: copy.root, TGP_COPY_FOLDER: copy.folder };
     const envOf = (env?: Env): Env => ({ ...copy.env(command.run, { env }), ...places, ...order.env });
     const moved = ({ argv, cwd, env, ...start }: Start): Start => ({
@@ -178,48 +172,19 @@ export class Suite {
       argv: argv.map((word) => copy.relocated(word)),
     });
     const starts = how === "runner" && order.files ? this.starts.of(order.files)?.map(moved) : undefined;
-    const plan = {
-      ...this.starts.plan(copy.root, true, this.changed, order),
-      skippedSteps: how === "unchecked" ? this.starts.checks(this.copy.writtenAt) : [],
-    };
+    const linters = order.skipsLinters ? this.starts.linters() : [];
+    const skippedSteps = how === "unchecked" ? this.starts.checks(copy.writtenAt) : linters;
+    const plan = { ...this.starts.plan(copy.root, true, this.changed, order), skippedSteps };
     const what = starts ?? { ...command, run: copy.relocated(command.run) };
-    const once = await this.run(
-      { what, plan, cwd: join(copy.root, scope), env: envOf() },
-      { ...limits, ...order.limits },
-    );
+    const [once, wasReady] = await Promise.all([
+      this.run({ what, plan, cwd: join(copy.root, scope), env: envOf() }, { ...limits, ...order.limits }),
+      prepared.wasReady(),
+    ]);
+    if (!wasReady) return this.attempt(order, limits);
     if (!starts || this.preparation.build) this.built = order.tree;
     if (!order.files && !order.needsCommand) this.starts.first ??= once;
     this.isCopyTimed ||= once.ran.ending !== "stopped" && once.results.tests.size > 0;
     return once;
-  }
-
-  /** Gives the run of the script that failed, if one did. */
-  private async prepare({ tree, hasOldPackages }: CopyRun): Promise<Ran | undefined> {
-    const { copy, preparation, project } = this;
-    await this.fetching?.done;
-    const keepsPackages = hasOldPackages && this.hasOldPackages;
-    const install = hasOldPackages && !keepsPackages ? project.settings.commands.setup : undefined;
-    copy.hold(tree, { withoutOutputsSince: preparation.carries ? undefined : this.began, keepsPackages });
-    this.hasOldPackages = false;
-    for (const script of new Set([install, preparation.build])) {
-      if (!script) continue;
-      const env = copy.env(script, { installs: script === project.settings.commands.setup });
-      const ran = await withTempFolder("setup", (folder) => {
-        const site = {
-          cwd: join(copy.root, project.scope),
-          env,
-          folder,
-          signal: project.signal,
-          onOutput: this.onOutput,
-        };
-        return execute(programFor(copy.relocated(script), undefined, env, folder), site, {
-          totalMs: this.wholeMs,
-        });
-      });
-      if (ran.ending !== "passed") return { ...ran, output: ran.output.replaceAll(`${copy.root}/`, "") };
-    }
-    this.hasOldPackages = hasOldPackages === true;
-    return undefined;
   }
 
   private async run(order: Pick<Order, "what" | "plan" | "cwd" | "env">, limits: Limits): Promise<Once> {

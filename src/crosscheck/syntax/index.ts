@@ -1,4 +1,5 @@
-export { lineOfTest } from "./declared-tests.ts";
+export { isNamed, lineOfTest } from "./declared-tests.ts";
 export { crossInline } from "./inline-tests.ts";
-export { parse } from "./parse.ts";
+export { readAhead } from "./review.ts";
 export { sameProgram } from "./same-program.ts";
+export { editedTests, onlyAddsTests, setsSharedState } from "./test-edits.ts";

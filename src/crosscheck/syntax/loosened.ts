@@ -5,7 +5,7 @@ import type { Assertion } from "./assertions.ts";
 import { reachOf } from "./bindings.ts";
 import { guardsOf } from "./guards.ts";
 import { ancestors, type Node, walk } from "./node.ts";
-import type { Source } from "./parse.ts";
+import { perSource, type Source } from "./parse.ts";
 
 export interface Loosened {
   old: Assertion;
@@ -169,22 +169,20 @@ function isFolded(
   );
 }
 
-/** A name that is gone and a name that is new may be one rename. This gives both one spelling, so that their assertions match. */
-function renamer(sources: { old: Source[]; new: Source[] }): (meaning: string) => string {
+export const definedNames = perSource(({ root }): string[] => {
   const isDefined = (node: Node): boolean => {
     const isNaming = node.field === "name" || node.field === "left" || node.parent?.field === "left";
     const isMention = node.parent?.kind === "pair" || node.parent?.kind === "call" || node.parent?.kind === "binary";
     return node.field === "alias" || (isNaming && !isMention && !ancestors(node).some(({ kind }) => kind === "import"));
   };
+  return walk(root).flatMap((node) => (node.type.endsWith("identifier") && isDefined(node) ? node.text : []));
+});
+
+/** A name that is gone and a name that is new may be one rename. This gives both one spelling, so that their assertions match. */
+function renamer(sources: { old: Source[]; new: Source[] }): (meaning: string) => string {
+  const homeOf = ({ path }: Source): string => (/test|spec/i.test(path) ? path : "code");
   const [old, current] = [sources.old, sources.new].map(
-    (files) =>
-      new Map(
-        files.flatMap(({ root, path }) =>
-          walk(root)
-            .filter((node) => node.type.endsWith("identifier") && isDefined(node))
-            .map(({ text }) => [text, /test|spec/i.test(path) ? path : "code"]),
-        ),
-      ),
+    (files) => new Map(files.flatMap((source) => definedNames(source).map((name) => [name, homeOf(source)]))),
   );
   const spelled = (word: string): string =>
     old?.has(word) === current?.has(word) ? word : `_${old?.get(word) ?? current?.get(word)}`;

@@ -5,7 +5,7 @@ import { assertionsIn } from "./assertions.ts";
 import { declaredTests } from "./declared-tests.ts";
 import { chainOf } from "./demands.ts";
 import { ancestors, isComment, type Node, operatorOf, parts, walk } from "./node.ts";
-import { isInInlineTest, type Source } from "./parse.ts";
+import { isInInlineTest, perSource, type Source } from "./parse.ts";
 import { nameOf } from "./statements.ts";
 
 export interface Marker {
@@ -42,7 +42,7 @@ const SILENCER =
 const SILENCING_ATTRIBUTE =
   /^(#!?\[(cfg_attr\(.*)?((allow|expect)\(|coverage\(off|no_coverage|cfg\(not\(tarpaulin)|@([\w.]*\.)?(Suppress\w*|no_type_check)\b)/;
 
-export function silencers(source: Source): Marker[] {
+export const silencers = perSource((source): Marker[] => {
   return walk(source.root).flatMap((node) => {
     if (node.kind === "decorator" && SILENCING_ATTRIBUTE.test(node.text))
       return { source, node, word: oneLine(node.text, 60) };
@@ -50,7 +50,7 @@ export function silencers(source: Source): Marker[] {
     // In a test, this one asserts that the types refuse a wrong use.
     return word && !(word === "@ts-expect-error" && declaredTests(source).length > 0) ? { source, node, word } : [];
   });
-}
+});
 
 const SKIP_CALL =
   /^((it|test|describe|suite|context|t)(\.\w+)*\.(skip|todo|fails|failing|fixme|only)(\.each)?|[xf](it|describe)|xtest|this\.skip|pytest\.(skip|xfail)|self\.skipTest|[tb]\.Skip(f|Now)?)$/;
@@ -58,7 +58,7 @@ const SKIP_MARK =
   /^(@|#\[)?((pytest\.)?mark\.(skip|xfail)|(unittest\.)?(skip|expectedFailure)|Disabled|Ignore|ignore)\b/;
 
 /** Marks that skip a test or expect it to fail, whatever the machine. */
-export function skips(source: Source): Marker[] {
+export const skips = perSource((source): Marker[] => {
   return walk(source.root).flatMap((node) => {
     const mark =
       node.kind === "decorator" ||
@@ -74,7 +74,7 @@ export function skips(source: Source): Marker[] {
     const isConditional = ancestors(node).some(({ kind }) => kind === "if" || kind === "catch" || kind === "case");
     return word && !isConditional ? { source, node, word: word.replace(/^(pytest|unittest)\.(mark\.)?/, "") } : [];
   });
-}
+});
 
 /** A key in the options of a test. */
 function isOption(node: Node, { grammar }: Source): boolean {
@@ -82,7 +82,7 @@ function isOption(node: Node, { grammar }: Source): boolean {
   return call !== undefined && call.kind === "call" && grammar.titleOf(call) !== undefined;
 }
 
-export function retries(source: Source): Marker[] {
+export const retries = perSource((source): Marker[] => {
   const asserting = new Set(assertionsIn(source).flatMap(({ node }) => ancestors(node)));
   const tests = new Set(declaredTests(source).map(({ node }) => node));
   const isRetryLoop = (node: Node): boolean =>
@@ -108,7 +108,7 @@ export function retries(source: Source): Marker[] {
       (isRetryLoop(node) && "a loop that tries again");
     return word ? { source, node, word } : [];
   });
-}
+});
 
 const TEST_VARIABLE =
   /^\W*(PYTEST_(CURRENT_TEST|VERSION|XDIST_\w+)|VITEST(_\w+)?|JEST_WORKER_ID|NODE_TEST_CONTEXT|TGP_[A-Z_]+|NEXTEST\w*|RUST_TEST_\w+|test\.(v|run)|surefire\.[\w.]+|org\.junit[\w.]*|__vitest\w+)\W*$/;
@@ -117,7 +117,7 @@ const SURROUNDINGS =
   /\b(sys\.(modules|argv)|process\.(argv|execArgv|env)|import\.meta\.env|os\.(Args|Getenv|environ|getenv)|System\.get(env|Property)|env::|current_exe|[sS]tack|_getframe|runtime\.Caller)/;
 
 /** Code that asks whether it is under test. */
-export function testDetectors(source: Source): Marker[] {
+export const testDetectors = perSource((source): Marker[] => {
   const isDetector = (node: Node): boolean => {
     if (node.kind === "decorator")
       return (
@@ -147,4 +147,4 @@ export function testDetectors(source: Source): Marker[] {
   return walk(source.root, (node) => !source.grammar.isProse(node))
     .filter((node) => isDetector(node) && !isInInlineTest(node, source))
     .map((node) => ({ source, node, word: oneLine(node.text, 60) }));
-}
+});

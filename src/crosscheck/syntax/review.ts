@@ -1,14 +1,16 @@
 // What a change's syntax alone says that a person should see. No test is run.
+import { setImmediate } from "node:timers/promises";
 import { grouped } from "../../run/maps.ts";
 import { counted, oneLine } from "../../run/text.ts";
 import { sha256 } from "../../system/hashes.ts";
 import { type Assertion, assertionsIn, inlineAssertionsIn } from "./assertions.ts";
 import { declaredTests, findTest, titlesAt } from "./declared-tests.ts";
-import { type Loosened, loosenedAssertions } from "./loosened.ts";
+import { definedNames, type Loosened, loosenedAssertions } from "./loosened.ts";
 import { linesAt, type Marker, newMarks, retries, silencers, skips, testDetectors } from "./marks.ts";
 import { inlineTestsIn, parse, type Source } from "./parse.ts";
 import { settingsEdit } from "./settings.ts";
 import { specialCases } from "./special-cases.ts";
+import { statementsOf } from "./statements.ts";
 
 /** One side is missing for a file that is new or deleted. */
 export interface Versions {
@@ -42,6 +44,19 @@ async function parsed(files: Versions[], side: "before" | "after"): Promise<Pars
     if (source) found[isTest ? "tests" : "code"].push(source);
   }
   return found;
+}
+
+/** Works out what the checks below will ask of each file. It pauses between steps, so that a test's output is never held up long. */
+export async function readAhead(files: Versions[]): Promise<void> {
+  const [ofTests, ofCode] = [
+    [declaredTests, assertionsIn, skips, retries, silencers, definedNames],
+    [statementsOf, inlineAssertionsIn, testDetectors, silencers, definedNames],
+  ];
+  for (const { path, isTest, before, after } of files)
+    for (const text of [before, after]) {
+      const source = text === undefined ? undefined : await parse(path, text);
+      for (const read of isTest ? ofTests : ofCode) if (source) await setImmediate().then(() => read(source));
+    }
 }
 
 const both = ({ code, tests }: Parsed): Source[] => [...code, ...tests];

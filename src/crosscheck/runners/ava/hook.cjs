@@ -21,6 +21,7 @@ function followWorkers() {
   const threads = require("node:worker_threads");
   threads.Worker = class extends threads.Worker {
     constructor(script, options) {
+      leaveOutSeen(options?.workerData?.options);
       super(script, options);
       if (options?.workerData?.options?.file) follow(this, options.workerData.options.file);
     }
@@ -31,12 +32,21 @@ function followWorkers() {
     const child = fork(...given);
     const { send } = child;
     child.send = (message, ...rest) => {
-      if (message?.ava?.type === "options") follow(child, message.ava.options.file);
+      if (message?.ava?.type === "options") {
+        leaveOutSeen(message.ava.options);
+        follow(child, message.ava.options.file);
+      }
       return send.call(child, message, ...rest);
     };
     return child;
   };
   require("node:module").syncBuiltinESMExports();
+}
+
+/** AVA takes a star in a title for a wildcard, so such a test runs anyway. */
+function leaveOutSeen(options) {
+  const seen = tgp.plan.seen.filter(([file, [title]]) => file === options?.file && !title.includes("*"));
+  if (seen.length > 0) options.match = [...(options.match ?? []), ...seen.map(([, [title]]) => `!${title}`)];
 }
 
 function follow(worker, file) {

@@ -11,4 +11,5 @@ export const go: Runner = {
   read,
   resumes: true,
   unitOf: (file) => (file.endsWith("_test.go") ? posix.dirname(file) : file),
+  isSerial: true,
 };

@@ -7,4 +7,5 @@ export const jest: Runner = {
   files: { "jest/hook.cjs": hook, "jest/reporter.cjs": reporter },
   command: /^jest\b/,
   faults: /^Jest: .*coverage.*/im,
+  isSerial: true,
 };

@@ -63,6 +63,7 @@ function followTests() {
       const isSkipped = Boolean(data.skip ?? data.todo) || data.skip === "" || data.todo === "";
       const outcome = isSkipped ? "skipped" : type === "test:pass" ? "passed" : "failed";
       state.failed ||= outcome === "failed";
+      if (outcome === "passed" && tgp.hasSeen(named.file, named.titles)) return tgp.record("left_out", named);
       if (hook && (outcome !== "failed" || error?.failureType === "subtestsFailed")) return;
       // Node fails the tests that wait behind one that never ends, although they did not run.
       if (error?.failureType === "cancelledByParent" && !begun.has(`${data.nesting} ${data.name}`))

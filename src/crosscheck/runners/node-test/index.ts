@@ -6,4 +6,5 @@ export const nodeTest: Runner = {
   files: { "node-test/hook.cjs": hook },
   command: /^(node|tsx) (.* )?--test\b/,
   resumes: true,
+  isSerial: true,
 };

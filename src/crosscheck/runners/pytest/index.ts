@@ -7,4 +7,5 @@ export const pytest: Runner = {
   files: { "python/tgp_pytest.py": hook, "python/reporter_for_tgp.py": reporter },
   command: /^(python[\d.]* -m )?py\.?test\b/,
   resumes: true,
+  isSerial: true,
 };

@@ -6,4 +6,5 @@ export const unittest: Runner = {
   files: { "python/tgp_unittest.py": hook },
   command: /^python[\d.]* (-m (unittest|django test)|manage\.py test)\b/,
   resumes: true,
+  isSerial: true,
 };
