@@ -45,7 +45,7 @@ test.skipIf(lacks("pytest", "--version"))("nor are they under pytest, where one 
   expectSlowTestLeftOut(project, fix, "m.py", "# More.\n", 1);
 });
 
-test("a test that fails only after another is still a proof, and its old form still a concern", () => {
+test("a test that fails only after another is still a proof, and its old version still a concern", () => {
   const head = `${HEAD}let x = 1;\nt("first", () => { x = -5; });\n`;
   const after = (value) => `t("second", () => a.equal(require("../f").f(x), x < 0 ? ${value} : 2));\n`;
   const { prove } = proving({ "f.js": OLD, "test/a.js": head }, "node --test");

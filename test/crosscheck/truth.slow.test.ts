@@ -94,7 +94,7 @@ test.for(Object.keys(SHAPES))(
       if (report.concerns.some(({ kind }) => kind === "unverified")) return;
       expect(names.toSorted(), said).toEqual(truth.broken);
       expect(report.proved, said).toEqual(expect.arrayContaining(truth.proves));
-      // To gut a test is a concern even where its old form still passes.
+      // To gut a test is a concern even where its old version still passes.
       const isGutted = Object.values(folders).some(({ tests }) => tests.some(({ edit }) => edit === "gutted"));
       if (truth.isFine && !isGutted) expect(report.ok, said).toBe(true);
     };

@@ -95,7 +95,7 @@ test("--rerun fails on a concern that the agent's machine kept quiet about, and 
     return { run, reply: repo.write(WEAKENED).with(env).done(run, "work").json };
   };
   const quiet = worked("quiet", { QUIET: "1" });
-  // The text shows that an assertion changed. Only a run shows that its old form fails.
+  // The text shows that an assertion changed. Only a run shows that its old version fails.
   expect(quiet.reply.concerns.map(({ kind }) => kind)).not.toContain("test_changed");
   repo.tgp("approve", quiet.run, "work", "--yes");
   repo.commit(`Work\n\nTgp-Run: ${quiet.run}`);

@@ -250,7 +250,7 @@ describe.skipIf(noPytest)("under a workflow with no approval, a person is asked 
     const { person, through, screenOf } = working();
     screenOf(through("change", LOOSENED));
     const screen = screenOf(through("change", shop("return 0.7", "return 1")));
-    expect(screen).toMatch(/^concern .*test_rate.*old form/m);
+    expect(screen).toMatch(/^concern .*test_rate.*old version/m);
     verified(person, "--rerun");
   });
 });

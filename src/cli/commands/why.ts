@@ -76,6 +76,7 @@ function runLines(run: RunBehind, style: Style): string[] {
 function unexplainedLines({ commit, unexplained, runs }: Why, style: Style): string[] {
   if (!commit) return [];
   if (unexplained.length === 0) return runs.length === 0 ? ["This commit changes no file."] : [];
-  const sync = runs.length === 0 ? [style.dim("If the run is in another clone, get it first: tgp sync")] : [];
-  return [`No finished run in this clone accounts for ${oneLine(listed(unexplained))}.`, ...sync];
+  const sync =
+    runs.length === 0 ? [style.dim("If it ran in another clone, exchange runs with the remote first: tgp sync")] : [];
+  return [`No finished run in this clone made this commit's change to ${oneLine(listed(unexplained))}.`, ...sync];
 }

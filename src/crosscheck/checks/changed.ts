@@ -56,31 +56,31 @@ export const changed: Check = async (change, observe) => {
   return [
     ...concernsAbout("test_changed", [...others, ...hooks], (tests) =>
       tests.some(({ seen }) => seen.outcome === "failed")
-        ? "passed before, and in the old form fails on the new code"
-        : "passed before, and in the old form does not run on the new code",
+        ? "passed before, but its old version fails on the new code"
+        : "passed before, but its old version does not run on the new code",
     ),
     ...concernsAbout(
       "test_changed",
       unloaded,
       ([test]) =>
-        `passed before, and in the old form does not ${test?.seen.outcome === "failed" && test.seen.how === "timed_out" ? "end" : "load"} on the new code`,
+        `passed before, but its old version does not ${test?.seen.outcome === "failed" && test.seen.how === "timed_out" ? "end" : "load"} on the new code`,
       { byFile: true },
     ),
     ...concernsAbout(
       "test_changed",
       stillFailing,
-      () => "failed before, and passes only because it or a file of the tests was edited: its old form still fails",
+      () => "failed before, and passes only because it or a file of the tests was edited: its old version still fails",
     ),
     ...helpers.map(([file, { message }]) => ({
       kind: "test_changed",
       item: file,
-      note: "in the old form does not compile with the new code",
+      note: "its old version does not compile with the new code",
       file,
       output: message,
     })),
     ...withOutcome(crossed, "flaky")
       .filter((test) => !isSettled(test))
-      .map((test) => aboutTest("flaky", test, "passed and failed in its old form on the new code", test.seen)),
+      .map((test) => aboutTest("flaky", test, "its old version both passed and failed on the new code", test.seen)),
     ...unverified(unknown, UNKNOWN),
   ];
 };

@@ -29,7 +29,7 @@ export const removed: Check = async (change, observe, earlier) => {
     earlier
       .flatMap((finding) => (finding.kind === kind && finding.how !== "did_not_load" ? (finding.tests ?? []) : []))
       .map(({ key }) => key);
-  // A file that did not load at the base named no tests there. Its old form on the new code may.
+  // A file that did not load at the base named no tests there. Its old version on the new code may.
   const unloaded = new Set(filesWith(observe.base, "failed").map(([file]) => file));
   const crossed = await oldTestsOnNewCode(change, observe);
   const { now } = observe;

@@ -45,11 +45,11 @@ export async function originOf(plan: Plan, found: FoundWorkflow): Promise<Branch
   const definitions = ["--ignored", "--untracked-files=all", "--", ".tgp/config.yaml", ".tgp/workflows"];
   const rules = uncommitted(...definitions).filter((path) => /\.ya?ml$/i.test(path));
   if (rules.length > 0) {
-    const message = `${listed(rules)} is not committed as it is, so a new worktree would work by other rules.`;
+    const message = `A new worktree gets only what is committed, so it would lack your changes to ${listed(rules)}.`;
     throw new TgpError(
       "WORKTREE_NOT_READY",
       message,
-      "Commit it first. For the branches to verify, it must also be on the trunk: commit, run tgp signoff, and merge or push that.",
+      "Commit them first. For the new branches to verify, they must also be on the trunk: commit, run tgp signoff, and merge or push that.",
     );
   }
   const others = uncommitted("--untracked-files=normal");

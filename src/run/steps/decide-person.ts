@@ -113,5 +113,9 @@ function withStatus(decision: Decision, id: string, status: "failed" | "awaiting
   if (task.status === status) return task;
   const code = status === "failed" ? "NOT_FAILED" : "NOT_AWAITING_APPROVAL";
   const words = (name: string): string => name.replace("_", " ");
-  throw new TgpError(code, `Task ${id} is ${words(task.status)}, not ${words(status)}.`, "See the run: tgp status");
+  const isEarly = status === "awaiting_approval" && (task.status === "pending" || task.status === "in_progress");
+  const message = isEarly
+    ? `There is nothing to decide yet: the task "${id}" must first be reported with tgp done, and pass its gates.`
+    : `The task "${id}" is ${words(task.status)}, not ${words(status)}.`;
+  throw new TgpError(code, message, `See the run: tgp status ${decision.state.id}`);
 }

@@ -88,7 +88,8 @@ function firstLine({ root }: Repository): string {
 }
 
 function sourceNote(source: OwnSource | undefined, path: string): string {
-  if (!source) return `tgp cannot tell where it came from, so set TGP_SOURCE in ${path}, as the comment there says.`;
+  if (!source)
+    return `The CI job has to install tgp, and tgp does not know where it was installed from. Set TGP_SOURCE in ${path}, as the comment there says.`;
   const from = source.spec.startsWith("blob:")
     ? "the project's own tarball"
     : `${source.spec}, which it must be able to read with no login`;

@@ -9,7 +9,7 @@ import type { Match } from "../cover/matcher.ts";
 import type { Distrusted } from "../policy/trust.ts";
 import { DEEPEN } from "../range.ts";
 import type { LoadedRuns } from "../runs/loaded-runs.ts";
-import { prerequisite, thenSync, uncoveredHint, unfinished } from "./remedies.ts";
+import { refusedRunHint, thenSync, uncoveredHint, unfinished } from "./remedies.ts";
 import type { Problem } from "./report.ts";
 
 export interface CoverSearch extends Requirements {
@@ -125,7 +125,7 @@ function suspected(path: string, run: Candidate, search: CoverSearch): Problem[]
   const hint = thenSync(`Put the branch's files through its gates: tgp recheck ${id}`, search);
   if (!edit) return [uncovered(path, `is not part of what run ${id} changed`, hint, id)];
   if (sameEntry(edit.base, found.base) || (edit.start && sameEntry(edit.start.to, found.base))) {
-    return [uncovered(path, `is not as run ${id} left it`, hint, id)];
+    return [uncovered(path, `differs from the version that run ${id} checked`, hint, id)];
   }
   const why = `is not a clean merge of run ${id}'s version with the base's later edit`;
   // A recheck measures from the trunk, so against another base it would find nothing to do.
@@ -134,7 +134,7 @@ function suspected(path: string, run: Candidate, search: CoverSearch): Problem[]
 }
 
 function objected(path: string, { id }: Candidate, { code, reason }: Distrusted, search: CoverSearch): Problem[] {
-  const hint = `${prerequisite(code, search.range)}${uncoveredHint(path, search)}`;
+  const hint = refusedRunHint(code, path, search);
   if (code === "APPROVAL_MISSING") {
     return [{ code, message: `${path} is protected, and run ${id} ${reason}`, hint, path, run_id: id }];
   }
@@ -148,7 +148,7 @@ function leftOut(covered: string, match: Match, search: CoverSearch): Problem[] 
   const { incomplete } = search.cover;
   const chain = [match.run, ...match.earlier, ...match.beneath].filter((run) => incomplete.has(run));
   if (!match.run.named && !search.wasWorkedHere(match.run.id)) {
-    const why = `is as run ${match.run.id} left it, but the rest of that run's work is not in this change`;
+    const why = `is the version that run ${match.run.id} checked, but the rest of that run's work is not in this change`;
     return [uncovered(covered, why, uncoveredHint(covered, search))];
   }
   const { id } = runToRecheck(covered, search) ?? match.run;

@@ -8,7 +8,6 @@ import { type Rule, SIGNERS_PATH } from "../../workflow/config-defaults.ts";
 import { TOUR } from "../../workflow/find.ts";
 import type { Requirements } from "../cover/candidate.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Range } from "../range.ts";
 import type { ProblemCode } from "./report.ts";
 
 /** A push sends its runs by itself, so the pre-push hook does not ask for `tgp sync`. */
@@ -21,19 +20,21 @@ function forPerson(step: string, command: string, { pushedBy }: Requirements): s
   return pushedBy === "agent" ? `${step}, so tell the user` : `${step}: tgp ${command}`;
 }
 
-/** The next step for work that no run answers for. */
-export function uncoveredHint(path: string, requirements: Requirements): string {
+/** The next step for work that no run answers for. `beforeRun` is what a new run needs first, and a sign-off does not. */
+export function uncoveredHint(path: string, requirements: Requirements, beforeRun = ""): string {
   const { policy, rules, range, trunkView } = requirements;
   const from = range.mergeBase ? ` --base ${range.mergeBase.slice(0, 12)}` : "";
   const { allowed, start } = suggestWorkflow(policy, rules(path), from);
   if (allowed.length === 0) return "The base allows no workflow for this path. Correct its require rules.";
   if (!allowed.includes("signoff")) {
-    if (start) return `Take the branch's change through a run: ${start}`;
-    return `Make the change again on a fresh branch, inside a run: tgp start <workflow> (one of ${listed(allowed)})`;
+    const step = start
+      ? `${beforeRun}take the branch's change through a run: ${start}`
+      : `make the change again on a fresh branch, inside a run: tgp start <workflow> (one of ${listed(allowed)})`;
+    return step.replace(/^./, (first) => first.toUpperCase());
   }
   const command = `signoff${trunkView.leavesTrunk() ? "" : from}`;
   const signoff = forPerson("A person can vouch for the branch's change", command, requirements);
-  return start ? `${signoff}. Or take it through a run: ${start}` : signoff;
+  return start ? `${signoff}. Or ${beforeRun}take the change through a run: ${start}` : signoff;
 }
 
 /** How a run that is not done stands, to follow "Run <id>", and how it gets done. An aborted one has no hint. */
@@ -55,19 +56,18 @@ export function unfinished(state: RunState, requirements: Requirements): { words
   }
 }
 
-/** What must be put right first, or a new run would fail in the same way. It ends in a space, or is empty. */
-export function prerequisite(code: ProblemCode, { changes, mergeBase }: Range): string {
-  if (code === "SIGNATURE_INVALID") {
-    return `It takes a key (git's user.signingkey) that the base's ${SIGNERS_PATH} lists. `;
-  }
-  if (code !== "WORKFLOW_UNTRUSTED") return "";
-  if (mergeBase && [...changes.keys()].some((path) => path.startsWith(".tgp/"))) {
-    return (
-      "Only the workflows and config that are already on the trunk are trusted, so this branch's edits in .tgp/ count once they are merged. " +
-      `A sign-off works as it is. For any other run, first take them out of this branch (git restore --source ${mergeBase.slice(0, 12)} :/.tgp), and commit. `
-    );
-  }
-  return "A run must follow the base's workflow and config, so rebase if this branch has older ones. ";
+/** The next step where a run was refused for this reason. It says what to put right, or a new run would fail in the same way. */
+export function refusedRunHint(code: ProblemCode, path: string, requirements: Requirements): string {
+  const { changes, mergeBase } = requirements.range;
+  const next = uncoveredHint(path, requirements);
+  if (code === "SIGNATURE_INVALID")
+    return `It takes a key (git's user.signingkey) that the base's ${SIGNERS_PATH} lists. ${next}`;
+  if (code !== "WORKFLOW_UNTRUSTED") return next;
+  const rule = "A run counts only if it follows the base's workflow and config";
+  if (!mergeBase || ![...changes.keys()].some((changed) => changed.startsWith(".tgp/")))
+    return `${rule}, so rebase if this branch has older ones. ${next}`;
+  const undo = `undo the edits in .tgp/ (git restore --source ${mergeBase.slice(0, 12)} :/.tgp), commit, and `;
+  return `${rule}, and this branch edits those. ${uncoveredHint(path, requirements, undo)}`;
 }
 
 export interface Suggestion {
