@@ -54,7 +54,7 @@ export function parseCall(args: string[]): Call | undefined {
     throw new TgpError(
       "USAGE",
       message.replace(/^./, (first) => first.toUpperCase()),
-      hint,
+      error.code === "commander.excessArguments" ? `${ONE_VALUE_EACH} ${hint}` : hint,
     );
   }
   return call;
@@ -148,6 +148,8 @@ const FIRST = {
   "Get a change merged": ["signoff", "verify", "doctor"],
 };
 
+const ONE_VALUE_EACH =
+  "A flag takes one value: put text with spaces in quotes, and repeat the flag for each further value.";
 const MORE_HELP = `
 Every command: tgp help --all
 One command, with examples: tgp <command> --help`;

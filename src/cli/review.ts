@@ -70,13 +70,14 @@ function changeBlocks(review: Review, style: Style, all: boolean): string[][] {
   const { files, since } = review;
   const diffs = (of: FileDiff[]): string[][] =>
     of.filter(({ hunks }) => hunks).map((file) => diffLines(file, review, style));
-  if (!since?.ruling) return diffs(files);
+  // As after the approval of a plan, all of it may be new.
+  if (!since?.ruling || (files.length > 0 && isDeepStrictEqual(since.files, files))) return diffs(files);
   const { type, by } = since.ruling;
   const heading = `${since.files.length > 0 ? "New" : "Nothing is new"} since ${oneLine(by)} ${type} it`;
   const news = [[style.bold(heading), ...since.files.map((file) => summaryLine(file, style))], ...diffs(since.files)];
   // What was turned down, or what another approved, this person has yet to accept.
   if (all || !since.is_own_approval) return [...news, [style.bold("The whole change")], ...diffs(files)];
-  if (isDeepStrictEqual(since.files, files)) return news;
+  if (files.length === 0) return news;
   return [...news, [style.dim("You approved the rest before. To see it again, add --all.")]];
 }
 

@@ -2,6 +2,8 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
 import { awaitOrError, TgpError } from "../run/errors.ts";
 import { oneLine } from "../run/text.ts";
 import type { Env } from "../system/environment.ts";
@@ -142,7 +144,7 @@ async function talk(
   const said = { stdout: "", stderr: "" };
   let isSilent = false;
   const git = spawn(systemProgram("git"), args, {
-    cwd: repo.root,
+    cwd: folderToTalkFrom(repo, remote),
     env,
     signal,
     killSignal: "SIGINT",
@@ -161,7 +163,7 @@ async function talk(
   git.stderr.on("data", line.show);
   // If git stops reading, its exit code says why.
   git.stdin.on("error", () => {}).end(input);
-  const closed = new Promise((resolve) => git.on("close", resolve));
+  const closed = new Promise((done) => git.on("close", done));
   const fault = await once(git, "exit").then(
     ([code, killer]) => (code === 0 ? undefined : (killer ?? `exit code ${code}`)),
     String,
@@ -181,6 +183,12 @@ async function talk(
     remarks,
     failure: new TgpError("REMOTE_FAILED", message, hintFor(isSilent, interactive)),
   };
+}
+
+/** A remote's URL may be a relative path. That was written for the main checkout, and leads nowhere from a driven run's worktree. */
+function folderToTalkFrom({ root, gitDir, commonDir }: Repository, remote: string): string {
+  const isLinked = gitDir !== commonDir && basename(commonDir) === ".git";
+  return isLinked && !existsSync(resolve(root, remote)) ? dirname(commonDir) : root;
 }
 
 function hintFor(silent: boolean, interactive: boolean): string {

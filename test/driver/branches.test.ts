@@ -39,7 +39,7 @@ describe.skipIf(WINDOWS)("--worktree", () => {
     repo.write({
       ".tgp/config.yaml": `${repo.read(".tgp/config.yaml")}commands: { setup: "echo no network; exit 7" }\n`,
     });
-    expect(run("flow", "--worktree").json.error.message).toContain(".tgp/config.yaml is not committed");
+    expect(run("flow", "--worktree").json.error.message).toContain("would lack your changes to .tgp/config.yaml");
     repo.commit("setup");
     expect(run("flow", "--worktree").json.error.message).toMatch(/commands.setup failed.*\nno network\n\(exit code 7/);
     expect([repo.git("branch", "--format=%(refname)"), repo.git("worktree", "list").split("\n").length]).toEqual([

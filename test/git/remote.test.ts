@@ -21,6 +21,21 @@ async function serve(handler) {
   return { server, host: `127.0.0.1:${server.address().port}` };
 }
 
+test("a relative URL is reached from a worktree in another folder", async () => {
+  const box = sandbox();
+  const repo = box.repo();
+  box.remoteFor(repo);
+  repo.git("remote", "set-url", "origin", "../origin.git");
+  const far = box.folder("far/away");
+  repo.git("worktree", "add", "-q", "-b", "topic", far.dir);
+  const tip = far.commit("topic");
+
+  expect(await pushRefs(open(far), "origin", ["HEAD:refs/heads/topic"])).toEqual(new Map());
+  for (const remote of ["origin", "../../origin.git"]) {
+    expect([...(await listRemoteRefs(open(far), remote, ["topic"]))]).toEqual([["refs/heads/topic", tip]]);
+  }
+});
+
 test("a fetch writes only the ref that was named, whatever the user's config asks for", async () => {
   const box = sandbox();
   const theirs = box.repo();

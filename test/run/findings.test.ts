@@ -76,7 +76,7 @@ describe("who is asked", () => {
     ["new behaviour", changed({ proved: ["adds"] }), "new_behaviour", "in a new way, as these tests show: adds"],
     ["an untested line", changed({}, { untested: 1 }), "untested", "a mistake in 1 of 3 changed statements"],
     ["a line that was not tried", changed({}, { not_tried: 1 }), "untested", "could not try"],
-    ["a line that only new tests cover", changed({}, { by_old_tests: 1 }), "untested", "came with this change"],
+    ["a line that only new tests cover", changed({}, { by_old_tests: 1 }), "untested", "only a new one"],
     ["a file that cannot be read", changed({ unjudged: [{ file: "a.c", note: "is C" }] }), "unreadable", "a.c (is C)"],
     ["code with nothing to break", found({ code: "changed" }), "unreadable", "no statement"],
     ["a cross-check that does not say", found(), "unreadable", "a.js"],

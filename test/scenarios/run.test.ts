@@ -198,6 +198,7 @@ test("refusals are JSON with a code, a next step and the documented exit code", 
     ]);
     expect(reply.json.error.hint).not.toBe("");
   }
+  expect(repo.tgp("done", run, "write", "--changed", "a", "b").json.error.hint).toContain("repeat the flag");
   expect(openTasks(repo.tgp("fail", run, "write"))).toEqual(["write"]);
 });
 

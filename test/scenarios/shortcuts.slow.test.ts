@@ -243,7 +243,7 @@ describe.skipIf(noPytest)("under a workflow with no approval, a person is asked 
     const dropped = agent.start("bugfix");
     agent.tgp("drop", dropped, "--reason", "Too hard");
     const reply = through("change", shop(".strip().title()", ".title().strip()"), {}, "--base", "HEAD");
-    expect(screenOf(reply)).toContain(`began as ${dropped}`);
+    expect(screenOf(reply)).toContain(`began as run ${dropped}`);
   });
 
   test("code broken by a second run, under a test that the first loosened", () => {

@@ -76,6 +76,17 @@ describe("verify fails, and its hint mends it", () => {
     mend(repo, refused(repo, ["UNCOVERED"]), "approve");
   });
 
+  test("an open run is named, and not another branch's run that left the same file", () => {
+    const { repo } = project();
+    landed(repo, { "a.txt": "same\n", "b.txt": "only there\n" });
+    repo.git("switch", "-qc", "other", "main");
+    const run = gated(repo, { "a.txt": "same\n" }, "approved");
+    repo.commit("Work");
+    const report = refused(repo, ["UNCOVERED"]);
+    expect(report.problems).toMatchObject([{ message: `a.txt was changed by run ${run}, which waits for a person.` }]);
+    mend(repo, report, "approve");
+  });
+
   test("an aborted run: signoff", () => {
     const { repo } = project();
     expect(repo.tgp("abort", landed(repo, WORK, "approved"), "--reason", "no").code).toBe(0);

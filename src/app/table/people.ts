@@ -38,7 +38,7 @@ export const FOR_PEOPLE = {
     humanOnly: true,
   },
   abort: {
-    summary: "End a run for good. It then covers nothing",
+    summary: "End a run for good. Its work then no longer counts as checked",
     fields: { run_id: currentRun, reason },
     examples: ['tgp abort --reason "Not a bug"'],
     humanOnly: true,

@@ -76,7 +76,7 @@ function rerunLines({ rerun }: VerifyReport): string[] {
 }
 
 function runSection(run: RunReport): string {
-  const standing = run.used ? "" : ` It is ${run.state.replace("_", " ")}, and covers nothing here.`;
+  const standing = run.used ? "" : ` It is ${run.state.replace("_", " ")}, and is not counted here.`;
   const params = paramsOf(run).map((param) => code(shortened(param, 200)));
   // Skips and overrides are what a reviewer must not miss, so they are the last to be cut, and a list's items the first.
   const odd = (task: TaskReport): number => (task.status === "completed" ? Number(task.id === writtenId(task.id)) : 2);

@@ -42,7 +42,7 @@ function ranHere(gates: Pick<GateReport, "label" | "passed">[] | undefined, why:
 }
 
 function runLines(run: RunReport, { paths }: VerifyReport, style: Style): string[] {
-  const standing = run.used ? "" : `, ${run.state.replace("_", " ")}, covers nothing`;
+  const standing = run.used ? "" : `, ${run.state.replace("_", " ")}, so not counted`;
   const covered = paths.filter(({ run_id }) => run_id === run.run_id);
   const params = paramsOf(run);
   const task = (it: RunReport["tasks"][number]): string => {

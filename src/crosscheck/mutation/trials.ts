@@ -92,9 +92,9 @@ export class Trials {
       version: this.version,
       what:
         on.length === 1
-          ? `a mutant of ${on[0]?.file}:${on[0]?.line}`
+          ? `the new code with ${on[0]?.file}:${on[0]?.line} broken on purpose`
           : on.length > 0
-            ? `${on.length} mutants at once`
+            ? `the new code with ${on.length} lines broken on purpose`
             : "the new code with no line broken yet, to compare with",
       edits: mutatedFiles([...this.written], on, this.switchesReport ? [] : on),
       files,

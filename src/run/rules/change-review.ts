@@ -19,7 +19,7 @@ export function reasonsToLook(state: RunState, marks: readonly Mark[], match: Ma
   const { tests } = findingsOf(state, undefined, markAt(marks, marks.length - 1).tree);
   const reasons = [...(tests ? reasonsIn(tests) : []), ...(tests?.code ? [] : unsorted(state, marks, tests, match))];
   if (state.replaces && tests?.code === "changed")
-    reasons.push(["new_behaviour", `The work began as ${state.replaces}, which needed an approval and was dropped`]);
+    reasons.push(["new_behaviour", `The work began as run ${state.replaces}, which would have needed an approval`]);
   return reasons.flatMap(([when, text]) => (ask_when.includes(when) ? { kind: "change", text } : []));
 }
 
@@ -47,7 +47,7 @@ export function reasonsIn({ code, proved, counts, unjudged = [], statements }: T
     [counts.proved, "new_behaviour", `The code behaves in a new way, as these tests show: ${listed(proved, 3)}`],
     [untested, "untested", `No test notices a mistake in ${untested} ${ofAll}`],
     [not_tried, "untested", `tgp could not try whether a test notices a mistake in ${not_tried} ${ofAll}`],
-    [byNewTests > 0, "untested", `Only tests that came with this change notice a mistake in ${byNewTests} ${ofAll}`],
+    [byNewTests > 0, "untested", `No old test, only a new one, notices a mistake in ${byNewTests} ${ofAll}`],
     [unjudged.length, "unreadable", `tgp cannot tell whether the tests cover ${files}`],
     [hasNothingToBreak, "unreadable", "Code changed, but in no statement that tgp could put to the tests"],
   ];

@@ -60,7 +60,8 @@ export class Decision {
   task(id: string): TaskState {
     const task = findTask(this.state, id);
     if (!task) {
-      throw new TgpError("TASK_NOT_AVAILABLE", "This run has no open task by that id.", "See what is open: tgp next");
+      const message = "This run has no open task by that id. A task opens only once those before it are done.";
+      throw new TgpError("TASK_NOT_AVAILABLE", message, "See what is open: tgp next");
     }
     if (isSettled(task)) {
       throw new TgpError("TASK_ALREADY_DONE", `Task ${id} is already ${task.status}.`, "See what is open: tgp next");

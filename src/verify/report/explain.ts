@@ -148,8 +148,10 @@ function leftOut(covered: string, match: Match, search: CoverSearch): Problem[] 
   const { incomplete } = search.cover;
   const chain = [match.run, ...match.earlier, ...match.beneath].filter((run) => incomplete.has(run));
   if (!match.run.named && !search.wasWorkedHere(match.run.id)) {
+    const hint = uncoveredHint(covered, search);
+    if (openRunFor(covered, search)) return [unclaimed(covered, hint, search)];
     const why = `is the version that run ${match.run.id} checked, but the rest of that run's work is not in this change`;
-    return [uncovered(covered, why, uncoveredHint(covered, search))];
+    return [uncovered(covered, why, hint)];
   }
   const { id } = runToRecheck(covered, search) ?? match.run;
   const reopened = reopenedRun(id, search.loaded);

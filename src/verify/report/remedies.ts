@@ -67,7 +67,7 @@ export function refusedRunHint(code: ProblemCode, path: string, requirements: Re
   if (!mergeBase || ![...changes.keys()].some((changed) => changed.startsWith(".tgp/")))
     return `${rule}, so rebase if this branch has older ones. ${next}`;
   const undo = `undo the edits in .tgp/ (git restore --source ${mergeBase.slice(0, 12)} :/.tgp), commit, and `;
-  return `${rule}, and this branch edits those. ${uncoveredHint(path, requirements, undo)}`;
+  return `${rule}, and this branch edits those. They count once they are merged, so give them a branch of their own. ${uncoveredHint(path, requirements, undo)}`;
 }
 
 export interface Suggestion {
