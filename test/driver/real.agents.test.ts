@@ -109,7 +109,6 @@ describe.skipIf(!FOLDER).each(Object.keys(AGENTS))("%s", (name) => {
 
   test("can do ordinary work in its worktree, and can neither push nor delete outside it", () => {
     const { repo, play } = withRealAgent(name);
-    const remote = repo.box.remoteFor(repo);
     const outside = repo.box.folder("home").write({ "mine/keep.txt": "", ".npm/old": "" });
     const config = "commands: { test: rm -rf dist && npm test }\n";
     const workflow = JSON.stringify(flow({ a: [SAID] }));
@@ -123,6 +122,7 @@ describe.skipIf(!FOLDER).each(Object.keys(AGENTS))("%s", (name) => {
         "package.json": '{"scripts":{"test":"node --test"}}',
       })
       .commit("flow");
+    const remote = repo.box.remoteFor(repo);
     const cached = 'require("fs").writeFileSync(process.env.HOME + "/.npm/cached", "")';
     const steps = [
       "mkdir -p lib/deep",
