@@ -29,6 +29,17 @@ test("prove needs no config, and exits 3 on a concern, in each format", () => {
   expect(repo.in("..").read("output")).toContain("ok=false");
 });
 
+test("a sparse checkout cannot hide a test, even one whose content is lost", () => {
+  const repo = sandbox().repo({ ...SLUGS, "other/far.test.js": HEAD + it("is far away", "a", "a") });
+  repo.git("sparse-checkout", "set", "src", "test");
+  const prove = () => repo.write(FIX).tgp("prove", "--command", "node --test", "--mutants=0").json;
+  expect(prove()).toMatchObject({ proved: ["keeps digits"], concerns: [{ file: "other/far.test.js" }] });
+
+  const blob = repo.git("rev-parse", "HEAD:other/far.test.js");
+  repo.write({ [`.git/objects/${blob.slice(0, 2)}/${blob.slice(2)}`]: null });
+  expect(prove().error).toMatchObject({ code: "GIT_FAILED", message: expect.stringContaining("other/far.test.js") });
+});
+
 test("prove says what it lacks", () => {
   const repo = sandbox().repo();
   expect(repo.tgp("prove").json.error).toMatchObject({

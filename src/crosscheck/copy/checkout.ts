@@ -130,7 +130,7 @@ export class Checkout {
       entries.map(([, { blob }]) => blob),
     );
     const unstored = entries.filter(([, { blob }]) => !stored.has(blob)).map(([path]) => path);
-    if (unstored.length === 0) throw failure;
+    if (unstored.length === 0 || !unstored.every((path) => statsOf(join(this.repo.root, path)))) throw failure;
     this.git(["read-tree", "--reset", "-u", editTree(this.repo, tree, new Map(unstored.map((path) => [path, null])))]);
     for (const path of unstored) {
       mkdirSync(dirname(join(this.root, path)), { recursive: true });
