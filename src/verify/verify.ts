@@ -38,6 +38,8 @@ export interface VerifyRequest extends Origin {
   /** By default, whatever this clone has counts. */
   canFetch?: Requirements["canFetch"];
   pushedBy?: Requirements["pushedBy"];
+  /** The paths that the worktree has edited since the head. They change a hint, never the verdict. */
+  uncommitted?: readonly string[];
   /** Set in a GitHub job that is about a pull request. */
   forge?: Forge;
   env: Env;
@@ -79,7 +81,17 @@ async function verdictOn(
   const lacking = needed.filter((path) => !result.matched.has(path));
   const shallow = lacking.length > 0 && isShallow(repo);
   const wasWorkedHere = (id: string): boolean => !!request.branch && branchOfRun(repo, id) === request.branch;
-  const search = { ...requirements, loaded, candidates, cover: result, shallow, isRequired, wasWorkedHere };
+  const { uncommitted } = request;
+  const search = {
+    ...requirements,
+    loaded,
+    candidates,
+    cover: result,
+    shallow,
+    isRequired,
+    wasWorkedHere,
+    uncommitted,
+  };
   const problems = explain(lacking, search);
   // Once merged, a policy that cannot be read would fail every later change, its own repair included.
   if (problems.length === 0 && [...range.changes.keys()].some((path) => /^\.tgp(\/|$)/.test(path))) {

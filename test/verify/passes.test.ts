@@ -152,6 +152,20 @@ describe("a change keeps its cover", () => {
     expect(verified(repo.write({ "b.txt": "two\n" })).warnings.at(-1)).toContain("edits to b.txt were not checked");
   });
 
+  test("once the version that passed is committed, which is all that the hint asks for", () => {
+    const { repo } = project();
+    const passed = { "a.txt": edited({ 10: "run" }) };
+    const run = gated(repo, passed);
+    repo.write({ "a.txt": edited({ 10: "draft" }) }).commit(`Draft\n\nTgp-Run: ${run}`);
+    expect(refused(repo, ["UNCOVERED"]).problems[0].hint).toContain(`tgp recheck ${run}`);
+
+    expect(refused(repo.write(passed), ["UNCOVERED"]).problems[0].hint).toBe(
+      "The file has edits that are not committed. Commit them, then: tgp verify",
+    );
+    repo.commit("Work");
+    expect(verified(repo).paths).toEqual([{ path: "a.txt", run_id: run, how: "exact" }]);
+  });
+
   test("when it is picked onto a release branch", () => {
     const { repo } = project();
     repo.git("branch", "release");

@@ -38,6 +38,7 @@ export async function verifyChange(caller: Caller, input: Input<"verify">): Prom
       signal: context.signal,
       onCommand: progress.follow,
     };
+    const uncommitted = ci || input.head ? [] : statusOf(repo, "-uno", "--ignore-submodules=dirty").edited;
     const report = await verify(repo, {
       base,
       head,
@@ -45,13 +46,13 @@ export async function verifyChange(caller: Caller, input: Input<"verify">): Prom
       runs: input.runs,
       source: fetcher,
       forge,
+      uncommitted,
       branch: origin ? origin.branch : branchOf(repo, named),
       author: origin?.author,
       rerun: input.rerun ? rerun : undefined,
     });
     const kept = input.keep && report.ok ? (await import("../../verify/runs/search.ts")).keepRuns(repo, report) : [];
     const keeping = kept.map((id) => `Run ${id} is now kept in this clone. To send it to the remote: tgp sync`);
-    const uncommitted = ci || input.head ? [] : statusOf(repo, "-uno", "--ignore-submodules=dirty").edited;
     const unchecked = `verify looks only at commits, so edits to ${listed(uncommitted, 3)} were not checked. Commit them first.`;
     const warnings = [...(fetcher?.failures ?? []), ...report.warnings, ...keeping];
     return { ...report, warnings: uncommitted.length > 0 ? [...warnings, unchecked] : warnings };

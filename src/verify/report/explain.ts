@@ -21,6 +21,7 @@ export interface CoverSearch extends Requirements {
   wasWorkedHere: (id: string) => boolean;
   /** Whether the path needs cover for a reason other than being protected. */
   isRequired: (path: string) => boolean;
+  uncommitted?: readonly string[];
 }
 
 /** Each uncovered path has a problem. Where a run is the cause, that run has one too, and it comes first. */
@@ -122,7 +123,10 @@ function suspected(path: string, run: Candidate, search: CoverSearch): Problem[]
     const { words, hint } = unfinished(reopened, search);
     return [uncovered(path, `waits for the recheck of run ${id}, which ${words}`, hint, id)];
   }
-  const hint = thenSync(`Put the branch's files through its gates: tgp recheck ${id}`, search);
+  // The worktree may hold the very version that passed, and then a recheck would find nothing to do.
+  const hint = search.uncommitted?.includes(path)
+    ? "The file has edits that are not committed. Commit them, then: tgp verify"
+    : thenSync(`Put the branch's files through its gates: tgp recheck ${id}`, search);
   if (!edit) return [uncovered(path, `is not part of what run ${id} changed`, hint, id)];
   if (sameEntry(edit.base, found.base) || (edit.start && sameEntry(edit.start.to, found.base))) {
     return [uncovered(path, `differs from the version that run ${id} checked`, hint, id)];
