@@ -133,6 +133,11 @@ describe("regex_in_file", () => {
     [{ pattern: "^one" }, []],
     [{ pattern: "ONE", flags: "gi", min_matches: 2 }, []],
     [{ pattern: "ONE" }, ["a.txt: matches 0 times, expected at least 1"]],
+    [
+      { pattern: "^two" },
+      ["a.txt: matches 0 times, expected at least 1; without flags: m, ^ and $ match only at the ends of the file"],
+    ],
+    [{ pattern: "^three" }, ["a.txt: matches 0 times, expected at least 1"]],
     [{ pattern: "one", min_matches: 3 }, ["a.txt: matches 2 times, expected at least 3"]],
     [{ pattern: "one", path: "." }, [".: is a folder, not a file"]],
   ])("%j on a file with a BOM and CRLF", async (keys, failures) => {

@@ -116,13 +116,30 @@ test("an agent drops the wrong workflow, and the right one takes its edits", () 
 
 test("dropping is no way round a person, or round attempts that ran out", () => {
   const { repo, run } = begin(flow({ a: ["manual"] }));
-  const drop = () => repo.asAgent().tgp("drop", "--reason", "x").json.error?.code;
+  const drop = () => repo.asAgent().tgp("drop", "--reason", "x").json.error;
+  const because = (why) => ({ code: "HUMAN_ONLY", message: `Only a person may end this run, because ${why}.` });
   repo.done(run, "a");
-  expect(drop()).toBe("HUMAN_ONLY");
+  expect(drop()).toMatchObject(because("task a waits for an approval"));
   repo.tgp("reject", run, "a");
-  expect(drop()).toBe("HUMAN_ONLY");
+  expect(drop()).toMatchObject(because("a person has already acted on it"));
   repo.tgp("fail", repo.start(flow({ a: [SAID] })), "a", "--error", "no");
-  expect(drop()).toBe("HUMAN_ONLY");
+  expect(drop()).toMatchObject(because("task a has failed"));
+});
+
+test("a gate that fails after its workflow was corrected says that the run keeps the old one", () => {
+  const noting = (pattern) => ({
+    ".tgp/workflows/note.yaml": `id: note\ntitle: Note\ntasks:\n  - id: a\n    title: Write\n    gates: [{ type: regex_in_file, path: a.txt, pattern: ${pattern} }]\n`,
+  });
+  const repo = project().repo.write(noting("Ntoe"));
+  const run = repo.start("note");
+  const check = () => repo.tgp("check", run, "a").json;
+  expect(check().warnings).toBeUndefined();
+
+  repo.write({ ...noting("Note"), "a.txt": "Note\n" });
+  expect(check().report.gate_failed).toBe(true);
+  expect(check().warnings).toContain(
+    "This run keeps the workflow that it started with. What .tgp/workflows/note.yaml says now counts only for a new run.",
+  );
 });
 
 test("a workflow's name means its open run, and done needs no new claim after a retry", () => {

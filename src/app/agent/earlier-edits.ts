@@ -6,7 +6,7 @@ import { sameEntry } from "../../run/change.ts";
 import { TgpError } from "../../run/errors.ts";
 import type { GateResult } from "../../run/events.ts";
 import { markAt, passed, type RunState, type TaskState } from "../../run/state.ts";
-import { mayDrop } from "../../run/steps/leases.ts";
+import { whyNoDrop } from "../../run/steps/leases.ts";
 import { listed } from "../../run/text.ts";
 import type { Context } from "../call/context.ts";
 
@@ -37,7 +37,7 @@ export function adviceOnEarlierEdits(
 
 /** Whether a new run that is given a base takes this one's place: nothing has passed in it, and it left edits out. */
 export function isFalseStart(state: RunState): boolean {
-  return state.status === "open" && state.uncovered.length > 0 && state.marks.length === 1 && mayDrop(state);
+  return state.status === "open" && state.uncovered.length > 0 && state.marks.length === 1 && !whyNoDrop(state);
 }
 
 /** The first report that fails for want of those edits is refused instead, so that it costs no attempt. */

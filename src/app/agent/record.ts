@@ -27,6 +27,7 @@ import { withoutStrayNames } from "../../worktree/stray-names.ts";
 import { applyCommand } from "../call/apply.ts";
 import type { Context } from "../call/context.ts";
 import { falseStartRefusal } from "./earlier-edits.ts";
+import { editedWorkflowWarning } from "./edited-workflow.ts";
 import { wrongWorkflowWarning } from "./required-workflow.ts";
 
 export interface Recorded {
@@ -64,6 +65,9 @@ export async function record(
   const marks = evaluation.captured && [...run.state.marks, evaluation.captured.mark];
   const wrongWorkflow = marks && (await wrongWorkflowWarning(context, run.state, marks));
   if (wrongWorkflow) context.warnings.push(wrongWorkflow);
+  const hasFailed = evaluation.results.some((result) => !letsTaskPass(result, sent.task));
+  const editedWorkflow = hasFailed && editedWorkflowWarning(context.repo, run);
+  if (editedWorkflow) context.warnings.push(editedWorkflow);
   const told = (after: StoredRun): Recorded => {
     const outcome = outcomeOf(after.state, sent, evaluation);
     inJob?.onOutcome?.(outcome);

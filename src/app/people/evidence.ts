@@ -53,7 +53,7 @@ export interface Evidence extends TestFindings {
 }
 
 /** Replaces the details of a command that passed on earlier files, since they say nothing of the files under review. */
-const PAST = { detail: "on earlier files", checks: [], more_checks: undefined, tests: undefined };
+const PAST = { detail: "checked before later edits", checks: [], more_checks: undefined, tests: undefined };
 
 /** An override gives the `tree` that it would take. */
 export function evidenceOf(state: RunState, task: TaskState, wording: Wording, tree?: string | null): Evidence {

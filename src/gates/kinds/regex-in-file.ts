@@ -41,7 +41,12 @@ export const regexInFile = defineGate({
       return composed === content ? found : Math.max(found, countUpTo(least, regex, composed));
     });
     if (count >= least) return { checks: [passed(file.item, `matches at least ${counted(least, "time")}`)] };
-    const note = `matches ${counted(count, "time")}, expected at least ${least}${encodingRemark(content)}`;
+    const byLine = new RegExp(regex, `${regex.flags.replace("m", "")}m`);
+    const lacksFlag = !regex.multiline && withinRegexTime(file.item, () => countUpTo(least, byLine, content)) >= least;
+    const remark = lacksFlag
+      ? "; without flags: m, ^ and $ match only at the ends of the file"
+      : encodingRemark(content);
+    const note = `matches ${counted(count, "time")}, expected at least ${least}${remark}`;
     return { checks: [failed(file.item, note)] };
   },
 });

@@ -16,10 +16,10 @@ import {
   heldTask,
   isAtHome,
   isHeldBy,
-  mayDrop,
   renew,
   takeOver,
   type Worker,
+  whyNoDrop,
   workableTask,
 } from "./leases.ts";
 import { decideInvalidReport, decideReport, type EvaluatedReport } from "./reports.ts";
@@ -88,10 +88,14 @@ function drop(decision: Decision, reason: string, worker: Worker): void {
   decision.assertOpen();
   const { state, inputs } = decision;
   const isOthers = state.tasks.some((task) => task.status === "in_progress" && !isHeldBy(task, worker));
-  if (!mayDrop(state) || isOthers || !isAtHome(state, inputs.worktree)) {
+  const why =
+    whyNoDrop(state) ??
+    (isOthers ? "another worker holds one of its tasks" : undefined) ??
+    (isAtHome(state, inputs.worktree) ? undefined : "it belongs to another worktree");
+  if (why) {
     throw new TgpError(
       "HUMAN_ONLY",
-      "Only a person may end this run: a person has a part in it, a task has failed, or another worker holds it.",
+      `Only a person may end this run, because ${why}.`,
       `Ask the user to run: tgp abort ${state.id}`,
     );
   }

@@ -67,8 +67,10 @@ export function hasWork(state: RunState): boolean {
 }
 
 /** Dropping a run is no way around a person, or around attempts that have run out. */
-export function mayDrop(state: RunState): boolean {
-  return !state.has_person && !state.tasks.some(waitsForPerson);
+export function whyNoDrop(state: RunState): string | undefined {
+  const waiting = state.tasks.find(waitsForPerson);
+  if (waiting) return `task ${waiting.id} ${waiting.status === "failed" ? "has failed" : "waits for an approval"}`;
+  return state.has_person ? "a person has already acted on it" : undefined;
 }
 
 export function renew(decision: Decision, task: TaskState): void {

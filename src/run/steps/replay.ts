@@ -14,7 +14,7 @@ import { corrupt, isSettled, lastMark, mayCancelRecheck, RECHECK, type RunState,
 import { wasOverridden } from "./advance.ts";
 import { evolve, reworksOf } from "./evolve.ts";
 import { mayHandBack } from "./hand-back.ts";
-import { mayDrop } from "./leases.ts";
+import { whyNoDrop } from "./leases.ts";
 import { disapproves } from "./reports.ts";
 
 /** `visit` sees each event with the state before it. */
@@ -95,7 +95,7 @@ function isLegal(
       return event.by.kind === "person" && state.paused === (event.type === "resumed");
     case "aborted":
       if (event.empty) return isStageOver && closesPart(state) && lacksChange(state);
-      return event.by.kind === "person" || (event.dropped === true && mayDrop(state));
+      return event.by.kind === "person" || (event.dropped === true && !whyNoDrop(state));
     case "released":
       return event.by.kind === "person";
     default: {

@@ -199,8 +199,7 @@ export function resultView(stored: GateResult, viewer: Pick<Viewer, "fill" | "ou
 
 function detailOf({ type, checks, unneeded }: GateResult): string {
   if (unneeded) return "not needed for this change";
-  if (checks.length === 0)
-    return type === "manual" ? "for a person to judge, not tgp" : "not run: an earlier gate failed";
+  if (checks.length === 0) return type === "manual" ? "a person decides this" : "not run: an earlier gate failed";
   const failed = checks.filter((check) => !check.ok);
   const telling = failed.length > 0 ? failed : checks;
   const notes = telling.slice(0, 3).map(({ item, note }) => `${item}: ${note}`);
