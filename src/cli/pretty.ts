@@ -2,6 +2,7 @@
 
 import type { Refusal } from "../run/errors.ts";
 import { concernText, placeOf, statementsText } from "../run/findings.ts";
+import { RECHECK } from "../run/state.ts";
 import { counted, indented, moreGates, oneLine, printable } from "../run/text.ts";
 import type { Envelope, GateResultView, HistoryEntry, ReportView, TaskView } from "../run/views/envelope.ts";
 import type { Progress } from "../run/views/summary.ts";
@@ -14,13 +15,15 @@ export function prettyEnvelope(envelope: Envelope, style: Style): string {
   const { run_id, title, state, progress, error, report, recheck, history, more_history } = envelope;
   const reports = [report, recheck].filter((view) => view !== undefined);
   const past = history?.filter(({ status }) => status === "completed" || status === "skipped") ?? [];
+  // A recheck is not counted among the tasks, so the bar is full while it is open.
+  const awaitsRecheck = envelope.tasks.some(({ task_id }) => task_id === RECHECK);
   const blocks = [
     [
       `${style.bold(oneLine(title))}  ${style.dim(run_id)}`,
       // The state "rejected" is said of the call, and here it would read as said of the work.
-      `${error ? "" : `${paintState(state, style)}  `}${progressBar(progress, style)}`,
+      `${error ? "" : `${paintState(state, style)}  `}${progressBar(progress, style)}${awaitsRecheck ? style.dim(", and a recheck is open") : ""}`,
     ],
-    error ? [prettyRefusal(error, style)] : [],
+    error ? refusalLines(error, envelope.tasks, style) : [],
     error ? [] : findingLines(envelope, style),
     [
       ...past.map((entry) => historyLine(entry, style)),
@@ -118,9 +121,18 @@ export function gateLines(
   ];
 }
 
+function fieldLines(name: string, text: string | undefined, style: Style): string[] {
+  return text ? [`  ${style.dim(name.padEnd(11))} ${indented(text, " ".repeat(14)).trimStart()}`] : [];
+}
+
+/** A refusal shows no task, so it repeats the field that its hint points to. */
+function refusalLines(error: Refusal, tasks: TaskView[], style: Style): string[] {
+  const meant = error.hint.includes("report_with") ? tasks : [];
+  return [prettyRefusal(error, style), ...meant.flatMap((task) => fieldLines("report_with", task.report_with, style))];
+}
+
 function taskLines(task: TaskView, justFailed: boolean, style: Style): string[] {
-  const field = (name: string, text: string | undefined): string[] =>
-    text ? [`  ${style.dim(name.padEnd(9))} ${indented(text, " ".repeat(12)).trimStart()}`] : [];
+  const field = (name: string, text: string | undefined): string[] => fieldLines(name, text, style);
   const attempts = task.attempts > 0 ? `, ${task.attempts} of ${task.max_attempts} attempts used` : "";
   const holder = task.worker ? `, held by ${oneLine(task.worker)}` : "";
   const heading = `${style.cyan("▸")} ${style.bold(task.task_id)}  ${oneLine(task.title)}  ${paintState(task.status, style)}${style.dim(attempts + holder)}`;
@@ -137,7 +149,7 @@ function taskLines(task: TaskView, justFailed: boolean, style: Style): string[] 
     ...field("asks", task.awaiting?.join("\n")),
     ...field("error", task.error),
     ...(justFailed ? [] : (task.last_gate ?? []).flatMap((result) => gateLines(result, style))),
-    ...field("report", task.report_with),
+    ...field("report_with", task.report_with),
   ];
 }
 
@@ -155,7 +167,9 @@ function nextSteps(envelope: Envelope, style: Style): string[] {
     ? []
     : ["Commit what it changed, if you have not. tgp verify then says whether CI will accept it."];
   if (state === "done") return [...toCommit, step(`tgp log ${run_id}`)];
-  return tasks.some((task) => task.report_with) ? [] : [printable(instruction)];
+  if (tasks.some((task) => task.report_with)) return [];
+  // After a failure the instruction repeats the gates, which are on the screen already.
+  return envelope.report?.gate_failed ? [step(`tgp next ${run_id}`)] : [printable(instruction)];
 }
 
 export function personsSteps({ run_id, state, tasks, branch }: Envelope): string[] {

@@ -56,8 +56,17 @@ export async function resultOf(
   let evidence = await check(gate, change);
   if (change && gate.type === "tests")
     evidence = await withWholeBranch(state, { gate, mark: captured.mark, change }, evidence, check);
+  if (gate.type === "command") evidence = withCommandShown(evidence, gate, state);
   if (evidence.output) writeDisposable(excerptFile(place.repo, state.id, log), masked(place, evidence.output));
   return stored(request, gate, evidence, runsCommand(gate) || evidence.output ? log : undefined);
+}
+
+/** A label such as "lint passes" does not say what to run in order to see the failure again. */
+function withCommandShown(evidence: Evidence, { label, commands = [] }: Gate, { config }: RunState): Evidence {
+  if (evidence.checks.every(({ ok }) => ok)) return evidence;
+  const hidden = commands.filter((name) => !label.includes(`commands.${name}`));
+  const lines = hidden.flatMap((name) => (config.commands[name] ? `$ ${config.commands[name]}` : []));
+  return { ...evidence, output: [...lines, evidence.output].filter(Boolean).join("\n") || undefined };
 }
 
 function logName(task: TaskState, gate: Gate): string {

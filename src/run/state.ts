@@ -225,3 +225,8 @@ export function corrupt(reason: string): never {
     "Start a new run. To keep this one, a person can restore its ref from another clone or from the remote.",
   );
 }
+
+/** `tgp recheck` acts in the default worker's name whoever calls it, so that name says nothing about who did. */
+export function isByNobodyKnown({ task, by }: { task: string; by: { name: string } }): boolean {
+  return task === RECHECK && by.name === "agent";
+}

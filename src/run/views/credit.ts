@@ -3,7 +3,7 @@
 import type { DatedConcern } from "../concerns.ts";
 import type { RunEvent } from "../events.ts";
 import { grouped } from "../maps.ts";
-import { RECHECK } from "../state.ts";
+import { isByNobodyKnown } from "../state.ts";
 import { summed } from "./sums.ts";
 import { between, isOverride, type Step } from "./tally-steps.ts";
 
@@ -65,8 +65,7 @@ export function agentCounts(steps: Step[]): AgentCount[] {
     // A task that ran out of attempts fails in the same moment as its last report.
     const givesUp = event.type === "task_failed" && since !== event.at;
     if (!spend && (event.by.kind !== "agent" || !(givesUp || event.type === "task_reported"))) return [];
-    // `tgp recheck` reports in the default worker's name, whoever calls it.
-    if (!spend && event.task === RECHECK && event.by.name === "agent") return [];
+    if (!spend && isByNobodyKnown(event)) return [];
     const { agent, ...usage } = spend ?? { agent: event.by.name, ms: between(since, event.at) };
     const next = steps[index + 1];
     const isExamined = event.type === "task_reported" && next !== undefined && next.examined.length > 0;

@@ -2,7 +2,7 @@
 
 import type { EventOf, GateResult, Report, RunEvent } from "../events.ts";
 import { definitionOf, gateAt } from "../rules/task-gates.ts";
-import { failedFirst, findTask, passed, type RunState } from "../state.ts";
+import { failedFirst, findTask, isByNobodyKnown, passed, type RunState } from "../state.ts";
 import { counted, indented, listed, oneLine, shortened, shortName } from "../text.ts";
 import type { Viewer } from "./agent-view.ts";
 
@@ -56,7 +56,7 @@ function describeEvent(event: RunEvent, state: RunState, fill: Fill = String): E
     case "released":
       return said(`released from its worktree by ${by}`);
     case "task_leased":
-      return said(`claimed by ${oneLine(event.worker)}`);
+      return said(isByNobodyKnown(event) ? "claimed" : `claimed by ${oneLine(event.worker)}`);
     case "lease_renewed":
       return said(`lease renewed until ${event.until}`);
     case "lease_expired":
@@ -64,7 +64,7 @@ function describeEvent(event: RunEvent, state: RunState, fill: Fill = String): E
     case "report_invalid":
       return said("malformed report", quoted(event.error));
     case "task_reported":
-      return said(`reported by ${by}`, reported(event.report));
+      return said(isByNobodyKnown(event) ? "reported" : `reported by ${by}`, reported(event.report));
     case "gate_passed":
     case "gate_failed":
       return said(verdict(event, state), gateLines(event, fill));
