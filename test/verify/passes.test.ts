@@ -159,6 +159,13 @@ describe("a change keeps its cover", () => {
     repo.write({ "a.txt": edited({ 10: "draft" }) }).commit(`Draft\n\nTgp-Run: ${run}`);
     expect(refused(repo, ["UNCOVERED"]).problems[0].hint).toContain(`tgp recheck ${run}`);
 
+    const empty = repo.box.clone(repo, "empty", "--no-checkout");
+    empty.git("fetch", "-q", "origin", "refs/tgp/*:refs/tgp/*");
+    expect(refused(empty, ["UNCOVERED"], "--base", "origin/main")).toMatchObject({
+      problems: [{ hint: expect.stringContaining(`tgp recheck ${run}`) }],
+      warnings: [],
+    });
+
     expect(refused(repo.write(passed), ["UNCOVERED"]).problems[0].hint).toBe(
       "The file has edits that are not committed. Commit them, then: tgp verify",
     );

@@ -1,5 +1,7 @@
 // Settles what to verify: from the flags, else from the CI job, else from the trunk and HEAD.
 
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { statusOf } from "../../git/status.ts";
 import { withoutToken } from "../../github/token.ts";
@@ -38,7 +40,7 @@ export async function verifyChange(caller: Caller, input: Input<"verify">): Prom
       signal: context.signal,
       onCommand: progress.follow,
     };
-    const uncommitted = ci || input.head ? [] : statusOf(repo, "-uno", "--ignore-submodules=dirty").edited;
+    const uncommitted = ci || input.head ? [] : uncommittedPaths(repo);
     const report = await verify(repo, {
       base,
       head,
@@ -83,4 +85,9 @@ async function forgeOf(
 function branchOf(repo: Repository, revision: string): string | undefined {
   const ref = repo.maybe(["rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision]);
   return /^refs\/(?:heads|remotes\/[^/]+)\/(.+)/.exec(ref ?? "")?.[1];
+}
+
+/** A clone made with `--no-checkout` has no index, and git then lists every file as deleted. */
+function uncommittedPaths(repo: Repository): string[] {
+  return existsSync(join(repo.gitDir, "index")) ? statusOf(repo, "-uno", "--ignore-submodules=dirty").edited : [];
 }
