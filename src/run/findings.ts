@@ -92,6 +92,7 @@ export function concernText({ item, note, file, line, outdated }: Omit<StandingC
 export function statementsText(statements: TestSummary["statements"]): string | undefined {
   const { noticed = 0, untested = 0, not_tried = 0 } = statements ?? {};
   if (noticed + untested + not_tried === 0) return undefined;
+  if (noticed + untested === 0) return `${counted(not_tried, "changed statement")} could not be tried`;
   const rest = not_tried > 0 ? `; ${not_tried} could not be tried` : "";
   return `the tests notice ${noticed} of ${counted(noticed + untested + not_tried, "changed statement")}${rest}`;
 }

@@ -1,6 +1,6 @@
 // Evidence belongs to the files that it was found on, and who is asked depends on the change.
 import { describe, expect, test } from "vitest";
-import { findingsOf } from "../../src/run/findings.ts";
+import { findingsOf, statementsText } from "../../src/run/findings.ts";
 import { replay } from "../../src/run/steps/replay.ts";
 import { matchGlobs } from "../../src/system/globs.ts";
 import { flow, SAID } from "../support/flows.ts";
@@ -111,4 +111,12 @@ describe("who is asked", () => {
     const run = judged().report("work", { ok: false }).person("override", { task: "work" });
     expect(run.view()).toMatchObject({ state: "aborted", instruction: expect.stringContaining("changed nothing") });
   });
+});
+
+test.each([
+  [{ noticed: 2, untested: 1, not_tried: 0 }, "the tests notice 2 of 3 changed statements"],
+  [{ noticed: 0, untested: 1, not_tried: 2 }, "the tests notice 0 of 3 changed statements; 2 could not be tried"],
+  [{ noticed: 0, untested: 0, not_tried: 2 }, "2 changed statements could not be tried"],
+])("nothing is said of the tests unless a statement was tried: %o", (statements, text) => {
+  expect(statementsText(statements)).toBe(text);
 });

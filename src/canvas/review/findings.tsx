@@ -111,9 +111,9 @@ function Untested({ tests: { untested = [], unjudged = [], statements } }: { tes
       )}
       <p class="muted">
         {missed > untested.length && `The first ${untested.length} are listed. `}
-        {noticed + missed + not_tried > 0 &&
+        {noticed + missed > 0 &&
           `The tests notice a mistake in ${noticed} of ${counted(noticed + missed + not_tried, "changed statement")}. `}
-        {not_tried > 0 && `${not_tried} could not be tried.`}
+        {not_tried > 0 && `${counted(not_tried, "changed statement")} could not be tried.`}
       </p>
       {unjudged.length > 0 && (
         <p class="muted">

@@ -90,12 +90,7 @@ export class Trials {
         : Math.min(hangMs, left);
     const all = await this.observe.switched({
       version: this.version,
-      what:
-        on.length === 1
-          ? `the new code with ${on[0]?.file}:${on[0]?.line} broken on purpose`
-          : on.length > 0
-            ? `the new code with ${on.length} lines broken on purpose`
-            : "the new code with no line broken yet, to compare with",
+      what: described(on),
       edits: mutatedFiles([...this.written], on, this.switchesReport ? [] : on),
       files,
       bails,
@@ -119,6 +114,13 @@ export class Trials {
 }
 
 const keyOf = ({ files }: TestSelection): string => [...files].sort().join("\n");
+
+/** A line may hold several mutants. */
+function described(on: Mutant[]): string {
+  const lines = [...new Set(on.map(({ file, line }) => `${file}:${line}`))];
+  if (lines.length === 0) return "the new code with no line broken yet, to compare with";
+  return `the new code with ${lines.length === 1 ? lines[0] : `${lines.length} lines`} broken on purpose`;
+}
 
 function sorted(tests: Test[], results: Results, believesHangs: boolean): Omit<Outcome, "reached" | "applied"> {
   const [failed, unseen, messages] = [new Map<Test, How>(), new Set<Test>(), new Set<string>()];
