@@ -15,6 +15,13 @@ export function startDetached(
   return child.pid;
 }
 
+/** Renews the file's time every second, from a thread that goes on while this one waits for a slow git command. */
+export async function keepTouching(path: string): Promise<void> {
+  const { Worker } = await import("node:worker_threads");
+  const touch = `require("node:fs").utimes(${JSON.stringify(path)}, new Date(), new Date(), () => {})`;
+  new Worker(`setInterval(() => ${touch}, 1000)`, { eval: true, execArgv: [], env: {} }).on("error", () => {}).unref();
+}
+
 export function isAlive(pid: number): boolean {
   try {
     process.kill(pid, 0);

@@ -6,7 +6,7 @@ import { javascript } from "../languages/javascript.ts";
 import { isSource, languageOf } from "../languages/registry.ts";
 import type { Selection } from "../results.ts";
 import { unitOf } from "../runners/registry.ts";
-import { importName, mentioning, textsIn } from "./mentions.ts";
+import { importName, mentionsOf, textsIn } from "./mentions.ts";
 import { isRunnerFile } from "./sides.ts";
 
 const LOADED_UNASKED = /(^|\/)(__mocks__\/|__init__\.py$|[\w.-]*(setup|global|bootstrap|register)[\w.-]*$)/i;
@@ -33,7 +33,9 @@ export function affected(
       else if (unitOf(path) === path && isTests(path)) named.push(path);
     }
     if (named.length > MOST_NAMES) return undefined;
-    const mentions = mentioning(repo, tree, named.map(importName)).filter((path) => isTests(path) && isSource(path));
+    const among = (path: string): boolean => isTests(path) && isSource(path);
+    const found = mentionsOf(repo, tree, named.map(importName), { among, asWords: true });
+    const mentions = [...new Set([...found.values()].flatMap((files) => [...files]))];
     const texts = textsIn(repo, tree, mentions);
     const users = mentions.filter((user, index) =>
       named.some((path) => mayImport(user, `${texts[index]}`, path, known.has(path))),

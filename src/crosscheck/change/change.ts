@@ -12,7 +12,7 @@ import type { Request } from "../request.ts";
 import type { Results } from "../results.ts";
 import { crossInline, readAhead } from "../syntax/index.ts";
 import { affected } from "./affected.ts";
-import { importName, mentioning, textsIn } from "./mentions.ts";
+import { importName, mentionsOf, textsIn } from "./mentions.ts";
 import { crossFor, withPackagesOf } from "./mixed-files.ts";
 import { type Side, sidesOf, type Texts, testPaths } from "./sides.ts";
 
@@ -54,9 +54,9 @@ export interface Change {
   textsIn: (version: Version, paths: string[]) => (string | undefined)[];
   /** Of the `known` test files of a version, those that changes to these paths may affect. */
   affected: (version: Version, known: ReadonlySet<string>, paths: string[]) => ReadonlySet<string>;
-  /** Whether one of these files of the new version names this one, as an import does. */
+  /** Whether one of these files of the new version names this changed one, as an import does. */
   isImportedBy: (path: string, files: ReadonlySet<string>) => boolean;
-  /** The files of the new version that name this one. */
+  /** The files of the new version that name this changed one. */
   importersOf: (path: string) => string[];
   /** The part of it that needs a proof, where that is not all of it. */
   stage?: Change;
@@ -130,6 +130,18 @@ export async function changeOf(request: Request, differences: Difference[], runs
     };
   };
   const others = (entryOf: (file: ChangedFile) => Entry) => new Map(tests.map((file) => [file.path, entryOf(file)]));
+  // One search serves every changed file, since a search for each takes minutes where there are many.
+  const packageName = (path: string): string => importName(path.replace("__init__", "index"));
+  let mentions: Map<string, Set<string>> | undefined;
+  const naming = (name: string): string[] => {
+    mentions ??= mentionsOf(
+      repo,
+      tree,
+      files.flatMap(({ path }) => [importName(path), packageName(path)]),
+      { asWords: true },
+    );
+    return [...(mentions.get(name) ?? [])];
+  };
   return {
     ...{
       proof: request.proof,
@@ -152,9 +164,8 @@ export async function changeOf(request: Request, differences: Difference[], runs
       others: others(({ to }) => to),
     }),
     textsIn: (version, paths) => (paths.length > 0 ? textsIn(repo, version.tree, paths) : []),
-    isImportedBy: (path, users) =>
-      mentioning(repo, tree, [importName(path)]).some((user) => user !== path && users.has(user)),
-    importersOf: (path) => mentioning(repo, tree, [importName(path.replace("__init__", "index"))]),
+    isImportedBy: (path, users) => naming(importName(path)).some((user) => user !== path && users.has(user)),
+    importersOf: (path) => naming(packageName(path)),
     affected: ({ tree: id }, known, paths) => affected(repo, id, isTests, known, paths) ?? known,
   };
 }

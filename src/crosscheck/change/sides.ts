@@ -71,14 +71,15 @@ export function sidesOf(
     !path.endsWith("_test.go") &&
     !declaresTests(path, `${before}\n${after}`) &&
     project.settings.test_files.join() === DEFAULT_TEST_FILES.join();
-  const mentions = mentionsOf(project.repo, project.tree, [
+  const names = [
     ...files.filter(isData).flatMap(({ path }) => [...namesOf(path), ...foldersOf(path)]),
     ...files.filter(isDoubtful).flatMap(({ path }) => importsOf(path)),
-  ]);
+  ];
+  const mentions = mentionsOf(project.repo, project.tree, names, {
+    among: (path) => isSource(path) || RUNNER_FILE.test(path),
+  });
   const users = (texts: string[], own: string): string[] =>
-    texts
-      .flatMap((text) => [...(mentions.get(text) ?? [])])
-      .filter((user) => user !== own && (isSource(user) || RUNNER_FILE.test(user)));
+    texts.flatMap((text) => [...(mentions.get(text) ?? [])]).filter((user) => user !== own);
   const isCodeChanged = files.some(({ path }) => isSource(path) && !isTests(path));
 
   const sideOf = (file: Texts): Side => {

@@ -23,9 +23,15 @@ export function unreadable({ files, code }: Change, sources: Source[]): Finding[
 }
 
 export function unjudgedNames(change: Change, before: Source[], after: Source[]): Finding[] {
-  const isUnchanged = (user: string): boolean => !change.files.some(({ path }) => path === user);
-  const usersOf = (path: string): string[] =>
-    change.textsIn(change.new, change.importersOf(path).filter(isUnchanged)).map((text) => text ?? "");
+  const changed = new Set(change.files.map(({ path }) => path));
+  const texts = new Map<string, string>();
+  const usersOf = (path: string): string[] => {
+    const users = change.importersOf(path).filter((user) => !changed.has(user));
+    const unread = users.filter((user) => !texts.has(user));
+    const read = change.textsIn(change.new, unread);
+    for (const [index, user] of unread.entries()) texts.set(user, read[index] ?? "");
+    return users.map((user) => texts.get(user) ?? "");
+  };
   return riskyNameChanges(before, after, usersOf).map(({ file, note }) => about(file, note));
 }
 
