@@ -1,7 +1,6 @@
 // Runs tests on a version of the project, and says only what can be believed. A failure counts once it was seen twice,
 // and once a control has shown that the copy is not to blame. The checks ask nothing else, and are pure functions of this.
-import { writeBlob } from "../git/objects.ts";
-import { editTree } from "../git/trees.ts";
+import { editTree, writeTexts } from "../git/trees.ts";
 import type { Env } from "../system/environment.ts";
 import type { Change, Version } from "./change/change.ts";
 import { isRunnerFile } from "./change/sides.ts";
@@ -147,8 +146,9 @@ export class Observer implements Observe {
   trial({ version, edits, files, ...order }: Trial): Promise<Results> {
     const { repo } = this.runs.suite.project;
     const modes = this.runs.suite.entries;
-    const entries = [...edits].map(([path, text]) => {
-      const entry = { mode: modes.get(path)?.mode ?? "100644", blob: writeBlob(repo, Buffer.from(text)) };
+    const blobs = writeTexts(repo, [...edits.values()]);
+    const entries = [...edits.keys()].map((path, index) => {
+      const entry = { mode: modes.get(path)?.mode ?? "100644", blob: blobs[index] ?? "" };
       return [path, entry] as const;
     });
     const tree = editTree(repo, version.tree, new Map(entries));

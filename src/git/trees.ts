@@ -1,4 +1,5 @@
 // Trees that no commit holds. They are written, so `repo` should have a private object folder.
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Entry } from "../run/events.ts";
 import { withTempFolder } from "../system/temp-folder.ts";
@@ -29,5 +30,15 @@ export function editTree(repo: Repository, tree: string, edits: ReadonlyMap<stri
     repo.bytes([...OWN_INDEX, "read-tree", tree], { env });
     repo.bytes([...OWN_INDEX, "update-index", "-z", "--index-info"], { env, input: lines.join("") });
     return repo.text([...OWN_INDEX, "write-tree", "--missing-ok"], { env });
+  });
+}
+
+/** Stores the texts with one git process, and gives their blobs' ids. */
+export function writeTexts(repo: Repository, texts: readonly string[]): string[] {
+  if (texts.length === 0) return [];
+  return withTempFolder("blobs", (folder) => {
+    for (const [index, text] of texts.entries()) writeFileSync(join(folder, String(index)), text);
+    const input = texts.map((_, index) => `${join(folder, String(index))}\n`).join("");
+    return repo.text(["hash-object", "-w", "--no-filters", "--stdin-paths"], { input }).split("\n");
   });
 }

@@ -25,8 +25,10 @@ export async function shallowAmong(proofs: Finding[], change: Change): Promise<S
     }),
   );
   const shallow = new Set<string>();
-  for (const [file, tests] of grouped(suspects, (test) => test.file)) {
-    const source = await parse(file, change.textsIn(change.new, [file])[0] ?? "");
+  const byFile = grouped(suspects, (test) => test.file);
+  const texts = change.textsIn(change.new, [...byFile.keys()]);
+  for (const [index, [file, tests]] of [...byFile].entries()) {
+    const source = await parse(file, texts[index] ?? "");
     const assertions = source ? assertionsIn(source).filter(({ form }) => form !== "case") : [];
     for (const test of tests) {
       const node = source && findTest(declaredTests(source), test.titles)?.node;
