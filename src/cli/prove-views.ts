@@ -19,7 +19,7 @@ interface Line {
   line?: number;
 }
 
-const MOST = { lines: 20, outputs: 5, outputLines: 12 };
+const MOST = { lines: 20, outputs: 5, firstLines: 10, lastLines: 4 };
 const COLOURS: Record<string, keyof Style> = {
   broken: "red",
   "no proof": "red",
@@ -90,10 +90,18 @@ function headline({ broken, concerns, proved, unproved }: ProveReport): string {
   return `${faults.join(", ") || "Nothing is broken"}, and ${proof}`;
 }
 
+/** JavaScript names the error above its stack, and Python below it. */
+function bothEnds(output: string): string {
+  const lines = output.trim().split("\n");
+  const between = lines.length - MOST.firstLines - MOST.lastLines;
+  if (between > 1) lines.splice(MOST.firstLines, between, "[…]");
+  return lines.join("\n");
+}
+
 /** The worst first. */
 function groupsOf(report: ProveReport): Line[][] {
   const short = (output: string | undefined, index: number): string | undefined =>
-    index < MOST.outputs ? output?.trim().split("\n").slice(0, MOST.outputLines).join("\n") : undefined;
+    index < MOST.outputs && output ? bothEnds(output) : undefined;
   const noticed = statementsText(report.statements);
   const messages = report.failures.filter(({ on }) => on === "new");
   const tests = (word: string, result: ReportedTest["result"]): Line[] => {

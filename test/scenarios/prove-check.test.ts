@@ -124,3 +124,17 @@ describe.skipIf(WINDOWS)("as a pull request's check", () => {
     expect(repo.exec(testTool("actionlint"), [])).toMatchObject({ code: 0, stdout: "" });
   });
 });
+
+test.skipIf(lacks("pytest"))("a long crash is shown with its end, where Python names the error", () => {
+  const conftest = (name) => `import app\n\ndef pytest_collection_modifyitems():\n    app.${name}\n`;
+  const repo = sandbox().repo({
+    ".gitignore": "__pycache__\n",
+    "app.py": "old = 1\n",
+    "conftest.py": conftest("old"),
+    "test_app.py": "def test_one():\n    assert True\n",
+  });
+  repo.git("switch", "-qc", "work");
+  repo.write({ "app.py": "new = 1\n", "conftest.py": conftest("new") });
+  const { stdout } = repo.tgp("prove", "--command", "pytest -q", "--mutants", "0", "--pretty");
+  expect(stdout).toMatch(/│ \[…\]\n[\s\S]*AttributeError: module 'app' has no attribute 'old'/);
+});
