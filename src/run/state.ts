@@ -17,6 +17,9 @@ import type { CrossCheck } from "./rules/cross-checks.ts";
 
 export const RECHECK = "recheck";
 
+/** The id of a worker that gives none. */
+export const DEFAULT_WORKER = "agent";
+
 export type TaskStatus = "pending" | "in_progress" | "awaiting_approval" | "completed" | "failed" | "skipped";
 
 export interface TaskState {
@@ -228,5 +231,5 @@ export function corrupt(reason: string): never {
 
 /** `tgp recheck` acts in the default worker's name whoever calls it, so that name says nothing about who did. */
 export function isByNobodyKnown({ task, by }: { task: string; by: { name: string } }): boolean {
-  return task === RECHECK && by.name === "agent";
+  return task === RECHECK && by.name === DEFAULT_WORKER;
 }

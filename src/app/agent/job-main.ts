@@ -1,5 +1,7 @@
 // The process that runs slow gates. It records their result whether or not anyone is still waiting.
+
 import { Job } from "../../evaluation/jobs.ts";
+import { allGates } from "../../run/rules/task-gates.ts";
 import { loadRun } from "../../store/runs.ts";
 import { keepTouching } from "../../system/background.ts";
 import { openContext } from "../call/context.ts";
@@ -20,8 +22,7 @@ export async function runJob(folder: string): Promise<void> {
     const { context, tip } = openContext({ cwd: process.cwd(), env: process.env, worker }, request.run);
     const run = await loadRun(context.repo, request.run, tip);
     // A job that falls silent is taken for dead, and a cross-check may wait long for git, as when it makes the copy.
-    const tasks = run.state.workflow.stages.flatMap((stage) => stage.tasks);
-    if (tasks.some(({ gates }) => gates.some(({ type }) => type === "tests"))) await keepTouching(job.file("pid"));
+    if (allGates(run.state.workflow).some(({ type }) => type === "tests")) await keepTouching(job.file("pid"));
     const duty = { job, request, state: run.state, stop };
     await asJob(context, duty, (inside) => submit(inside, run, submission, { earlier }));
   } catch (error) {

@@ -27,7 +27,6 @@ import { withoutStrayNames } from "../../worktree/stray-names.ts";
 import { applyCommand } from "../call/apply.ts";
 import type { Context } from "../call/context.ts";
 import { falseStartRefusal } from "./earlier-edits.ts";
-import { editedWorkflowWarning } from "./edited-workflow.ts";
 import { wrongWorkflowWarning } from "./required-workflow.ts";
 
 export interface Recorded {
@@ -66,7 +65,7 @@ export async function record(
   const wrongWorkflow = marks && (await wrongWorkflowWarning(context, run.state, marks));
   if (wrongWorkflow) context.warnings.push(wrongWorkflow);
   const hasFailed = evaluation.results.some((result) => !letsTaskPass(result, sent.task));
-  const editedWorkflow = hasFailed && editedWorkflowWarning(context.repo, run);
+  const editedWorkflow = hasFailed && (await import("./edited-workflow.ts")).editedWorkflowWarning(context.repo, run);
   if (editedWorkflow) context.warnings.push(editedWorkflow);
   const told = (after: StoredRun): Recorded => {
     const outcome = outcomeOf(after.state, sent, evaluation);

@@ -5,6 +5,7 @@ import type { ReportOutcome } from "../../evaluation/jobs.ts";
 import type { Repository } from "../../git/repository.ts";
 import type { Snapshot } from "../../git/snapshot.ts";
 import { TgpError } from "../../run/errors.ts";
+import { DEFAULT_WORKER } from "../../run/state.ts";
 import type { Inputs } from "../../run/steps/decision.ts";
 import type { Worker } from "../../run/steps/leases.ts";
 import { type CallSyntax, shellSyntax } from "../../run/views/instructions.ts";
@@ -75,7 +76,7 @@ export function openContext(caller: Caller, runName?: string): { context: Contex
 
 function workerOf({ worker, env }: Caller): Worker {
   const id = worker || env.TGP_WORKER;
-  if (!id) return { id: "agent", named: false };
+  if (!id) return { id: DEFAULT_WORKER, named: false };
   // It is pasted into the commands that replies suggest.
   if (/^[\p{L}\p{N}_][\p{L}\p{N}_.@:/+-]{0,63}$/u.test(id)) return { id, named: true };
   throw new TgpError("USAGE", `"${id}" cannot be a worker id.`, "Use up to 64 letters, digits and _ . @ : / + -");

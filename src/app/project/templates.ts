@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { localFolder, type Repository } from "../../git/repository.ts";
 import { orError, TgpError } from "../../run/errors.ts";
 import { assertWithin } from "../../run/limits.ts";
+import { allGates } from "../../run/rules/task-gates.ts";
 import type { Workflow } from "../../run/workflow.ts";
 import { discoverWithRun } from "../../store/shortcuts.ts";
 import { decodeText } from "../../system/files.ts";
@@ -66,7 +67,7 @@ export async function validate({ cwd, env }: Caller, { file }: Input<"validate">
   const { gates: sets } = usesSets && repo ? (await readConfig(repo)).config : DEFAULT_CONFIG;
   const workflow = orError(() => withGateSets(written, { gates: sets, require: [] }));
   if (workflow instanceof TgpError) return { valid: false, errors: [`${file}: ${workflow.message} ${workflow.hint}`] };
-  const gates = workflow.stages.flatMap(({ tasks }) => tasks.flatMap((task) => task.gates));
+  const gates = allGates(workflow);
   return {
     valid: true,
     errors,

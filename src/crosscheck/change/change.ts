@@ -130,8 +130,8 @@ export async function changeOf(request: Request, differences: Difference[], runs
     };
   };
   const others = (entryOf: (file: ChangedFile) => Entry) => new Map(tests.map((file) => [file.path, entryOf(file)]));
-  // One search serves every changed file, since a search for each takes minutes where there are many.
   const packageName = (path: string): string => importName(path.replace("__init__", "index"));
+  // One search serves every changed file, since a search for each takes minutes where there are many.
   let mentions: Map<string, Set<string>> | undefined;
   const naming = (name: string): string[] => {
     mentions ??= mentionsOf(

@@ -1,4 +1,5 @@
 // Makes a new worktree fit for work: its submodules, its packages and the project's hooks.
+
 import { cpSync, existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Context } from "../../app/call/context.ts";
@@ -9,6 +10,7 @@ import { TESTS_TIMEOUT_S } from "../../gates/kinds/tests.ts";
 import { listTree } from "../../git/objects.ts";
 import { discover, REPOSITORY_VARIABLES, type Repository } from "../../git/repository.ts";
 import { awaitOrError, TgpError } from "../../run/errors.ts";
+import { allGates } from "../../run/rules/task-gates.ts";
 import { printable } from "../../run/text.ts";
 import type { Workflow } from "../../run/workflow.ts";
 import { without } from "../../system/environment.ts";
@@ -42,7 +44,7 @@ export async function assertTestsRun(there: Context, plan: Plan, workflow: Workf
   const { repo, env, signal = new AbortController().signal } = there;
   const { config } = plan;
   const run = config.commands.test;
-  const gates = workflow.stages.flatMap(({ tasks }) => tasks).flatMap((task) => task.gates);
+  const gates = allGates(workflow);
   if (!run || !gates.some(({ type, commands }) => type === "tests" && commands?.includes("test"))) return;
   const [head = "", tree = ""] = repo.text(["rev-parse", "HEAD", "HEAD^{tree}"]).split("\n");
   const isTest = matchGlobs(config.test_files);

@@ -4,6 +4,7 @@ import type { Matcher } from "../change.ts";
 import type { Quorum } from "../events.ts";
 import { counted, listed } from "../text.ts";
 import type { FrozenConfig, Gate, Owners, Workflow } from "../workflow.ts";
+import { allGates } from "./task-gates.ts";
 
 export interface Tally extends Quorum {
   /** Those of the approvers so far who count towards it. */
@@ -15,7 +16,7 @@ export function hasQuorum({ type, config }: Gate): boolean {
 }
 
 export function namesApprovers({ workflow, config }: { workflow: Workflow; config: FrozenConfig }): boolean {
-  const gates = workflow.stages.flatMap(({ tasks }) => tasks).flatMap((task) => task.gates);
+  const gates = allGates(workflow);
   return config.owners !== undefined || gates.some(hasQuorum);
 }
 

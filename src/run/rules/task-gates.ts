@@ -1,6 +1,6 @@
 import type { GateRef } from "../events.ts";
 import { corrupt, findTask, RECHECK, type RunState, type TaskState } from "../state.ts";
-import type { FrozenConfig, Gate, Task } from "../workflow.ts";
+import type { FrozenConfig, Gate, Task, Workflow } from "../workflow.ts";
 import { holdsOnRecord, isOnChange } from "./conditions.ts";
 
 export function definitionOf(state: RunState, task: TaskState): Task {
@@ -78,4 +78,9 @@ export const ARTIFACT_GATES = ["artifacts_exist", "files_non_empty", "json_parse
 /** Whether a command reads which task it runs for, or that task's report. */
 export function namesItsTask(text: string | null | undefined): boolean {
   return /TGP_(RESULT|TASK_ID)/.test(text ?? "");
+}
+
+/** The gates of all of a workflow's tasks. */
+export function allGates({ stages }: Pick<Workflow, "stages">): Gate[] {
+  return stages.flatMap(({ tasks }) => tasks).flatMap(({ gates }) => gates);
 }

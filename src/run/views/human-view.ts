@@ -1,7 +1,7 @@
 // What a person is shown: the whole run, locked stages included. No reply to an agent is made from this.
 
 import { type Matcher, runChange } from "../change.ts";
-import { RECHECK, type RunState } from "../state.ts";
+import { DEFAULT_WORKER, RECHECK, type RunState } from "../state.ts";
 import { agentView } from "./agent-view.ts";
 import { type HumanTask, humanTasks, type Wording } from "./human-task.ts";
 import { shellSyntax } from "./instructions.ts";
@@ -72,7 +72,7 @@ export function humanView({ commit, state, events }: RunHistory, wording: Wordin
 }
 
 function instructionNow(state: RunState, wording: Wording): string {
-  const id = state.tasks.find(({ status }) => status === "in_progress")?.lease?.worker ?? "agent";
-  const worker = { id, named: id !== "agent" };
+  const id = state.tasks.find(({ status }) => status === "in_progress")?.lease?.worker ?? DEFAULT_WORKER;
+  const worker = { id, named: id !== DEFAULT_WORKER };
   return agentView(state, { ...wording, worker, syntax: shellSyntax(worker), workdir: "", canvasUrl: "" }).instruction;
 }

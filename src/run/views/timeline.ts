@@ -1,7 +1,7 @@
 // A run in words, for commit messages, `tgp log` and the canvas. An event names only tasks that were open.
 
 import type { EventOf, GateResult, Report, RunEvent } from "../events.ts";
-import { definitionOf, gateAt } from "../rules/task-gates.ts";
+import { allGates, definitionOf, gateAt } from "../rules/task-gates.ts";
 import { failedFirst, findTask, isByNobodyKnown, passed, type RunState } from "../state.ts";
 import { counted, indented, listed, oneLine, shortened, shortName } from "../text.ts";
 import type { Viewer } from "./agent-view.ts";
@@ -162,7 +162,7 @@ function pathsIn(entries: readonly { path: string }[]): string[] {
 }
 
 function opening(event: EventOf<"run_started">): string[] {
-  const gates = event.workflow.stages.flatMap(({ tasks }) => tasks).flatMap((task) => task.gates);
+  const gates = allGates(event.workflow);
   const used = new Set(gates.flatMap((gate) => gate.commands ?? []));
   const leftOut = [...used].filter((name) => event.config.commands[name] === null);
   const uncovered = pathsIn(event.inherited.filter(({ run_id }) => run_id === null));

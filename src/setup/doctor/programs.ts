@@ -1,5 +1,7 @@
 // Checks that the project's commands, and the programs that its gates start, can run here.
+
 import type { Context } from "../../app/call/context.ts";
+import { allGates } from "../../run/rules/task-gates.ts";
 import { listed } from "../../run/text.ts";
 import type { Gate } from "../../run/workflow.ts";
 import { hasProgram } from "../../system/programs.ts";
@@ -17,7 +19,7 @@ export const programs: DoctorCheck = async (context) => {
   const { commands } = (await context.project()).config;
   const needs = new Map<string, string>();
   for (const { name, workflow } of (await context.workflows()).used) {
-    const gates = workflow.stages.flatMap(({ tasks }) => tasks).flatMap(({ gates }) => gates);
+    const gates = allGates(workflow);
     for (const program of gates.flatMap((gate) => programsOfGate(gate, context))) {
       needs.set(program, `Workflow ${name}`);
     }
