@@ -1,13 +1,12 @@
 // A result from the copy counts only where the worktree's own files behave there as they do in the worktree.
 // Where they do not, the copy is prepared further. What that does not mend is unknown.
 import { posix } from "node:path";
-import { remembered } from "../run/maps.ts";
 import type { Change, Version } from "./change/change.ts";
+import { differs, doubtedIn, unlikeTests } from "./compare.ts";
 import type { Kept } from "./kept.ts";
 import {
   ABSENT,
   besides,
-  failsAlike,
   filesOf,
   messageOf,
   noResults,
@@ -61,14 +60,14 @@ export class Controls {
   /** `results`, in which each failure that the copy may have caused is unknown. With `failAlone`, no failure needs another test. */
   async checked(version: Version, results: Results, failAlone: boolean, spared: Test[]): Promise<Results> {
     if (this.now.runner === null) return this.checkedCommand(results);
-    const doubted = this.doubtedIn(version, results);
+    const doubted = doubtedIn(this.change, this.now, version, results);
     if (doubted.size === 0 || (failAlone && (await this.holdsAlone(version, results, spared)))) return results;
     const own = [...doubted].filter((file) => this.now.files.has(file));
     // The file of a test that is gone has no control of its own, so any other stands witness for the copy.
     const files = new Set(own.length > 0 ? own : [...filesOf(withOutcome(this.now, "passed"))].slice(0, 1));
     if (files.size === 0) return results;
     const control = await this.control(files);
-    const unlike = await this.withoutFlaky(this.unlike(control, files), control);
+    const unlike = await this.withoutFlaky(unlikeTests(this.now, control, files), control);
     if (unlike.length === 0) return results;
     await this.prepareFurther(files, control);
 
@@ -118,7 +117,7 @@ export class Controls {
       const next = await runs.reach(change.new, tried);
       const isBetter = builds
         ? differs(control, next)
-        : this.unlike(next, files).length < this.unlike(control, files).length;
+        : unlikeTests(this.now, next, files).length < unlikeTests(this.now, control, files).length;
       if (!isBetter) continue;
       runs.chosenBy = tried ? next : noResults();
       throw new PreparationChanged();
@@ -132,7 +131,7 @@ export class Controls {
    */
   async holdsAlone(version: Version, results: Results, spared: Test[]): Promise<boolean> {
     const { runs, kept, change, now } = this;
-    if (this.doubtedIn(version, results).size === 0) return true;
+    if (doubtedIn(this.change, this.now, version, results).size === 0) return true;
     // The whole files have had their control if the preparation was changed, since that is how it was chosen.
     if (version.tree !== change.newTestsOnOldCode.tree || runs.suite.preparation.starts !== "runner") return false;
     const leftOut = new Set(spared.map(({ key }) => key));
@@ -154,7 +153,7 @@ export class Controls {
         [...results.files].map(([file, seen]) => [file, files.has(file) && seen.outcome === "failed" ? ABSENT : seen]),
       ),
     };
-    if (this.doubtedIn(version, mended).size > 0) return false;
+    if (doubtedIn(this.change, this.now, version, mended).size > 0) return false;
     const place = `short control ${JSON.stringify(runs.suite.preparation)}`;
     const passIn = (control: Results): boolean => failed.every((test) => passes(control, test));
     if (passIn(kept.believed(change.new.tree, place, files, now).results)) return true;
@@ -177,47 +176,6 @@ export class Controls {
     if (control.command.outcome === "passed") return results;
     await this.prepareFurther(new Set(), control);
     return { ...results, command: { outcome: "unknown", why: OF_COPY.differs, message: messageOf(control.command) } };
-  }
-
-  /** The files in which something went worse than in the worktree. */
-  private doubtedIn(version: Version, results: Results): Set<string> {
-    const { now } = this;
-    const isWorse = (seen: Seen, own: Seen): boolean =>
-      seen.outcome === "skipped"
-        ? own.outcome === "passed"
-        : /failed|unknown/.test(seen.outcome) && !failsAlike(seen, own);
-    const doubted = filesOf([...results.tests.values()].filter((test) => isWorse(test.seen, seenIn(now, test))));
-    for (const [file, seen] of results.files) if (isWorse(seen, now.files.get(file) ?? now.rest)) doubted.add(file);
-    const reported = filesOf(results.tests.values());
-    const silent = [...filesOf(withOutcome(now, "passed"))].filter(
-      (file) => !reported.has(file) && (results.files.get(file) ?? results.rest).outcome === "absent",
-    );
-    // A file that the change adds is rightly missing from the old tests. One that a build makes is in no tree.
-    const isAdded = (file: string): boolean =>
-      version.tree !== this.change.newTestsOnOldCode.tree && this.change.files.some(({ path }) => path === file);
-    for (const file of silent) if (!isAdded(file) && !version.needsCommand) doubted.add(file);
-    if (results.rest.outcome === "unknown" && results.files.size === 0 && version.tree === this.change.old.tree)
-      for (const file of [...now.files.keys()].slice(0, 1)) doubted.add(file);
-    return doubted;
-  }
-
-  /** The tests of these files that did otherwise in the copy than in the worktree. */
-  private unlike(control: Results, files: ReadonlySet<string>): Test[] {
-    const { now } = this;
-    const isAlike = (own: Seen, there: Seen): boolean =>
-      own.outcome === "passed" ? there.outcome === "passed" : own.outcome !== "failed" || failsAlike(own, there);
-    if (files.size === 0) return isAlike(now.command, control.command) ? [] : [{ key: "", file: "", titles: [] }];
-    const asWhole = [...files].map((file): Test => ({ key: "", file, titles: [] }));
-    // A name that holds the time, or a random value, differs from run to run.
-    const passing = (results: Results, file: string): number => withOutcome(results, "passed", new Set([file])).length;
-    const hasAsMany = new Map<string, boolean>();
-    const isRenamed = (test: Test): boolean =>
-      seenIn(control, test).outcome === "absent" &&
-      passes(now, test) &&
-      remembered(hasAsMany, test.file, () => passing(control, test.file) >= passing(now, test.file));
-    return [...within(now, files).tests.values(), ...asWhole].filter(
-      (test) => !isAlike(seenIn(now, test), seenIn(control, test)) && !isRenamed(test),
-    );
   }
 
   /** A test that passes a second control is flaky on the new code, and the copy is not to blame. */
@@ -243,13 +201,4 @@ export class Controls {
     );
     this.now = { ...this.now, tests: new Map([...this.now.tests, ...marked]) };
   }
-}
-
-/** Whether `next` has a result, and one that `control` had otherwise. */
-function differs(control: Results, next: Results): boolean {
-  const isSame = (a: Seen, b: Seen): boolean => (a.outcome === "failed" ? failsAlike(a, b) : a.outcome === b.outcome);
-  if (next.runner === null) return next.command.outcome === "passed" && control.command.outcome !== "passed";
-  return [...next.tests.values()].some(
-    (test) => test.seen.outcome !== "unknown" && !isSame(test.seen, seenIn(control, test)),
-  );
 }

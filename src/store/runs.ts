@@ -6,7 +6,7 @@ import type { RunEvent } from "../run/events.ts";
 import type { RunState } from "../run/state.ts";
 import { replay } from "../run/steps/replay.ts";
 import { listed } from "../run/text.ts";
-import { commitMessage } from "../run/views/timeline.ts";
+import { commitMessage } from "../run/views/commit-message.ts";
 import { elapsed, sleep } from "../system/clock.ts";
 import { matchGlobs } from "../system/globs.ts";
 import { append } from "./append.ts";

@@ -8,7 +8,7 @@ import { gatesOf } from "../../src/run/rules/task-gates.ts";
 import { lastMark } from "../../src/run/state.ts";
 import { decide } from "../../src/run/steps/decide.ts";
 import { evolve } from "../../src/run/steps/evolve.ts";
-import { commitMessage } from "../../src/run/views/timeline.ts";
+import { commitMessage } from "../../src/run/views/commit-message.ts";
 import { commitCommand } from "../../src/store/append.ts";
 import { readHistory, replayHistory } from "../../src/store/history.ts";
 import { readTip } from "../../src/store/refs.ts";

@@ -20,8 +20,8 @@ import {
   withOutcome,
 } from "../results.ts";
 import { runnerNamed } from "../runners/registry.ts";
-import type { Stop } from "./interpret.ts";
 import type { Once } from "./once.ts";
+import type { Stop } from "./reading.ts";
 import type { CopyRun, Suite } from "./suite.ts";
 
 export interface Reach {
